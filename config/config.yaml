@@ -1,0 +1,76 @@
+# Every setting with its default. Override any of them: fairgap run audit.tolerance=0.03
+defaults:
+  - _self_
+  - data: synthetic
+  - model: logistic
+  - experiment: null
+
+seed: 42 # drives generation, the split, resampling and the bootstrap
+
+split:
+  test_share: 0.3 # of the rows, held out to judge everything that is fitted
+  folds: 5 # for the out-of-fold scores that policies and the pocket search learn from
+
+decision:
+  threshold: 0.5 # selected when score >= threshold; "median" selects those above the median
+  top: null # select this share of the best scores instead
+  direction: higher # "lower" selects when score <= threshold
+
+audit:
+  criterion: equal_opportunity # the definition that conclusions lead with
+  tolerance: 0.05 # the largest gap that counts as fair
+  min_ratio: 0.8 # demographic parity also needs lowest rate / highest rate at or over this
+  confidence: 0.95 # of every interval
+  selected_is: null # good (hired) or bad (flagged) for the person
+  reference: {} # attribute: group to contrast with; the largest by default
+  intersections: true # with several group columns, audit their intersection too
+  min_share: 0.0 # groups under this share leave the impact ratios (Local Law 144 allows 0.02)
+  gate: [] # criteria that must be "within", or the run exits with 1
+
+thresholds:
+  grid: null # cut-offs to sweep; by default about 50 round ones across the scores
+  step: null # or multiples of this
+
+calibration:
+  bins: 10
+  strategy: quantile # or uniform, for bins of equal width
+
+bootstrap:
+  method: cells # or rows: the same distribution at a cost that grows with the rows
+  replicates: 1000
+  seed: null # the run's seed by default
+
+mitigate:
+  # Also: exponentiated_gradient (needs the fairlearn extra), and any criterion + _plain.
+  approaches:
+    - reweighted
+    - kamiran_calders
+    - group_calibration
+    - single_threshold
+    - demographic_parity
+    - equal_opportunity
+    - predictive_equality
+    - equalized_odds
+  plain: false # add a one-cut-off-per-group policy beside each randomised one
+  attribute: null # whose groups the policies use; the intersection if there is one
+  tolerance: 0.0 # the gap that policies are fitted to
+  fp_cost: null # with neither cost set, the objective is balanced error;
+  fn_cost: null # with one set, the other is 1
+  budget: null # the largest share that may be selected
+  min_class: 5 # a group with fewer positives or negatives gets the shared cut-off
+  calibrator: isotonic # or sigmoid
+  frontier: [0.0, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0] # tolerances; [] for none
+  tune_on_test: false # the reference study's unsound row; always labelled, never recommended
+
+pockets:
+  depth: 2 # conditions in a rule, 1 to 4
+  target: errors # or false_negatives, false_positives
+  approach: null # whose errors; the baseline or the given decisions by default
+  columns: [] # searched besides the features and the group columns
+  declared: [] # pockets to measure as stated: {name, conditions: [{column, low, high, values}]}
+  confident: 20 # how many of the most confident errors to list
+
+sweep:
+  over: {} # key: values, as on the command line, e.g. seed: range(0,100)
+  max_cells: 100000
+  batch_size: null # cells a process; chosen from the sweep's size by default

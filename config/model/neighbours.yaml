@@ -1,0 +1,5 @@
+estimator: sklearn.neighbors.KNeighborsClassifier
+params: { n_neighbors: 25 }
+standardise: always
+group_as_feature: false
+truth_points: 500000

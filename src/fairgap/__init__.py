@@ -1,0 +1,33 @@
+"""Audit how a classifier treats groups of people."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fairgap.errors import InputError
+
+if TYPE_CHECKING:
+    from fairgap.api.audit import Audit, audit
+    from fairgap.api.pockets import find_pockets
+    from fairgap.api.policies import fit_policy
+    from fairgap.mitigate.policy import Policy
+
+__all__ = ["Audit", "InputError", "Policy", "audit", "find_pockets", "fit_policy"]
+
+# Imported on first use, so that `fairgap --help` does not wait for pandas.
+_HOMES = {
+    "Audit": "fairgap.api.audit",
+    "audit": "fairgap.api.audit",
+    "find_pockets": "fairgap.api.pockets",
+    "fit_policy": "fairgap.api.policies",
+    "Policy": "fairgap.mitigate.policy",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fairgap' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Settings: their schema, defaults, and composition with Hydra."""

@@ -1,0 +1,83 @@
+"""Turning plain settings into a checked `Config`, or into one message about what is wrong."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from fairgap.bundle import BUNDLE
+from fairgap.config.schema import Config, Synthetic, UserTable
+from fairgap.errors import InputError, choices
+
+Settings = dict[str, Any]
+Checked = TypeVar("Checked", bound=BaseModel)
+
+_DATA_KINDS = {"synthetic": Synthetic, "table": UserTable}
+
+
+def updated(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """A copy with each dotted key set. Untouched sections are shared, not copied."""
+    result = dict(settings)
+    for key, value in changes.items():
+        *sections, last = key.split(".")
+        node = result
+        for section in sections:
+            inner = node.get(section, {})
+            if not isinstance(inner, dict):
+                raise InputError(f"Unknown setting {key!r}: {section!r} has no settings under it.")
+            node[section] = node = dict(inner)
+        both_sections = isinstance(value, dict) and isinstance(node.get(last), dict)
+        node[last] = {**node[last], **value} if both_sections else value
+    return result
+
+
+@cache
+def _bundled(name: str) -> Settings:
+    settings: Settings = yaml.safe_load((BUNDLE / "config" / f"{name}.yaml").read_text("utf-8"))
+    settings.pop("defaults", None)
+    return settings
+
+
+def table_config(changes: Mapping[str, Any], model: str = "logistic") -> Config:
+    """The defaults for a user's table with some changes, without Hydra's start-up time."""
+    if model != "logistic":
+        models = sorted(path.stem for path in (BUNDLE / "config" / "model").glob("*.yaml"))
+        if model not in models:
+            raise InputError(f"There is no model {model!r}. {choices(model, models)}")
+    base = {**_bundled("config"), "data": _bundled("data/table")}
+    return checked(Config, updated({**base, "model": _bundled(f"model/{model}")}, changes))
+
+
+def checked(schema: type[Checked], settings: Any) -> Checked:
+    """Validate settings against a schema."""
+    try:
+        return schema.model_validate(settings)
+    except ValidationError as error:
+        problems = error.errors()
+        # A misspelt key also shows up as a missing one; the misspelling is the cause.
+        first = min(problems, key=lambda problem: problem["type"] != "extra_forbidden")
+        raise InputError(_message(schema, first)) from None
+
+
+def _message(schema: type[BaseModel], problem: Mapping[str, Any]) -> str:
+    section: Any = schema
+    keys: list[str] = []
+    for part in problem["loc"]:
+        if keys == ["data"] and part in _DATA_KINDS:
+            section = _DATA_KINDS[part]
+        elif isinstance(section, type) and issubclass(section, BaseModel):
+            keys.append(str(part))
+            if part not in section.model_fields:
+                return f"Unknown setting {'.'.join(keys)!r}. {choices(part, section.model_fields)}"
+            section = section.model_fields[part].annotation
+        elif getattr(section, "__origin__", None) in (dict, list):
+            keys.append(str(part))
+            section = get_args(section)[-1]
+    key = ".".join(keys)
+    if problem["type"] == "value_error":
+        return f"{key}: {problem['ctx']['error']}" if key else str(problem["ctx"]["error"])
+    if problem["type"] == "missing":
+        return f"{key} must be set."
+    return f"{key}: {problem['input']!r} is not valid. {problem['msg']}."

@@ -1,0 +1,166 @@
+"""Composing settings with Hydra from an experiment, config groups and overrides."""
+
+import json
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from math import ceil
+from pathlib import Path
+from typing import Any, cast
+
+import yaml
+from hydra import compose, initialize_config_dir
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, RangeSweep
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from fairgap.bundle import BUNDLE
+from fairgap.config.checking import Settings, checked, updated
+from fairgap.config.schema import Config
+from fairgap.errors import InputError, choices
+
+GROUPS = ("experiment", "data", "model")
+
+_HYDRA = threading.Lock()  # Hydra keeps its search path in a global.
+
+
+@dataclass(frozen=True)
+class _Steps(Sequence[Any]):
+    """A range that is counted before it is listed. Decimal steps give 0.3, not 0.3000...04."""
+
+    start: Decimal
+    step: Decimal
+    steps: int
+    kind: type
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.kind(self.start + self.step * range(self.steps)[index])
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """Keys with one value, and keys with several."""
+
+    fixed: dict[str, Any]
+    swept: dict[str, Sequence[Any]]
+
+
+def _sweep_values(override: Override) -> Sequence[Any]:
+    sweep = override.value()
+    if isinstance(sweep, RangeSweep):
+        bounds = (sweep.start, sweep.stop, sweep.step)
+        start, stop, step = (Decimal(repr(bound)) for bound in bounds)
+        count = min(max(ceil((stop - start) / step), 0), 2**62) if step else 0
+        return _Steps(start, step, count, int if all(type(b) is int for b in bounds) else float)
+    if not override.is_choice_sweep():
+        raise InputError(f"{override.input_line}: a sweep is a comma list or a range(...).")
+    return [Override._convert_value(value) for value in override.sweep_iterator()]
+
+
+def parse_overrides(texts: Sequence[str]) -> Overrides:
+    """Read Hydra's override syntax. A later value of a key replaces an earlier one."""
+    parsed = Overrides({}, {})
+    for text in texts:
+        try:
+            override = OverridesParser.create().parse_overrides([text])[0]
+        except HydraException:
+            raise InputError(
+                f"Cannot read the setting {text!r}. Write KEY=VALUE, and quote text that holds "
+                "special characters: \"data.positive='>50K'\"."
+            ) from None
+        key = override.key_or_group
+        parsed.fixed.pop(key, None)
+        parsed.swept.pop(key, None)
+        if override.is_sweep_override():
+            parsed.swept[key] = _sweep_values(override)
+        else:
+            parsed.fixed[key] = None if override.is_delete() else override.value()
+    return parsed
+
+
+def stored_sweep(over: Mapping[str, Any]) -> dict[str, Sequence[Any]]:
+    """The values of an experiment's `sweep.over`: lists, or text as on the command line."""
+    swept: dict[str, Sequence[Any]] = {}
+    for key, values in over.items():
+        if isinstance(values, list):
+            swept[key] = values
+        else:
+            parsed = parse_overrides([f"{key}={values}"])
+            swept[key] = parsed.swept[key] if parsed.swept else [parsed.fixed[key]]
+    return swept
+
+
+def _from_file(path: Path, folders: Sequence[Path], chosen: Mapping[str, Any]) -> Settings:
+    """A run's own config.yaml, over today's defaults for any setting that it lacks."""
+    try:
+        stored = yaml.safe_load(path.read_bytes())
+        kind = stored["data"]["kind"]
+    except (OSError, yaml.YAMLError, KeyError, TypeError):
+        raise InputError(f"{path} is not the config.yaml of a run.") from None
+    base = compose_groups(folders, {"data": kind, **chosen})
+    return updated(base, {k: escaped(v) for k, v in stored.items() if k not in chosen})
+
+
+def compose_groups(folders: Sequence[Path], chosen: Mapping[str, Any]) -> Settings:
+    """The settings for one choice in each config group, with interpolations left in place.
+
+    `folders` are the bundled config folder and then the user's.
+    """
+    experiment = str(chosen.get("experiment"))
+    if experiment.endswith(".yaml"):
+        return _from_file(
+            Path(experiment), folders, {k: chosen[k] for k in chosen if k != GROUPS[0]}
+        )
+    for group, name in chosen.items():
+        valid = sorted(
+            {path.stem for folder in folders for path in (folder / group).glob("*.yaml")}
+        )
+        if str(name) not in valid:
+            raise InputError(f"There is no {group} {name!r}. {choices(name, valid)}")
+    search = ",".join(
+        json.dumps(f"file://{f}", ensure_ascii=False) for f in folders[1:] if f.is_dir()
+    )
+    overrides = [f"{group}='{name}'" for group, name in chosen.items()]
+    try:
+        with _HYDRA, initialize_config_dir(str(folders[0]), version_base=None):
+            composed = compose("config", [*overrides, f"hydra.searchpath=[{search}]"])
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        raise InputError(f"Cannot compose the settings: {' '.join(str(error).split())}") from None
+    settings = cast(Settings, OmegaConf.to_container(composed))
+    if "experiment" in settings:
+        raise InputError("An experiment file starts with the line: # @package _global_")
+    return settings
+
+
+def escaped(value: Any) -> Any:
+    """Settings in which `${` is plain text, not an interpolation."""
+    if isinstance(value, dict):
+        return {key: escaped(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [escaped(inner) for inner in value]
+    return value.replace("${", "\\${") if isinstance(value, str) else value
+
+
+def resolved(settings: Settings) -> Config:
+    """Fill in any interpolations, and check the result."""
+    if "${" in repr(settings):
+        try:
+            settings = cast(
+                Settings, OmegaConf.to_container(OmegaConf.create(settings), resolve=True)
+            )
+        except OmegaConfBaseException as error:
+            raise InputError(f"Cannot resolve a setting: {str(error).splitlines()[0]}") from None
+    return checked(Config, settings)
+
+
+def load_config(*overrides: str) -> Config:
+    """The bundled config with some overrides, for one run."""
+    fixed = parse_overrides(overrides).fixed
+    chosen = {group: fixed.pop(group) for group in GROUPS if group in fixed}
+    return resolved(updated(compose_groups([BUNDLE / "config"], chosen), fixed))

@@ -1,0 +1,36 @@
+"""The setting behind each flag of `fairgap audit` and each keyword of the Python interface."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fairgap.errors import InputError
+
+_SECTIONS = {
+    "data": "path sheet header groups label positive label_at_least score decision selected "
+    "features probabilities count weight within bands merge",
+    "decision": "threshold top direction",
+    "audit": "criterion tolerance confidence selected_is reference gate",
+    "mitigate": "fp_cost fn_cost budget plain min_class",
+}
+SETTING_OF = {
+    **{name: f"{section}.{name}" for section, names in _SECTIONS.items() for name in names.split()},
+    "search": "pockets.columns",
+    "seed": "seed",
+}
+
+
+def keyword_settings(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Dotted settings for the keywords that were given."""
+    given = dict(keywords)
+    rules = [name for name in ("threshold", "top") if name in given]
+    if len(rules) > 1:
+        raise InputError("Give a threshold or a top share, not both.")
+    if rules and "decision" in given:
+        raise InputError("A threshold or a top share applies to scores, not to decisions.")
+    if isinstance(given.get("reference"), str | int):
+        groups = given.get("groups", [])
+        groups = [groups] if isinstance(groups, str) else groups
+        if len(groups) != 1:
+            raise InputError("With several group columns, give the reference as COLUMN=GROUP.")
+        given["reference"] = {groups[0]: given["reference"]}
+    return {SETTING_OF[name]: value for name, value in given.items()}

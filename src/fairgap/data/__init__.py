@@ -1,0 +1,1 @@
+"""The rows of an audit: generated or read, cleaned, and split."""

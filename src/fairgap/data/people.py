@@ -1,0 +1,115 @@
+"""The cleaned rows of an audit, as arrays."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from fairgap.errors import InputError, choices
+from fairgap.limits import MAX_GROUPS
+from fairgap.tables import Array
+
+NEGATIVE, POSITIVE, UNLABELLED = 0, 1, 2
+JOINER = " & "
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A column of categories. Code `len(groups)` marks a row whose value is unknown."""
+
+    name: str
+    groups: tuple[str, ...]
+    codes: Array
+
+    def __getitem__(self, rows: Array | slice) -> Self:
+        return replace(self, codes=self.codes[rows])
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+
+# Numbers are float64, with NaN where they are missing.
+Column = Array | Attribute
+
+
+def code_type(groups: int) -> type[np.integer]:
+    """The smallest type for codes that leaves room to combine them with a label and a decision."""
+    return np.int16 if groups <= MAX_GROUPS else np.int32
+
+
+def intersect(attributes: tuple[Attribute, ...]) -> Attribute:
+    """The combinations of groups that occur; unknown wherever one part is."""
+    joined = attributes[0]
+    for other in attributes[1:]:
+        name = joined.name + JOINER + other.name
+        shape = (len(joined.groups) + 1, len(other.groups) + 1)
+        pairs = joined.codes.astype(np.int32) * shape[1] + other.codes
+        occurs = np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)[:-1, :-1]
+        first, second = np.nonzero(occurs)
+        if len(first) > MAX_GROUPS:
+            raise InputError(
+                f"{name!r} has {len(first):,} combinations, over the limit of {MAX_GROUPS:,} "
+                "groups. Merge some values, or set audit.intersections=false."
+            )
+        groups = [
+            joined.groups[a] + JOINER + other.groups[b] for a, b in zip(first, second, strict=True)
+        ]
+        if len(set(groups)) < len(groups):
+            raise InputError(f"Values with {JOINER!r} make two groups of {name!r} share a name.")
+        recode = np.full(shape, len(groups), code_type(len(groups)))
+        recode[first, second] = np.arange(len(groups))
+        joined = Attribute(name, tuple(groups), recode.reshape(-1)[pairs])
+    return joined
+
+
+@dataclass(frozen=True)
+class People:
+    """Who was audited, and what is known of them."""
+
+    grouping: tuple[Attribute, ...]  # the group columns
+    label: Array  # NEGATIVE, POSITIVE or UNLABELLED
+    intersection: Attribute | None = None
+    columns: dict[str, Column] = field(default_factory=dict)  # features and others to search
+    score: Array | None = None  # given scores, turned so that higher is selected
+    decision: Array | None = None  # given decisions
+    weight: Array | None = None  # people a row, or survey weights
+    survey: bool = False
+    within: Attribute | None = None
+    source_row: Array | None = None  # positions in the input, where some rows were left out
+    notes: tuple[str, ...] = ()  # what was merged, left out or assumed on the way in
+
+    def __len__(self) -> int:
+        return len(self.label)
+
+    @property
+    def attributes(self) -> tuple[Attribute, ...]:
+        """The group columns, then their intersection."""
+        return self.grouping if self.intersection is None else (*self.grouping, self.intersection)
+
+    def attribute(self, name: str | None) -> Attribute:
+        """The attribute of that name; by default the finest."""
+        by_name = {attribute.name: attribute for attribute in self.attributes}
+        if name is None:
+            return self.grouping[0] if self.intersection is None else self.intersection
+        if name not in by_name:
+            raise InputError(f"{name!r} is not a group column. {choices(name, by_name)}")
+        return by_name[name]
+
+    def take(self, rows: Array, weight: Array | None = None) -> "People":
+        """Some rows, with new weights if given."""
+
+        def part(column: Array | None) -> Array | None:
+            return None if column is None else column[rows]
+
+        return replace(
+            self,
+            grouping=tuple(attribute[rows] for attribute in self.grouping),
+            label=self.label[rows],
+            intersection=None if self.intersection is None else self.intersection[rows],
+            columns={name: column[rows] for name, column in self.columns.items()},
+            score=part(self.score),
+            decision=part(self.decision),
+            weight=part(self.weight) if weight is None else weight,
+            within=None if self.within is None else self.within[rows],
+            source_row=rows if self.source_row is None else self.source_row[rows],
+        )

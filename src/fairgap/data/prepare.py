@@ -1,0 +1,180 @@
+"""From a user's table and the columns' roles to `People`."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from fairgap.config.schema import Config, UserTable
+from fairgap.data.people import POSITIVE, UNLABELLED, Attribute, People, code_type, intersect
+from fairgap.data.values import Cells, key
+from fairgap.errors import InputError, choices
+from fairgap.tables import Array
+
+EVERY_OTHER = "*"
+
+
+def searched_columns(config: Config, table: UserTable) -> list[str]:
+    """The features, and the other columns that pockets may be made of."""
+    declared = [c.column for pocket in config.pockets.declared for c in pocket.conditions]
+    others = [name for name in (*config.pockets.columns, *declared) if name not in table.groups]
+    return list(dict.fromkeys([*table.features, *others]))
+
+
+def needed_columns(config: Config, table: UserTable) -> list[str]:
+    """Every column that the settings name."""
+    roles = [table.label, table.score, table.decision, table.count, table.weight, table.within]
+    names = [*table.groups, *filter(None, roles), *searched_columns(config, table)]
+    return list(dict.fromkeys(names))
+
+
+def read_attribute(
+    cells: Cells, name: str, edges: list[float] | None, merges: dict[str, list[str]] | None
+) -> Attribute:
+    """A group column, cut into bands or with values merged where the settings say so."""
+    attribute = _banded(name, cells.numbers(name), edges) if edges else cells.groups(name)
+    return _merged(attribute, merges) if merges else attribute
+
+
+def prepare(cells: Cells, config: Config) -> People:
+    """Read each column in its role. Rows that cannot be used are left out and counted."""
+    table = config.data
+    assert isinstance(table, UserTable)
+    for name in needed_columns(config, table):
+        cells.series(name)
+    if cells.frame.empty:
+        raise InputError("The table has no rows.")
+    _check_merges(cells, table)
+
+    def attribute(name: str) -> Attribute:
+        return read_attribute(cells, name, table.bands.get(name), table.merge.get(name))
+
+    grouping = tuple(attribute(name) for name in table.groups)
+    for column in grouping:
+        if not column.groups:
+            raise InputError(f"The group column {column.name!r} is empty.")
+    score = decision = None
+    unusable: dict[str, Array] = {}
+    if table.score is not None:
+        score = cells.numbers(table.score)
+        score = -score if config.decision.sign < 0 else score
+        unusable[f"no score in {table.score!r}"] = np.isnan(score)
+    if table.decision is not None:
+        stated = cells.binary(table.decision, table.selected, "selected", hint=table.positive)
+        decision = stated == POSITIVE
+        unusable[f"no decision in {table.decision!r}"] = stated == UNLABELLED
+    weight = _weights(cells, table)
+    if weight is not None:
+        unusable[f"a zero in {table.count or table.weight!r}"] = weight == 0
+    label = _labels(cells, table)
+    if config.trains:
+        unusable[f"no label in {table.label!r}"] = label == UNLABELLED
+    crossed = len(grouping) > 1 and config.audit.intersections
+    people = People(
+        grouping=grouping,
+        label=label,
+        intersection=intersect(grouping) if crossed else None,
+        columns={name: cells.feature(name) for name in searched_columns(config, table)},
+        score=score,
+        decision=decision,
+        weight=weight,
+        survey=table.weight is not None,
+        within=None if table.within is None else attribute(table.within),
+    )
+    notes = list(cells.notes)
+    for reason, rows in unusable.items():
+        if count := np.count_nonzero(rows):
+            notes.append(f"{_rows(count)} with {reason} left out, of {len(people):,}.")
+    if len(notes) > len(cells.notes):
+        people = people.take(np.flatnonzero(~np.logical_or.reduce(list(unusable.values()))))
+    if not len(people):
+        raise InputError(f"No row can be audited. {' '.join(notes)}")
+    return replace(people, notes=(*notes, *_blank_notes(people, table)))
+
+
+def _rows(count: int | np.integer) -> str:
+    return f"{count:,} row" + "s" * (count != 1)
+
+
+def _blank_notes(people: People, table: UserTable) -> list[str]:
+    notes = []
+    if table.label is not None and (count := np.count_nonzero(people.label == UNLABELLED)):
+        if count == len(people):
+            raise InputError(f"The label column {table.label!r} is empty.")
+        notes.append(
+            f"{_rows(count)} with no label in {table.label!r}: counted in selection rates, and "
+            "left out of everything that needs the label."
+        )
+    for column in people.grouping:
+        if count := np.count_nonzero(column.codes == len(column.groups)):
+            notes.append(
+                f"{_rows(count)} with {column.name!r} unknown: in the totals, outside the gaps."
+            )
+    within = people.within
+    if within is not None and (count := np.count_nonzero(within.codes == len(within.groups))):
+        notes.append(f"{_rows(count)} with {within.name!r} unknown: outside the strata.")
+    return notes
+
+
+def _labels(cells: Cells, table: UserTable) -> Array:
+    if table.label is None:
+        return np.full(len(cells.frame), UNLABELLED, np.int8)
+    if table.label_at_least is None:
+        return cells.binary(table.label, table.positive, "positive")
+    numbers = cells.numbers(table.label)
+    return np.where(np.isnan(numbers), UNLABELLED, numbers >= table.label_at_least).astype(np.int8)
+
+
+def _weights(cells: Cells, table: UserTable) -> Array | None:
+    name = table.count or table.weight
+    if name is None:
+        return None
+    weight = cells.numbers(name)
+    wrong, rule = ~(weight >= 0), "a weight is a number of 0 or more"
+    if table.count:
+        wrong |= weight != np.floor(weight)
+        rule = "a count is a whole number of 0 or more (give fractions as survey weights)"
+    if wrong.any():
+        position = int(wrong.argmax())
+        found = "nothing" if np.isnan(weight[position]) else f"{weight[position]:g}"
+        raise InputError(f"Column {name!r} holds {found} in {cells.place(position)}: {rule}.")
+    return weight
+
+
+def _banded(name: str, numbers: Array, stated: list[float]) -> Attribute:
+    edges = sorted(set(stated))
+    bands = [
+        f"under {edges[0]:.12g}",
+        *(f"{low:.12g} to under {high:.12g}" for low, high in pairwise(edges)),
+        f"{edges[-1]:.12g} and over",
+    ]
+    codes = np.where(np.isnan(numbers), len(bands), np.searchsorted(edges, numbers, side="right"))
+    occurs = np.bincount(codes, minlength=len(bands) + 1)[:-1] > 0
+    kept = [band if there else None for band, there in zip(bands, occurs, strict=True)]
+    return _renamed(name, kept, codes)
+
+
+def _merged(attribute: Attribute, merges: dict[str, list[str]]) -> Attribute:
+    new_name: dict[str, str] = {}
+    for merged, values in merges.items():
+        for value in values:
+            if new_name.setdefault(key(value), merged) != merged:
+                raise InputError(f"data.merge puts {value!r} in two groups.")
+    names = [new_name.get(key(g), new_name.get(EVERY_OTHER, g)) for g in attribute.groups]
+    return _renamed(attribute.name, names, attribute.codes)
+
+
+def _check_merges(cells: Cells, table: UserTable) -> None:
+    """Refuse a merge of a value that does not occur: it is more likely misspelt than absent."""
+    for name, merges in table.merge.items():
+        groups = read_attribute(cells, name, table.bands.get(name), None).groups
+        known = {EVERY_OTHER, *map(key, groups)}
+        for value in (value for values in merges.values() for value in values):
+            if key(value) not in known:
+                raise InputError(f"data.merge: {name!r} has no {value!r}. {choices(value, groups)}")
+
+
+def _renamed(name: str, names: "list[str | None] | list[str]", codes: Array) -> Attribute:
+    index = {group: code for code, group in enumerate(dict.fromkeys(filter(None, names)))}
+    recode = [*(index[group] if group else len(index) for group in names), len(index)]
+    return Attribute(name, tuple(index), np.array(recode, code_type(len(index)))[codes])

@@ -1,0 +1,88 @@
+"""Dividing the labelled rows into training folds and a test part, stratified on group x label."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from fairgap.config.schema import SplitSettings
+from fairgap.data.people import UNLABELLED, Attribute, People
+from fairgap.errors import listing
+from fairgap.seeds import stream
+from fairgap.tables import Array
+
+TEST = -1
+
+
+@dataclass(frozen=True)
+class Split:
+    """Training rows, then test rows. An aggregated row can stand in several parts."""
+
+    rows: Array
+    fold: Array  # TEST, or the training fold
+    count: Array | None = None  # for aggregated rows, the people in this part
+    notes: tuple[str, ...] = ()
+
+    @property
+    def boundary(self) -> int:
+        """Where the test rows begin."""
+        return int(np.count_nonzero(self.fold != TEST))
+
+    def train(self, people: People) -> People:
+        return self._part(people, slice(None, self.boundary))
+
+    def test(self, people: People) -> People:
+        return self._part(people, slice(self.boundary, None))
+
+    def _part(self, people: People, part: slice) -> People:
+        return people.take(self.rows[part], None if self.count is None else self.count[part])
+
+
+def split_rows(people: People, attribute: Attribute, settings: SplitSettings, seed: int) -> Split:
+    """Split, keeping the order in which scikit-learn returns the rows."""
+    rows = np.flatnonzero(people.label != UNLABELLED).astype(np.int32)
+    strata = (attribute.codes * 2 + people.label)[rows]
+    counts = None if people.weight is None or people.survey else people.weight[rows]
+    sizes = np.bincount(strata, counts, minlength=2 * len(attribute.groups))
+    lone = [
+        f"{attribute.groups[cell // 2]} with label {cell % 2}"
+        for cell in np.flatnonzero(sizes[: 2 * len(attribute.groups)] == 1)
+    ]
+    notes = (f"One row only, so in one part of the split: {listing(lone, 5)}.",) if lone else ()
+    if counts is not None:
+        return _split_people(rows, counts, settings, seed, notes)
+    test_size = min(ceil(settings.test_share * len(rows)), len(rows) - 1)
+    if test_size < 1:
+        return Split(rows, np.zeros(len(rows), np.int8), notes=notes)
+    from sklearn.model_selection import StratifiedShuffleSplit  # slow to import
+
+    pooled = _pool_thin(sizes, min(test_size, len(rows) - test_size))[strata]
+    splitter = StratifiedShuffleSplit(1, test_size=test_size, random_state=seed)
+    train, test = next(splitter.split(rows, pooled))
+    fold = np.full(len(rows), TEST, np.int8)
+    # Dealing by label, then group, spreads each label and each stratum evenly over the folds.
+    dealt = np.lexsort((strata[train], strata[train] % 2))
+    fold[dealt] = np.arange(len(train)) % settings.folds
+    return Split(rows[np.concatenate([train, test])], fold, notes=notes)
+
+
+def _pool_thin(sizes: Array, most: int) -> Array:
+    """Renumber strata so that there are at most `most`, each of two rows or more."""
+    by_size = np.argsort(-sizes, kind="stable")
+    occurring, kept = np.count_nonzero(sizes), min(int((sizes > 1).sum()), most)
+    renumbered = np.arange(len(sizes), dtype=np.int16)
+    if kept < occurring:
+        last = max(kept - 1, 0)
+        renumbered[by_size[last:]] = by_size[last]
+    return renumbered
+
+
+def _split_people(
+    rows: Array, counts: Array, settings: SplitSettings, seed: int, notes: tuple[str, ...]
+) -> Split:
+    """Send each person of an aggregated row to a part of their own."""
+    chances = [*[(1 - settings.test_share) / settings.folds] * settings.folds, settings.test_share]
+    parts = stream(seed, "split").multinomial(counts.astype(np.int64), chances).T
+    part, row = np.nonzero(parts)
+    fold = np.where(part == settings.folds, TEST, part).astype(np.int8)
+    return Split(rows[row], fold, parts[part, row].astype(float), notes)
