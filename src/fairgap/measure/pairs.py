@@ -1,0 +1,37 @@
+"""Extremes over all pairs of groups, which make a gap's interval simultaneous."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fairgap.measure.intervals import Estimate, ratio_low, reciprocal
+from fairgap.tables import Array
+
+_BLOCK = 1 << 16
+
+
+def over_pairs(
+    estimate: Estimate, limit: Callable[[Estimate, Estimate], Array]
+) -> tuple[Array, Array]:
+    """For each group i: the least `limit(i, j)` and the greatest `limit(j, i)` over the others.
+
+    Groups are on the last axis. Pairs are taken in blocks, so memory is linear in the groups.
+    """
+    groups = estimate.value.shape[-1]
+    least = np.full(estimate.value.shape, np.nan)
+    greatest = least.copy()
+    step = max(_BLOCK // max(least.size, 1), 1)
+    second = estimate.at((..., None, slice(None)))
+    for start in range(0, groups, step):
+        block = np.arange(start, min(start + step, groups))
+        pairs = limit(estimate.at((..., block, None)), second)
+        pairs[..., block - start, block] = np.nan
+        least[..., block] = np.fmin.reduce(pairs, axis=-1)
+        np.fmax(greatest, np.fmax.reduce(pairs, axis=-2), out=greatest)
+    return least, greatest
+
+
+def ratio_to_best(estimate: Estimate) -> tuple[Array, Array]:
+    """Limits of each group's rate over the highest true rate, whichever group has that."""
+    least, greatest = over_pairs(estimate, ratio_low)
+    return np.minimum(least, 1), np.minimum(reciprocal(greatest), 1)

@@ -1,0 +1,76 @@
+"""AUC, Brier score and calibration error in each group, with intervals."""
+
+import numpy as np
+
+from fairgap.data.people import NEGATIVE, POSITIVE
+from fairgap.measure.calibration import Bins, calibration_error
+from fairgap.measure.curves import Curve
+from fairgap.measure.intervals import rate_limits
+from fairgap.tables import Array, Table, cross
+
+
+def _size(curve: Curve, labels: list[int]) -> float:
+    """The effective number of rows with these labels."""
+    weight = curve.total[labels].sum()
+    return float(weight if curve.squares is None else weight**2 / curve.squares[labels, -1].sum())
+
+
+def _mean(values: Array, weight: Array, size: float) -> tuple[float, float]:
+    """The mean of values in [0, 1], and its variance.
+
+    The variance counts a 0 and a 1 besides, so a sample without its rare large values does not
+    look certain.
+    """
+    total = weight.sum()
+    mean = min(float((weight * values).sum() / total), 1.0)
+    scatter = (weight * (values - mean) ** 2).sum() / total
+    return mean, (scatter + (mean**2 + (1 - mean) ** 2) / size) / size
+
+
+def auc(curve: Curve) -> tuple[float, float]:
+    """P(a positive outscores a negative), ties counting half, and the size of a binomial sample
+    with the same variance (DeLong, DeLong and Clarke-Pearson 1988)."""
+    negatives, positives = curve.selected[NEGATIVE], curve.selected[POSITIVE]
+    if not (negatives[-1] and positives[-1]):
+        return np.nan, 0.0
+    sizes = _size(curve, [POSITIVE]), _size(curve, [NEGATIVE])
+    beaten = 1 - (negatives[1:] + negatives[:-1]) / (2 * negatives[-1])
+    beating = (positives[1:] + positives[:-1]) / (2 * positives[-1])
+    value, first = _mean(beaten, np.diff(positives), sizes[0])
+    _, second = _mean(beating, np.diff(negatives), sizes[1])
+    return value, max(value * (1 - value) / (first + second), min(sizes))
+
+
+def brier(curve: Curve) -> tuple[float, float]:
+    """The mean of (score - label)², and the size of a binomial sample with the same variance."""
+    if not curve.total[:2].any():
+        return np.nan, 0.0
+    size = _size(curve, [NEGATIVE, POSITIVE])
+    losses = (curve.cuts[1:] - np.array([[NEGATIVE], [POSITIVE]])) ** 2
+    value, variance = _mean(losses, np.diff(curve.selected[:2]), size)
+    return value, max(value * (1 - value) / variance, size)
+
+
+def score_metrics_table(
+    approach: str,
+    attribute: str,
+    groups: tuple[str, ...],
+    curves: list[Curve],
+    bins: Bins | None,
+    alpha: float,
+) -> Table:
+    """AUC for any scores; the Brier score and ECE where `bins` says that they are probabilities."""
+    measures = {"auc": auc} if bins is None else {"auc": auc, "brier": brier}
+    estimates = {}
+    for name, measure in measures.items():
+        value, size = np.array([measure(curve) for curve in curves]).T
+        estimates[name] = rate_limits(value, size, alpha)
+    if bins is not None:
+        estimates["ece"] = calibration_error(bins, alpha)
+    value, low, high = np.array(list(estimates.values())).transpose(1, 2, 0)
+    return cross(
+        {"approach": [approach], "attribute": [attribute], "group": groups, "metric": [*estimates]},
+        value=value,
+        low=low,
+        high=high,
+    )

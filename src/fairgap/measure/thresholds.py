@@ -1,0 +1,83 @@
+"""Choosing cut-offs, and sweeping accuracy and the gaps across them."""
+
+from decimal import Decimal
+from math import ceil, floor, log10
+
+import numpy as np
+
+from fairgap.config.schema import DecisionSettings, ThresholdSettings
+from fairgap.data.people import Attribute, People
+from fairgap.errors import InputError
+from fairgap.measure.curves import Curve, pooled_curve, tally_at
+from fairgap.measure.gaps import gap_columns, gaps
+from fairgap.measure.rates import rates
+from fairgap.tables import Array, Table, cross
+
+_POINTS = 50
+_MOST_POINTS = 1001
+
+
+def cut_off(settings: DecisionSettings, people: People, score: Array) -> float:
+    """The lowest selected score, on the scale where higher is selected.
+
+    A top share takes in everyone tied at its edge. "Above the median" leaves out everyone at it.
+    """
+    if settings.top is None and settings.threshold != "median":
+        return settings.threshold * settings.sign
+    curve = pooled_curve(people, score)
+    selected = curve.selected.sum(axis=0)
+    if settings.top is not None:
+        return float(
+            curve.cuts[np.searchsorted(selected, settings.top * selected[-1] * (1 - 1e-12))]
+        )
+    return float(curve.cuts[np.searchsorted(selected, selected[-1] / 2, side="right") - 1])
+
+
+def sweep_grid(settings: ThresholdSettings, score: Array, used: float | None) -> Array:
+    """The thresholds to sweep, for scores in the user's own direction."""
+    if settings.grid is not None:
+        return np.unique(settings.grid)
+    if settings.step is not None:
+        grid = _multiples(Decimal(repr(settings.step)), score.min(), score.max())
+    elif len(np.unique(score[:10_000])) <= 2 * _POINTS >= len(distinct := np.unique(score)):
+        grid = distinct
+    else:
+        low, high = np.quantile(score, [0.002, 0.998])
+        low, high = (low, high) if low < high else (score.min(), score.max())
+        rough = (high - low) / _POINTS
+        unit = Decimal(10) ** floor(log10(rough))
+        grid = _multiples(next(unit * k for k in (1, 2, 5, 10) if unit * k * 2 >= rough), low, high)
+    return grid if used is None or np.isinf(used) else np.union1d(grid, [used])
+
+
+def _multiples(step: Decimal, low: float, high: float) -> Array:
+    """In decimal arithmetic, so that the third multiple of 0.1 is the 0.3 that users type."""
+    first, last = floor(low / float(step)), ceil(high / float(step))
+    if last - first >= _MOST_POINTS:
+        raise InputError(f"thresholds.step={step} makes over {_MOST_POINTS:,} thresholds.")
+    return np.array([float(step * k) for k in range(first, last + 1)])
+
+
+def thresholds_table(
+    approach: str,
+    attribute: Attribute,
+    curves: list[Curve],
+    grid: Array,
+    *,
+    sign: int,
+    labelled: bool,
+    alpha: float,
+) -> Table:
+    """Accuracy, the share selected and every gap at each threshold."""
+    tally = tally_at(curves, grid * sign)
+    found = gaps(tally, alpha)
+    overall = rates(tally.pooled, ["accuracy", "selection_rate"]).limits(alpha)
+    return cross(
+        {"approach": [approach], "attribute": [attribute.name], "threshold": grid},
+        accuracy=overall.value[:, 0, 0],
+        accuracy_low=overall.low[:, 0, 0],
+        accuracy_high=overall.high[:, 0, 0],
+        selection_rate=overall.value[:, 1, 0],
+        **gap_columns(found, labelled),
+        degenerate=found.degenerate,
+    )
