@@ -1,0 +1,1 @@
+"""Fitting decision policies and comparing them."""

@@ -1,0 +1,90 @@
+"""Calibrating scores in each group, and deciding at one cut-off on the calibrated scale.
+
+A calibrator is a rising step function, held as a `Curve` whose cuts are the steps' lower edges.
+Because it rises, one calibrated cut-off is one raw cut-off in each group.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from fairgap.data.people import NEGATIVE, POSITIVE, Attribute
+from fairgap.measure.curves import Curve
+from fairgap.mitigate.fitting import Problem
+from fairgap.mitigate.rules import Rule
+from fairgap.tables import Array, Table, cross, stack, where
+
+_SIGMOID_STEPS = 2000
+
+
+def _isotonic(hull: Curve) -> tuple[Curve, Array]:
+    steps = np.diff(hull.selected)
+    return hull, steps[POSITIVE] / steps.sum(axis=0)
+
+
+def _sigmoid(curve: Curve) -> tuple[Curve, Array]:
+    """Platt's (1999) scaling with his smoothed targets, on the log-odds of probabilities."""
+    points = np.unique(np.linspace(0, len(curve.cuts) - 1, _SIGMOID_STEPS + 1).round().astype(int))
+    coarse = Curve(curve.cuts[points], curve.selected[:, points])
+    x = curve.cuts[(points[:-1] + points[1:] + 1) // 2]
+    if 0 <= x.min() <= x.max() <= 1:
+        x = logit(np.clip(x, 1e-9, 1 - 1e-9))
+    x = (x - x.mean()) / (x.std() or 1)
+    steps, (negatives, positives) = np.diff(coarse.selected), curve.total[:2]
+    people = steps.sum(axis=0) / steps.sum()
+    target = steps[POSITIVE] * (positives + 1) / (positives + 2) + steps[NEGATIVE] / (negatives + 2)
+    target /= steps.sum()
+
+    def loss(line: Array) -> tuple[float, Array]:
+        z = line[0] + line[1] * x
+        error = people * expit(z) - target
+        value = (people * np.logaddexp(0, z) - target * z).sum()
+        return value, np.array([error.sum(), (error * x).sum()])
+
+    line = minimize(loss, [0.0, 1.0], jac=True, bounds=[(None, None), (0, None)], tol=1e-12).x
+    return coarse, expit(line[0] + line[1] * x)
+
+
+def _calibrators(problem: Problem) -> list[tuple[Curve, Array]]:
+    if problem.settings.calibrator == "isotonic":
+        return [_isotonic(hull) for hull in problem.hulls]
+    return [_sigmoid(problem.curves[code]) for code in problem.covered]
+
+
+def calibrated_rule(problem: Problem) -> Rule:
+    """The objective's best single cut-off on calibrated scores, as raw cut-offs."""
+    fitted = _calibrators(problem)
+    if not fitted:
+        return problem.rule([])
+    curves = [replace(steps, cuts=np.append(np.inf, chance)) for steps, chance in fitted]
+    best = problem.best_cut(curves, problem.budget_left)
+    cuts = []
+    for steps, chance in fitted:
+        reached = np.count_nonzero(chance >= best)
+        cuts.append(-np.inf if reached == len(chance) else float(steps.cuts[reached]))
+    return problem.rule([((cut, 1.0),) for cut in cuts])
+
+
+def calibrators_table(problem: Problem, sign: int) -> Table:
+    """Each covered group's steps, from the most selected score on."""
+    return stack(
+        cross({"group": [problem.groups[code]], "score": steps.cuts[1:] * sign}, probability=chance)
+        for code, (steps, chance) in zip(problem.covered, _calibrators(problem), strict=True)
+    )
+
+
+def calibrated_scores(calibrators: Table, attribute: Attribute, score: Array, sign: int) -> Array:
+    """Probabilities for oriented scores; NaN in groups that have no calibrator."""
+    result = np.full(len(score), np.nan)
+    order = np.argsort(attribute.codes, kind="stable")
+    members = np.split(
+        order, np.cumsum(np.bincount(attribute.codes, minlength=len(attribute.groups)))
+    )
+    for group, rows in zip(attribute.groups, members, strict=False):
+        own = where(calibrators, calibrators["group"] == group)
+        if len(own["score"]):
+            step = np.searchsorted(-own["score"] * sign, -score[rows])
+            result[rows] = own["probability"][np.minimum(step, len(own["score"]) - 1)]
+    return result

@@ -1,0 +1,119 @@
+"""What every policy is fitted from: the groups' ROC curves, their hulls and the objective."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from fairgap.config.schema import MitigateSettings
+from fairgap.data.people import NEGATIVE, POSITIVE, Attribute, People
+from fairgap.errors import InputError, TooThinError
+from fairgap.measure.curves import Curve, group_curves
+from fairgap.mitigate.rules import Mixture, Rule
+from fairgap.tables import Array
+
+_COARSE_POINTS = 2048
+
+
+def upper_hull(curve: Curve) -> Curve:
+    """The vertices of the ROC curve's upper convex hull.
+
+    They are the ends of the blocks of an isotonic regression of the label on the score (Fawcett and
+    Niculescu-Mizil 2007). Only a point reached by a positive and left by a negative can be one.
+    """
+    negatives, positives = curve.selected[NEGATIVE], curve.selected[POSITIVE]
+    corner = np.ones(len(curve.cuts), bool)
+    corner[1:-1] = (positives[1:-1] > positives[:-2]) & (negatives[2:] > negatives[1:-1])
+    points = np.flatnonzero(corner)
+    gained = np.diff(positives[points])
+    people = gained + np.diff(negatives[points])
+    vertices = points[isotonic_regression(gained / people, weights=people, increasing=False).blocks]
+    return Curve(curve.cuts[vertices], curve.selected[:, vertices])
+
+
+class Problem:
+    """Labelled, scored rows and the objective to minimise on them."""
+
+    def __init__(
+        self, people: People, attribute: Attribute, score: Array, settings: MitigateSettings
+    ) -> None:
+        self.settings, self.groups = settings, attribute.groups
+        self.curves = group_curves(people, attribute, score)
+        totals = np.array([curve.total[:2] for curve in self.curves])
+        negatives, positives = totals.sum(axis=0)
+        if not (negatives and positives):
+            missing = "negative" if positives else "positive"
+            raise TooThinError(f"The rows to fit on hold no {missing} label.")
+        self.fp_cost, self.fn_cost = settings.unit_costs(negatives, positives)
+        self.budget = np.inf if settings.budget is None else settings.budget * totals.sum()
+        if self.budget < 1 and not people.survey:
+            raise InputError(
+                f"A budget of {settings.budget:g} is less than one of the {totals.sum():,.0f} "
+                "people to fit on, so no policy can select anyone."
+            )
+        self.budget *= 1 + 1e-12
+        if people.survey:
+            # What makes a group thin is the rows seen, not the people that they stand for.
+            cell = attribute.codes * 2 + people.label
+            totals = np.bincount(cell, minlength=totals.size).reshape(totals.shape)
+        thick = totals[:-1].min(axis=1) >= settings.min_class
+        self.covered: list[int] = np.flatnonzero(thick).tolist()
+        self.thin = tuple(self.groups[code] for code in np.flatnonzero(~thick))
+
+    def cost(self, selected: Array) -> Array:
+        """The cost of `[label, ...]` selections, less that of selecting nobody."""
+        cost: Array = self.fp_cost * selected[NEGATIVE] - self.fn_cost * selected[POSITIVE]
+        return cost
+
+    @cached_property
+    def hulls(self) -> list[Curve]:
+        """The covered groups' hulls."""
+        return [upper_hull(self.curves[code]) for code in self.covered]
+
+    @cached_property
+    def shared(self) -> float:
+        """The best cut-off that is the same for everyone."""
+        return self.best_cut(self.curves, self.budget)
+
+    @cached_property
+    def budget_left(self) -> float:
+        """The budget for covered groups, after the others are served at the shared cut-off."""
+        covered = set(self.covered)
+        others = [curve for code, curve in enumerate(self.curves) if code not in covered]
+        return float(self.budget - _selected_at(others, np.array([self.shared])).sum())
+
+    def rule(self, mixtures: list[Mixture]) -> Rule:
+        """The rule that gives each covered group its mixture."""
+        names = [self.groups[code] for code in self.covered]
+        return Rule(self.shared, dict(zip(names, mixtures, strict=True)), self.thin)
+
+    def best_cut(self, curves: list[Curve], budget: float) -> float:
+        """The cheapest cut-off over these curves that selects at most `budget`.
+
+        Between two cut-offs the cost is at least that of the higher one's false positives with the
+        lower one's true positives. That bound rules out most of a coarse grid's intervals, and
+        only the scores in the rest are merged.
+        """
+        stride = sum(len(curve.cuts) for curve in curves) // _COARSE_POINTS + 1
+        grid = np.unique(np.concatenate([[-np.inf], *(c.cuts[::stride] for c in curves)]))[::-1]
+        coarse = _selected_at(curves, grid)
+        allowed = coarse.sum(axis=0) <= budget
+        bound = self.cost(np.stack([coarse[NEGATIVE, :-1], coarse[POSITIVE, 1:]]))
+        open_still = np.flatnonzero(allowed[:-1] & (bound <= self.cost(coarse)[allowed].min()))
+        first, last = open_still[0], open_still[-1] + 1
+        spans = [slice(*(curve.position(grid[[first, last]]) + np.arange(2))) for curve in curves]
+        inside = list(zip(curves, spans, strict=True))
+        cuts = np.concatenate([grid[[first]], *(c.cuts[span][1:] for c, span in inside)])
+        steps = np.hstack([coarse[:, [first]], *(np.diff(c.selected[:, s]) for c, s in inside)])
+        order = np.argsort(-cuts, kind="stable")
+        cuts, selected = cuts[order], np.cumsum(steps[:, order], axis=1)
+        allowed = np.append(cuts[:-1] != cuts[1:], True) & (selected.sum(axis=0) <= budget)
+        cost = np.where(allowed, self.cost(selected), np.inf)
+        return float(cuts[cost.argmin()])
+
+
+def _selected_at(curves: list[Curve], thresholds: Array) -> Array:
+    total = np.zeros((3, len(thresholds)))
+    for curve in curves:
+        total += curve.selected[:, curve.position(thresholds)]
+    return total

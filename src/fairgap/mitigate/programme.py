@@ -1,0 +1,101 @@
+"""Optimal per-group policies, as one linear programme over the groups' ROC hulls.
+
+The variables are each group's weights on its hull's vertices, and a floor for each constrained
+rate: every group's rate lies from the floor to the floor plus the tolerance. This generalises
+Hardt, Price and Srebro (2016). A point under a hull is reached by mixing in its two ends.
+"""
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.sparse import csc_array
+
+from fairgap.data.people import NEGATIVE, POSITIVE
+from fairgap.measure.curves import Curve
+from fairgap.mitigate.fitting import Problem
+from fairgap.mitigate.rules import Mixture, Rule
+from fairgap.names import CRITERIA
+from fairgap.tables import Array
+
+# Each of these rates is the share selected among rows with these labels.
+_AMONG = {"selection_rate": [NEGATIVE, POSITIVE], "tpr": [POSITIVE], "fpr": [NEGATIVE]}
+_NEGLIGIBLE = 1e-10
+
+
+def _rates(curve: Curve, criterion: str) -> Array:
+    """`[rate, point]` for the rates that the criterion equalises."""
+    among = [_AMONG[metric] for metric in CRITERIA[criterion]]
+    return np.array([curve.selected[rows].sum(axis=0) / curve.total[rows].sum() for rows in among])
+
+
+def _solve(problem: Problem, criterion: str, tolerance: float) -> list[Array]:
+    """Each covered group's weights on its vertices."""
+    hulls = problem.hulls
+    if not hulls:
+        return []
+    sizes = [len(hull.cuts) for hull in hulls]
+    groups, vertices, floors = len(hulls), sum(sizes), len(CRITERIA[criterion])
+    owner, vertex = np.repeat(np.arange(groups), sizes), np.arange(vertices)
+    selected = np.hstack([hull.selected for hull in hulls])
+    rates = np.hstack([_rates(hull, criterion) for hull in hulls])
+    people = sum(hull.total.sum() for hull in hulls)
+    # Rows: each group's weights sum to 1; each rate in each group; last, the budget.
+    entries = [(np.ones(vertices), owner, vertex)]
+    for floor, rate in enumerate(rates):
+        top = groups * (floor + 1)
+        entries.append((rate, top + owner, vertex))
+        entries.append(
+            (-np.ones(groups), top + np.arange(groups), np.full(groups, vertices + floor))
+        )
+    entries.append(
+        (selected.sum(axis=0) / people, np.full(vertices, groups * (floors + 1)), vertex)
+    )
+    value, row, column = map(np.concatenate, zip(*entries, strict=True))
+    lengths = [groups, groups * floors, 1]
+    cost = problem.cost(selected)
+    result = milp(
+        np.append(cost * (1000 / np.abs(cost).max(initial=1e-300)), np.zeros(floors)),
+        constraints=LinearConstraint(
+            csc_array((value, (row, column))),
+            np.repeat([1, 0, 0], lengths),
+            np.repeat([1, tolerance, problem.budget_left / people], lengths),
+        ),
+        bounds=Bounds(0, 1),
+        options={"presolve": False},
+    )
+    if not result.success:  # Selecting nobody is always feasible, so this is the solver's fault.
+        raise RuntimeError(f"HiGHS failed on the {criterion} programme: {result.message}")
+    kept = np.where(result.x[:vertices] > _NEGLIGIBLE, result.x[:vertices], 0)
+    return [weights / weights.sum() for weights in np.split(kept, np.cumsum(sizes)[:-1])]
+
+
+def _mixture(curve: Curve, points: Array, weights: Array) -> Mixture:
+    # The lowest fitted score stands for "everybody", including lower scores not yet seen.
+    cuts = np.where(points == len(curve.cuts) - 1, -np.inf, curve.cuts[points])
+    return tuple(zip(cuts.tolist(), weights.tolist(), strict=True))
+
+
+def optimal_rule(problem: Problem, criterion: str, tolerance: float) -> Rule:
+    """The cheapest mixture of cut-offs whose gap is at most the tolerance."""
+    solution = zip(problem.hulls, _solve(problem, criterion, tolerance), strict=True)
+    return problem.rule([_mixture(hull, np.flatnonzero(w), w[w > 0]) for hull, w in solution])
+
+
+def plain_rule(problem: Problem, criterion: str, tolerance: float) -> Rule:
+    """One cut-off a group: the one whose rates are nearest the optimal mixture's.
+
+    Exact parity is rarely within reach of single cut-offs, except by selecting nobody or everybody.
+    Under a budget no group selects more than its mixture does.
+    """
+    mixtures = []
+    solution = _solve(problem, criterion, tolerance)
+    for code, hull, weights in zip(problem.covered, problem.hulls, solution, strict=True):
+        curve = problem.curves[code]
+        target = (_rates(hull, criterion) * weights).sum(axis=1, keepdims=True)
+        distance = np.abs(_rates(curve, criterion) - target).max(axis=0)
+        if problem.settings.budget is not None:
+            allowance = (hull.selected * weights).sum() * (1 + 1e-9)
+            distance[curve.selected.sum(axis=0) > allowance] = np.inf
+        nearest = np.flatnonzero(distance <= distance.min() + _NEGLIGIBLE)
+        point = nearest[[problem.cost(curve.selected[:, nearest]).argmin()]]
+        mixtures.append(_mixture(curve, point, np.ones(1)))
+    return problem.rule(mixtures)

@@ -1,0 +1,69 @@
+"""fairlearn's exponentiated gradient: a constrained model that is blind at decision time."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+
+from fairgap.config.schema import Config
+from fairgap.errors import InputError
+from fairgap.models.weights import fit_weighted
+from fairgap.tables import Array
+
+_CONSTRAINTS = {
+    "demographic_parity": "DemographicParity",
+    "equal_opportunity": "TruePositiveRateParity",
+    "predictive_equality": "FalsePositiveRateParity",
+    "equalized_odds": "EqualizedOdds",
+}
+
+
+class _Weighted(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Lets the reduction weight any classifier."""
+
+    def __init__(self, estimator: Any, seed: int) -> None:
+        self.estimator, self.seed = estimator, seed
+
+    def fit(self, matrix: Array, label: Array, sample_weight: Array) -> "_Weighted":
+        label, weight = np.asarray(label), np.asarray(sample_weight)
+        self.fitted_ = fit_weighted(clone(self.estimator), matrix, label, weight, self.seed)
+        return self
+
+    def predict(self, matrix: Array) -> Any:
+        return self.fitted_.predict(matrix)
+
+
+class Mixture:
+    """A random choice among classifiers. Its score is the chance of being selected."""
+
+    def __init__(self, members: list[tuple[float, Any]]) -> None:
+        self.members = members
+
+    def predict_proba(self, matrix: Array) -> Array:
+        votes = [member.predict(matrix) for _, member in self.members]
+        chance = np.average(votes, axis=0, weights=[weight for weight, _ in self.members]).round(12)
+        return np.stack([1 - chance, chance], axis=1)
+
+
+def fit_constrained(
+    estimator: Any, matrix: Array, label: Array, codes: Array, config: Config
+) -> Mixture:
+    """Minimise the objective's cost subject to the leading criterion (Agarwal et al. 2018)."""
+    from fairlearn import reductions
+
+    if config.criterion not in _CONSTRAINTS:
+        raise InputError(f"exponentiated_gradient cannot constrain {config.criterion}.")
+    settings = config.mitigate
+    costs = np.array(settings.unit_costs(*np.bincount(label)))
+    # fairlearn bounds each group's distance from the overall rate, which is half of a gap.
+    constraint = getattr(reductions, _CONSTRAINTS[config.criterion])
+    reduction = reductions.ExponentiatedGradient(
+        _Weighted(estimator, config.seed),
+        constraint(difference_bound=settings.tolerance / 2),
+        objective=reductions.ErrorRate(
+            costs=dict(zip(("fp", "fn"), costs / costs.max(), strict=True))
+        ),
+    )
+    reduction.fit(matrix, label, sensitive_features=codes)
+    weights = reduction.weights_[reduction.weights_ > 0]
+    return Mixture([(weight, reduction.predictors_[index]) for index, weight in weights.items()])

@@ -1,0 +1,72 @@
+"""The scikit-learn classifier that the settings name."""
+
+from importlib.util import find_spec
+from inspect import signature
+from pkgutil import resolve_name
+from typing import Any
+
+from scipy.special import expit
+from sklearn.base import BaseEstimator, is_classifier
+
+from fairgap.config.schema import Config, ModelSettings
+from fairgap.errors import InputError, choices
+from fairgap.names import CONSTRAINED
+from fairgap.tables import Array
+
+
+def build_estimator(settings: ModelSettings, seed: int) -> Any:
+    """An unfitted classifier, seeded if it draws random numbers."""
+    estimator = resolve_name(settings.estimator)(**settings.params)
+    if getattr(estimator, "random_state", 0) is None:
+        estimator.random_state = seed
+    return estimator
+
+
+def gives_probabilities(settings: ModelSettings) -> bool:
+    """Whether the classifier's scores claim to be probabilities."""
+    return hasattr(build_estimator(settings, 0), "predict_proba")
+
+
+def positive_score(estimator: Any, matrix: Array) -> Array:
+    """The probability of the positive label, or else the decision function squashed to (0, 1)."""
+    if hasattr(estimator, "predict_proba"):
+        score: Array = estimator.predict_proba(matrix)[:, 1]
+    elif hasattr(estimator, "decision_function"):
+        score = expit(estimator.decision_function(matrix))
+    else:
+        score = estimator.predict(matrix)
+    return score.astype(float)
+
+
+def check_model(config: Config) -> None:
+    """Refuse a classifier or a parameter that does not exist, before anything is run."""
+    settings = config.model
+    try:
+        kind = resolve_name(settings.estimator)
+    except (ImportError, AttributeError, ValueError):
+        kind = None
+    if not (isinstance(kind, type) and issubclass(kind, BaseEstimator)):
+        from sklearn.utils import all_estimators
+
+        known = [
+            f"{found.__module__.split('._')[0]}.{name}"
+            for name, found in all_estimators("classifier")
+        ]
+        raise InputError(
+            f"model.estimator: {settings.estimator!r} is not a scikit-learn classifier. "
+            + choices(settings.estimator, known)
+        )
+    valid = signature(kind).parameters
+    for name in settings.params:
+        if name not in valid:
+            raise InputError(f"Unknown setting 'model.params.{name}'. {choices(name, valid)}")
+    try:
+        estimator = build_estimator(settings, config.seed)
+        if hasattr(estimator, "_parameter_constraints"):
+            estimator._validate_params()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"model.params: {error}") from None
+    if not is_classifier(estimator):
+        raise InputError(f"model.estimator: {settings.estimator!r} is not a classifier.")
+    if CONSTRAINED in config.models and find_spec("fairlearn") is None:
+        raise InputError("exponentiated_gradient needs fairlearn: pip install fairlearn")

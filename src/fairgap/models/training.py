@@ -1,0 +1,117 @@
+"""Training one approach's model, with out-of-fold scores where something is fitted on them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+
+from fairgap.config.schema import Config, Synthetic
+from fairgap.data.people import Column, People
+from fairgap.data.synthetic import FEATURES
+from fairgap.errors import InputError, TooThinError
+from fairgap.models.constrained import fit_constrained
+from fairgap.models.encoding import Encoder, fit_encoder
+from fairgap.models.estimators import build_estimator, positive_score
+from fairgap.models.weights import BALANCERS, fit_weighted, resample
+from fairgap.names import BASELINE, CONSTRAINED
+from fairgap.seeds import stream
+from fairgap.tables import Array, Table, cross
+
+# With two, every fold's model sees both labels.
+_FEWEST_OF_A_LABEL = 2
+
+
+@dataclass(frozen=True)
+class Model:
+    """A fitted classifier, and its training rows' scores from models that did not see them."""
+
+    encoder: Encoder
+    estimator: Any
+    out_of_fold: Array | None
+
+    def score(self, people: People) -> Array:
+        columns = {name: _column(people, name) for name in self.encoder.features}
+        with config_context(assume_finite=True):
+            return positive_score(self.estimator, self.encoder.matrix(columns))
+
+
+def _column(people: People, name: str) -> Column:
+    return people.columns[name] if name in people.columns else people.attribute(name)
+
+
+def _features(config: Config, people: People) -> dict[str, Column]:
+    names = FEATURES if isinstance(config.data, Synthetic) else config.data.features
+    if config.model.group_as_feature:
+        names = [*names, *(attribute.name for attribute in people.grouping)]
+    return {name: _column(people, name) for name in names}
+
+
+def _needs_folds(approach: str, config: Config) -> bool:
+    relative = config.decision.top is not None or config.decision.threshold == "median"
+    fitted_on = (BASELINE, "kamiran_calders", config.pockets.approach)
+    return approach in fitted_on or (relative and approach != CONSTRAINED)
+
+
+def check_trainable(train: People, fold: Array) -> None:
+    """Refuse training rows that leave some model without one of the labels."""
+    for value, name in enumerate(("negative", "positive")):
+        if np.count_nonzero(np.bincount(fold[train.label == value])) < _FEWEST_OF_A_LABEL:
+            raise TooThinError(
+                f"The training rows hold fewer than {_FEWEST_OF_A_LABEL} {name} labels, "
+                "too few to train a model."
+            )
+
+
+def train_model(approach: str, train: People, fold: Array, config: Config) -> Model:
+    """Fit on the training rows alone."""
+    check_trainable(train, fold)
+    settings = config.model
+    on_table = not isinstance(config.data, Synthetic)
+    standardise = settings.standardise == "always" or (
+        settings.standardise == "tables" and on_table
+    )
+    features = _features(config, train)
+    encoder = fit_encoder(features, standardise)
+    matrix = encoder.matrix(features)
+    all_codes = train.attribute(config.mitigate.attribute).codes
+    weights = train.weight
+    if weights is not None and train.survey:
+        # The scale of survey weights is arbitrary, and must not set the penalty's strength.
+        weights = weights / weights.mean()
+
+    def fit(rows: Array | slice) -> Any:
+        estimator = build_estimator(settings, config.seed)
+        inputs, label, codes = matrix[rows], train.label[rows], all_codes[rows]
+        weight = None if weights is None else weights[rows]
+        if getattr(estimator, "n_neighbors", 0) > len(label):
+            raise TooThinError("The training rows are fewer than the model's neighbours.")
+        if approach == CONSTRAINED:
+            drawn = slice(None) if weight is None else resample(label, weight, stream(config.seed))
+            return fit_constrained(estimator, inputs[drawn], label[drawn], codes[drawn], config)
+        if approach in BALANCERS:
+            factors = BALANCERS[approach](codes, label, weight)
+            weight = factors if weight is None else factors * weight
+        try:
+            return fit_weighted(estimator, inputs, label, weight, config.seed)
+        except ValueError as error:
+            raise InputError(f"{settings.estimator} cannot be fitted: {error}") from None
+
+    # The encoder leaves no blanks, and check_model has seen the parameters.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        estimator, out_of_fold = fit(slice(None)), None
+        if _needs_folds(approach, config):
+            out_of_fold = np.empty(len(train))
+            for number in np.flatnonzero(np.bincount(fold)):
+                held = fold == number
+                out_of_fold[held] = positive_score(fit(~held), matrix[held])
+    return Model(encoder, estimator, out_of_fold)
+
+
+def coefficients_table(approach: str, model: Model) -> Table:
+    """A linear model's intercept and coefficients, on the encoded features; else no rows."""
+    names, values = [], []
+    if hasattr(model.estimator, "coef_") and hasattr(model.estimator, "intercept_"):
+        names = ["(intercept)", *model.encoder.names]
+        values = [*np.ravel(model.estimator.intercept_), *np.ravel(model.estimator.coef_)]
+    return cross({"approach": [approach], "term": names}, value=values)
