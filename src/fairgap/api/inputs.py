@@ -1,0 +1,38 @@
+"""Turning a DataFrame and keywords into checked settings and rows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairgap.config.checking import table_config
+from fairgap.config.keywords import keyword_settings
+from fairgap.config.schema import Config
+from fairgap.data.people import People
+from fairgap.data.prepare import prepare
+from fairgap.data.values import Cells
+from fairgap.errors import InputError
+
+Names = str | Sequence[str]
+
+
+def cells_of(df: object) -> Cells:
+    """The DataFrame, ready to be read."""
+    if not isinstance(df, pd.DataFrame):
+        raise InputError(f"Expected a pandas DataFrame, not {type(df).__name__}.")
+    return Cells(df)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray | pd.Index) else value
+
+
+def read_inputs(
+    df: pd.DataFrame, keywords: Mapping[str, Any], settings: Mapping[str, Any] | None
+) -> tuple[Config, People]:
+    """Check the keywords, then read the columns that they name."""
+    given = {name: _plain(value) for name, value in keywords.items() if value is not None}
+    model = given.pop("model", "logistic")
+    config = table_config({**keyword_settings(given), **(settings or {})}, model)
+    return config, prepare(cells_of(df), config)

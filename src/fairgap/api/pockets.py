@@ -1,0 +1,5 @@
+"""`fairgap.find_pockets`."""
+
+
+def find_pockets() -> None:
+    raise NotImplementedError

@@ -1,0 +1,84 @@
+"""`fairgap.fit_policy`: the optimal decision rule for a scored, labelled DataFrame."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from fairgap.api.inputs import Names, read_inputs
+from fairgap.data.people import UNLABELLED
+from fairgap.errors import InputError, choices, listing
+from fairgap.mitigate.approaches import as_policy, describe_fit, fit_rule
+from fairgap.mitigate.fitting import Problem
+from fairgap.mitigate.policy import Policy
+from fairgap.names import CALIBRATED, PLAIN, POLICY_CRITERIA, SINGLE
+
+
+def fit_policy(
+    df: pd.DataFrame,
+    *,
+    groups: Names,
+    label: str,
+    score: str,
+    criterion: str = "equalized_odds",
+    tolerance: float = 0.0,
+    fp_cost: float | None = None,
+    fn_cost: float | None = None,
+    budget: float | None = None,
+    randomise: bool = True,
+    weight: str | None = None,
+    count: str | None = None,
+    positive: object = None,
+    direction: Literal["higher", "lower"] | None = None,
+    bands: Mapping[str, Sequence[float]] | None = None,
+    merge: Mapping[str, Mapping[str, Sequence[object]]] | None = None,
+    min_class: int | None = None,
+    seed: int | None = None,
+) -> Policy:
+    """Fit the cheapest rule whose gap on these rows is at most `tolerance`.
+
+    Judge it on other rows: `fairgap.audit(...).mitigations` fits and judges on separate parts.
+
+    Args:
+        criterion: A criterion to equalise, `single_threshold` for the best group-blind cut-off, or
+            `group_calibration`.
+        fp_cost, fn_cost: The cost of each kind of error. With neither, balanced error.
+        budget: The largest share of people that may be selected.
+        randomise: If false, one cut-off a group; `policy.fitted.gap` is the gap that it reaches.
+        weight: A column of weights. Whole numbers are read as counts of people.
+        min_class: A group with fewer positives or negatives gets the shared cut-off.
+
+    Raises:
+        InputError: if a keyword or a column is not as it should be, or the request is infeasible.
+    """
+    others = ("df", "criterion", "tolerance", "randomise")
+    keywords = {name: value for name, value in locals().items() if name not in others}
+    valid = (*POLICY_CRITERIA, SINGLE, CALIBRATED)
+    if criterion not in valid:
+        raise InputError(f"There is no policy for {criterion!r}. {choices(criterion, valid)}")
+    config, people = read_inputs(
+        df, {**keywords, "threshold": 0}, {"mitigate.tolerance": tolerance}
+    )
+    labelled = people.label != UNLABELLED
+    if not labelled.all():
+        people = people.take(np.flatnonzero(labelled))
+    if people.weight is not None and (people.weight == np.floor(people.weight)).all():
+        people = replace(people, survey=False)
+    assert people.score is not None
+    approach = criterion if randomise or criterion not in POLICY_CRITERIA else criterion + PLAIN
+    problem = Problem(people, people.attribute(None), people.score, config.mitigate)
+    rule = fit_rule(approach, problem)
+    fitted = describe_fit(approach, rule, problem)
+    if budget is not None and fitted.selection_rate == 0:
+        raise InputError(
+            f"Within a budget of {budget:g} no cut-off costs less than selecting nobody: the best "
+            "scores are tied beyond it, or are mostly negatives. Raise the budget."
+        )
+    notes = list(people.notes)
+    if rule.thin:
+        notes.append(f"Too thin for their own cut-off, and unconstrained: {listing(rule.thin)}.")
+    if fitted.degenerate:
+        notes.append("Degenerate: it selects nobody or everybody, so its gap shows no fairness.")
+    return as_policy(approach, rule, people, config, fitted).model_copy(update={"notes": notes})

@@ -1,0 +1,1 @@
+"""Running a study or a sweep as Snakemake steps in a folder."""

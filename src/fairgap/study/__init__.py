@@ -1,0 +1,1 @@
+"""One audit from rows to result tables, in memory."""
