@@ -73,4 +73,5 @@ pockets:
 sweep:
   over: {} # key: values, as on the command line, e.g. seed: range(0,100)
   max_cells: 100000
+  frontier: false # trace it in every cell, at twice the time
   batch_size: null # cells a process; chosen from the sweep's size by default

@@ -1,7 +1,14 @@
 """The errors that users can mend, and the wording they share."""
 
-from collections.abc import Iterable
+import errno
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+# Exit statuses.
+CHECK_FAILED, BAD_INPUT, FAULT, INTERRUPTED = 1, 2, 3, 130
+
+DISK_FULL = "The disk is full. Free some space and give the same command again."
 
 
 class InputError(ValueError):
@@ -10,6 +17,30 @@ class InputError(ValueError):
 
 class TooThinError(InputError):
     """Too few rows or outcomes to fit on. A sweep records such a cell and goes on."""
+
+
+class CheckFailedError(Exception):
+    """A gate or a golden check did not pass. The command exits with 1."""
+
+
+class WorkflowFailedError(Exception):
+    """A step failed for a reason that is not the user's input."""
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn what the machine refuses into one message."""
+    try:
+        yield
+    except MemoryError:
+        raise InputError("Out of memory. Use fewer rows or columns, or a larger machine.") from None
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise InputError(DISK_FULL) from None
+        if error.errno is None:
+            raise
+        where = error.filename2 or error.filename or "the results"
+        raise InputError(f"Cannot write {where}: {error.strerror}.") from None
 
 
 def listing(values: Iterable[object], most: int = 20) -> str:

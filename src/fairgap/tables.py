@@ -71,11 +71,16 @@ def flags(truth: Array, defined: ArrayLike) -> Array:
     return column
 
 
-def frame(table: Table) -> pd.DataFrame:
-    """The table as users get it, with counts as integers unless weights or chance split them."""
+def whole_counts(table: Table) -> Table:
+    """With counts as integers, unless weights or chance have split them."""
 
     def shown(name: str, column: Array) -> Array:
         counts = name in COUNT_COLUMNS and column.dtype.kind == "f"
         return column.astype(np.int64) if counts and (column % 1 == 0).all() else column
 
-    return pd.DataFrame({name: shown(name, column) for name, column in table.items()})
+    return {name: shown(name, column) for name, column in table.items()}
+
+
+def frame(table: Table) -> pd.DataFrame:
+    """The table as users get it."""
+    return pd.DataFrame(whole_counts(table))

@@ -11,14 +11,27 @@ import pandas as pd
 from fairgap.api.inputs import Names, read_inputs
 from fairgap.config.schema import Config
 from fairgap.data.people import People
-from fairgap.errors import InputError, choices
+from fairgap.errors import InputError, choices, explained
 from fairgap.mitigate.policy import Policy
-from fairgap.study.columns import COLUMNS, POCKET_TABLES
+from fairgap.provenance import provenance
+from fairgap.report.content import Content
+from fairgap.study.columns import COLUMNS, POCKET_TABLES, REPORTED_TABLES, empty_table
 from fairgap.study.results import Results
 from fairgap.study.study import Study
 from fairgap.tables import frame
+from fairgap.writing import write_text
 
 _FITTED = {"mitigations", "frontier", "cut_offs", "calibrators", *POCKET_TABLES}
+_SUMMARISED = {
+    "counts",
+    "totals",
+    "rates",
+    "gaps",
+    "ratios",
+    "strata",
+    "calibration_tests",
+    "notes",
+}
 
 
 def _table(name: str, doc: str) -> "cached_property[pd.DataFrame]":
@@ -84,13 +97,36 @@ class Audit:
         """What was merged, left out or assumed."""
         return list(self._measured.table("notes")["note"])
 
+    def _content(self, whole: bool) -> Content:
+        """Everything for a report, or for a summary only what needs nothing more to be fitted."""
+        results = self._full if whole else self._measured
+        wanted = [name for name in REPORTED_TABLES if whole or name in _SUMMARISED]
+        tables = {n: frame(results.table(n) if n in wanted else empty_table(n)) for n in COLUMNS}
+        return Content(self.config, tables, provenance("audit", None, None))
+
     def summary(self) -> str:
         """The findings in words."""
-        raise NotImplementedError
+        from fairgap.report.summary import summary_text
+
+        return summary_text(self._content(whole=False))
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        from fairgap.report.summary import summary_html
+
+        return summary_html(self._content(whole=False))
 
     def report(self, path: str | PathLike[str]) -> Path:
-        """Write the self-contained HTML report."""
-        raise NotImplementedError
+        """Write the self-contained HTML report, with mitigations and pockets."""
+        from fairgap.report.figures import draw_figures  # matplotlib is slow to import
+        from fairgap.report.page import render_page
+
+        content = self._content(whole=True)
+        with explained():
+            write_text(Path(path), render_page(content, draw_figures(content)))
+        return Path(path)
 
 
 def audit(

@@ -34,5 +34,5 @@ def read_inputs(
     """Check the keywords, then read the columns that they name."""
     given = {name: _plain(value) for name, value in keywords.items() if value is not None}
     model = given.pop("model", "logistic")
-    config = table_config({**keyword_settings(given), **(settings or {})}, model)
+    config = table_config({**keyword_settings(given, settings or ()), **(settings or {})}, model)
     return config, prepare(cells_of(df), config)

@@ -1,6 +1,6 @@
 """The setting behind each flag of `fairgap audit` and each keyword of the Python interface."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fairgap.errors import InputError
@@ -17,16 +17,21 @@ SETTING_OF = {
     "search": "pockets.columns",
     "seed": "seed",
 }
+_CUT_OFFS = {"decision.threshold", "decision.top"}
 
 
-def keyword_settings(keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Dotted settings for the keywords that were given."""
+def keyword_settings(keywords: Mapping[str, Any], others: Iterable[str]) -> dict[str, Any]:
+    """Dotted settings for the keywords that were given, beside the `others` that were set."""
     given = dict(keywords)
     rules = [name for name in ("threshold", "top") if name in given]
     if len(rules) > 1:
         raise InputError("Give a threshold or a top share, not both.")
     if rules and "decision" in given:
         raise InputError("A threshold or a top share applies to scores, not to decisions.")
+    if "score" in given and "decision" not in given and not rules and _CUT_OFFS.isdisjoint(others):
+        raise InputError(
+            "Say which scores are selected: give a threshold (a number, or median) or a top share."
+        )
     if isinstance(given.get("reference"), str | int):
         groups = given.get("groups", [])
         groups = [groups] if isinstance(groups, str) else groups

@@ -7,7 +7,16 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from fairgap.errors import choices
 from fairgap.limits import MAX_GROUPS
-from fairgap.names import BASELINE, CRITERIA, GIVEN, MITIGATIONS, PLAIN, POLICY_CRITERIA, RETRAINED
+from fairgap.names import (
+    BASELINE,
+    CONSTRAINED,
+    CRITERIA,
+    GIVEN,
+    MITIGATIONS,
+    PLAIN,
+    POLICY_CRITERIA,
+    RETRAINED,
+)
 
 
 def _one_of(valid: Iterable[str]) -> AfterValidator:
@@ -258,6 +267,7 @@ class PocketSettings(Section):
 class SweepSettings(Section):
     over: dict[str, Any]
     max_cells: Annotated[Whole, Field(ge=1)]
+    frontier: bool
     batch_size: Annotated[Whole, Field(ge=1)] | None
 
 
@@ -317,6 +327,28 @@ class Config(Section):
     def models(self) -> list[str]:
         """The models to train."""
         return [BASELINE, *(n for n in self.mitigations if n in RETRAINED)] if self.trains else []
+
+    @property
+    def reading(self) -> list[Any]:
+        """What the rows depend on besides the data settings."""
+        if isinstance(self.data, Synthetic):
+            return [self.seed]
+        pockets = self.pockets
+        declared = [c.column for pocket in pockets.declared for c in pocket.conditions]
+        return [self.decision.direction, self.audit.intersections, pockets.columns, declared]
+
+    @property
+    def constraint(self) -> list[Any]:
+        """What a constrained model depends on, if one is trained."""
+        return [self.criterion, self.mitigate] if CONSTRAINED in self.models else []
+
+    @property
+    def cross_fitted(self) -> list[str]:
+        """The models whose out-of-fold scores a cut-off or the pocket search is fitted on."""
+        needed = [BASELINE, "kamiran_calders", self.pockets.approach]
+        if self.decision.top is not None or self.decision.threshold == "median":
+            needed.append("reweighted")
+        return [name for name in self.models if name in needed]
 
     @model_validator(mode="after")
     def _possible(self) -> Self:

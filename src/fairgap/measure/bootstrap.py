@@ -16,26 +16,31 @@ from fairgap.seeds import stream
 from fairgap.tables import Array, Table, cross
 
 
-def resample_cells(observed: Tally, replicates: int, random: np.random.Generator) -> Array:
-    """Replicates of a tally whose first axis is the group.
+def draw_cells(
+    observed: Tally, replicates: int, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """Whole-number replicates of a tally whose first axis is the group, and the weight of one draw.
 
-    With survey weights, each group is drawn at its effective size and scaled back to its weight.
+    That weight is 1, except with survey weights, where each group is drawn at its effective size.
     """
-    cells = observed.cells
-    unit: Array | None = None
+    cells, unit = observed.cells, np.ones(())
     if observed.squares is not None:
         inner = tuple(range(1, cells.ndim))
         weight, squares = (a.sum(axis=inner, keepdims=True) for a in (cells, observed.squares))
         unit = np.nan_to_num(divide(squares, weight), nan=1)
-        cells = cells / unit
-    flat = cells.reshape(-1)
+    flat = (cells / unit).reshape(-1)
     filled = np.flatnonzero(flat)
-    draws = np.zeros((replicates, flat.size))
+    draws = np.zeros((replicates, flat.size), np.int64)
     if len(filled):
         total = flat.sum()
         draws[:, filled] = random.multinomial(round(total), flat[filled] / total, replicates)
-    draws = draws.reshape(replicates, *cells.shape)
-    return draws if unit is None else draws * unit
+    return draws.reshape(replicates, *cells.shape), unit
+
+
+def resample_cells(observed: Tally, replicates: int, random: np.random.Generator) -> Array:
+    """Replicates of a tally, on its own scale."""
+    resampled: Array = np.multiply(*draw_cells(observed, replicates, random))
+    return resampled
 
 
 def cell_replicates(counts: Counts, replicates: int, seed: int) -> Iterator[Array]:

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from fairgap.config.schema import Config, MitigateSettings
-from fairgap.data.people import NEGATIVE, POSITIVE, People
-from fairgap.measure.bootstrap import percentiles, resample_cells
+from fairgap.data.people import NEGATIVE, POSITIVE, Attribute, People
+from fairgap.measure.bootstrap import draw_cells, percentiles
 from fairgap.measure.counts import Tally, stack_tallies, tally, tally_index
 from fairgap.measure.gaps import gap_columns, gap_values, gaps, verdicts
+from fairgap.measure.intervals import divide
 from fairgap.measure.rates import rates
 from fairgap.names import CRITERIA, GROUP_BLIND, PLAIN, SINGLE, TUNED_ON_TEST, USES_GROUP
 from fairgap.seeds import stream
@@ -39,21 +40,35 @@ def _figures(cells: Array, settings: MitigateSettings) -> Array:
     return np.column_stack([overall["accuracy"], overall["cost"], gap_values(Tally(cells))])
 
 
-def _paired(
-    test: People,
-    codes: Array,
-    groups: int,
-    selected: Array,
-    chance: Array,
-    config: Config,
-    name: str,
-) -> tuple[Array, Array]:
-    """Replicates of two rules' counts on the same resampled rows. The first never randomises."""
-    index = (codes * 3 + test.label) * 2 + selected
-    joint = tally_index(test, index, (groups, 3, 2), chance)
-    random = stream(config.bootstrap_seed, "paired", name, str(groups))
-    draws = resample_cells(joint, config.bootstrap.replicates, random)
-    return draws[..., 0] + draws[..., 1], draws[..., 0, :] + draws[..., 1, :]
+def _paired_figures(
+    test: People, attribute: Attribute, chances: Mapping[str, Array], config: Config
+) -> Array:
+    """`[replicate, approach, figure]` from resamples that each approach shares with the audited
+    rule and with the best single cut-off.
+
+    Cells of group x label x those two decisions are drawn once. Within each, an approach selects a
+    binomial share, which is all or none wherever its decision follows from theirs.
+    """
+    audited = next(iter(chances.values()))
+    index = (
+        (attribute.codes * 2 + test.label) * 4 + audited * np.int8(2) + chances.get(SINGLE, audited)
+    )
+    shape = (len(attribute.groups) + 1, 2, 4)
+    everyone = tally_index(test, index, shape, np.ones(len(test), bool))[..., 1]
+    seed, replicates = config.bootstrap_seed, config.bootstrap.replicates
+    draws, unit = draw_cells(everyone, replicates, stream(seed, "paired"))
+    draws = np.ascontiguousarray(np.moveaxis(draws, 0, -1))
+    people, cells = draws.sum(axis=2), np.zeros((shape[0], 3, 2, replicates))
+    figures = []
+    for name, chance in chances.items():
+        own = tally_index(test, index, shape, chance).cells
+        share = np.nan_to_num(divide(own[..., 1], own.sum(axis=-1)))
+        selected, mixed = draws * (share == 1)[..., None], (share > 0) & (share < 1)
+        selected[mixed] = stream(seed, "paired", name).binomial(draws[mixed], share[mixed][:, None])
+        cells[:, :2, 1] = selected.sum(axis=2)
+        cells[:, :2, 0] = people - cells[:, :2, 1]
+        figures.append(_figures(np.moveaxis(cells, -1, 0) * unit, config.mitigate))
+    return np.stack(figures, axis=1)
 
 
 def _levels_down(
@@ -107,33 +122,22 @@ def mitigations_table(
         **{f"{criterion}_verdict": verdict[:, i] for i, criterion in enumerate(CRITERIA)},
     }
 
-    def add(name: str, value: Array, draws: Array) -> None:
-        low, high, _ = percentiles(draws, alpha)
-        columns.update({name: value, f"{name}_low": low, f"{name}_high": high})
+    def add(name: str, draws: Array) -> None:
+        columns[f"{name}_low"], columns[f"{name}_high"], _ = percentiles(draws, alpha)
 
-    own, changes, prices = [], [], []
-    for name, chance in chances.items():
-        groups = len(attribute.groups) + 1
-        pair = _paired(test, attribute.codes, groups, chances[names[0]], chance, config, name)
-        before, after = (_figures(cells, settings) for cells in pair)
-        own.append(after)
-        changes.append(after - before)
-        if SINGLE in chances:
-            pair = _paired(
-                test, np.zeros_like(test.label), 1, chances[SINGLE], chance, config, name
-            )
-            before, after = (performance(cells, settings)["cost"] for cells in pair)
-            prices.append(after - before)
-    figures = _figures(counts.cells, settings)
+    figures, draws = (
+        _figures(counts.cells, settings),
+        _paired_figures(test, attribute, chances, config),
+    )
     for index, name in enumerate(_CHANGES):
-        if name not in CRITERIA:
-            add(name, figures[:, index], np.column_stack([draws[:, index] for draws in own]))
-        moved = np.column_stack([draws[:, index] for draws in changes])
-        add(f"{name}_change", figures[:, index] - figures[0, index], moved)
-    if prices:
-        add(
-            "price", columns["cost"] - columns["cost"][names.index(SINGLE)], np.column_stack(prices)
-        )
+        # A gap's own interval is the one that holds; its percentile interval is for comparison.
+        add(f"{name}_bootstrap" if name in CRITERIA else name, draws[..., index])
+        columns[f"{name}_change"] = figures[:, index] - figures[0, index]
+        add(f"{name}_change", draws[..., index] - draws[:, :1, index])
+    if SINGLE in chances:
+        cost, single = draws[..., _CHANGES.index("cost")], [names.index(SINGLE)]
+        columns["price"] = columns["cost"] - columns["cost"][single]
+        add("price", cost - cost[:, single])
     columns["accuracy_loss_points"] = 100 * (figures[0, 0] - figures[:, 0])
     tpr = rates(counts.known, ["tpr"]).value[:, 0]
     columns |= {f"tpr_{group}": tpr[:, code] for code, group in enumerate(attribute.groups)}

@@ -12,9 +12,9 @@ from fairgap.data.synthetic import FEATURES
 from fairgap.errors import InputError, TooThinError
 from fairgap.models.constrained import fit_constrained
 from fairgap.models.encoding import Encoder, fit_encoder
-from fairgap.models.estimators import build_estimator, positive_score
+from fairgap.models.estimators import build_estimator, positive_score, refittable
 from fairgap.models.weights import BALANCERS, fit_weighted, resample
-from fairgap.names import BASELINE, CONSTRAINED
+from fairgap.names import CONSTRAINED
 from fairgap.seeds import stream
 from fairgap.tables import Array, Table, cross
 
@@ -47,10 +47,9 @@ def _features(config: Config, people: People) -> dict[str, Column]:
     return {name: _column(people, name) for name in names}
 
 
-def _needs_folds(approach: str, config: Config) -> bool:
-    relative = config.decision.top is not None or config.decision.threshold == "median"
-    fitted_on = (BASELINE, "kamiran_calders", config.pockets.approach)
-    return approach in fitted_on or (relative and approach != CONSTRAINED)
+def _rows(matrix: Array, rows: Array | slice) -> Array:
+    """Rows of a column-major matrix, which stay column-major: linear models fit faster so."""
+    return matrix[rows] if isinstance(rows, slice) else matrix.T.compress(rows, axis=1).T
 
 
 def check_trainable(train: People, fold: Array) -> None:
@@ -80,9 +79,8 @@ def train_model(approach: str, train: People, fold: Array, config: Config) -> Mo
         # The scale of survey weights is arbitrary, and must not set the penalty's strength.
         weights = weights / weights.mean()
 
-    def fit(rows: Array | slice) -> Any:
-        estimator = build_estimator(settings, config.seed)
-        inputs, label, codes = matrix[rows], train.label[rows], all_codes[rows]
+    def fit(estimator: Any, rows: Array | slice) -> Any:
+        inputs, label, codes = _rows(matrix, rows), train.label[rows], all_codes[rows]
         weight = None if weights is None else weights[rows]
         if getattr(estimator, "n_neighbors", 0) > len(label):
             raise TooThinError("The training rows are fewer than the model's neighbours.")
@@ -99,12 +97,14 @@ def train_model(approach: str, train: People, fold: Array, config: Config) -> Mo
 
     # The encoder leaves no blanks, and check_model has seen the parameters.
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        estimator, out_of_fold = fit(slice(None)), None
-        if _needs_folds(approach, config):
+        estimator, out_of_fold = fit(build_estimator(settings, config.seed), slice(None)), None
+        if approach in config.cross_fitted:
             out_of_fold = np.empty(len(train))
             for number in np.flatnonzero(np.bincount(fold)):
                 held = fold == number
-                out_of_fold[held] = positive_score(fit(~held), matrix[held])
+                out_of_fold[held] = positive_score(
+                    fit(refittable(estimator), ~held), _rows(matrix, held)
+                )
     return Model(encoder, estimator, out_of_fold)
 
 

@@ -1,6 +1,9 @@
 """The result tables, and the columns that each has even when it has no rows."""
 
+import numpy as np
+
 from fairgap.names import CRITERIA
+from fairgap.tables import Table
 
 
 def _table(text: str, numbers: str = "") -> dict[str, type]:
@@ -41,7 +44,17 @@ COLUMNS = {
 
 POCKET_TABLES = ("pockets", "pocket_search", "declared_pockets", "error_map", "confident_errors")
 
-# The columns that say what a row is about, wherever they occur.
-KEYS = (
-    "part approach attribute criterion kind stratum group metric term name rule threshold bin step"
+# A report holds aggregates only.
+REPORTED_TABLES = tuple(name for name in COLUMNS if name != "confident_errors")
+
+# What a sweep keeps of each cell. The rest describe one run's rows or are inputs to other steps.
+SWEPT_TABLES = tuple(
+    name
+    for name in COLUMNS
+    if name not in ("parts", "calibrators", "truth", "notes", "error_map", "confident_errors")
 )
+
+
+def empty_table(name: str) -> Table:
+    """A table that does not apply."""
+    return {column: np.empty(0, kind) for column, kind in COLUMNS[name].items()}

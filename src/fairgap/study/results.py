@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from fairgap.data.people import Attribute
@@ -27,7 +26,7 @@ from fairgap.mitigate.comparison import mitigations_table
 from fairgap.mitigate.frontier import frontier_table
 from fairgap.names import CALIBRATED, POLICY_CRITERIA
 from fairgap.study import describing
-from fairgap.study.columns import COLUMNS, POCKET_TABLES
+from fairgap.study.columns import POCKET_TABLES, empty_table
 from fairgap.study.pockets import pocket_tables
 from fairgap.study.study import Study
 from fairgap.tables import Array, Table, length, stack
@@ -49,8 +48,7 @@ class Results:
                 table = _OF_STUDY[name](self.study)
             else:
                 table = stack(getattr(self, f"_{name}")())
-            empty: Table = {column: np.empty(0, kind) for column, kind in COLUMNS[name].items()}
-            self._tables[name] = table if length(table) else empty
+            self._tables[name] = table if length(table) else empty_table(name)
         return self._tables[name]
 
     def curve(self) -> pd.DataFrame:

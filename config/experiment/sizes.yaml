@@ -1,0 +1,5 @@
+# @package _global_
+# What more rows buy.
+sweep:
+  over:
+    seed: range(0,200)n    data.n: [1000, 5000, 20000, 50000]

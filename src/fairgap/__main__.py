@@ -1,0 +1,5 @@
+"""`python -m fairgap`."""
+
+from fairgap.cli import main
+
+main()

@@ -1,0 +1,162 @@
+"""The command line's grammar and help. It imports nothing slow."""
+
+import argparse
+import os
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from fairgap.errors import InputError, choices
+from fairgap.names import CRITERIA
+
+_ABOUT = "Audit how a classifier treats groups of people."
+_EXAMPLES = {
+    "run": """\
+  fairgap run                                    # reproduce and check the reference study
+  fairgap run seed=7 data.n=20000 model=boosting
+  fairgap run seed='range(0,100)' data.n=2000,20000 data.prevalence=0.02,0.1
+  fairgap run experiment=seeds -- --dry-run      # after --, arguments for Snakemake""",
+    "audit": """\
+  fairgap audit loans.csv --group sex --label repaid --score score --threshold 600
+  fairgap audit hiring.csv --group sex --group race --decision hired --count people
+  fairgap audit loans.csv --group sex --label repaid --features income,age model=boosting""",
+    "apply": "  fairgap apply results/loans/policies/equalized_odds.json new.csv --out done.csv",
+    "freeze": "  fairgap freeze results/loans                   # later runs must match this one",
+}
+_STATUS = "exit status: 0 done, 1 a gate or golden check failed, 2 bad input, 3 any other fault"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See: {self.prog} --help")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _threshold(text: str) -> float | str:
+    try:
+        return text if text == "median" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a number nor 'median'") from None
+
+
+def _cores(text: str) -> int:
+    if text != "all" and not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a whole number over 0 nor 'all'")
+    return (os.cpu_count() or 1) if text == "all" else int(text)
+
+
+def _execution() -> argparse.ArgumentParser:
+    """The flags that change where and how a run happens, but not its results."""
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    add = parser.add_argument_group("running").add_argument
+    add("--out", type=Path, metavar="DIR", help="the run's folder (default: under results/)")
+    add("--cores", type=_cores, default="all", metavar="N", help="jobs at once (default: all)")
+    add("--slurm", action="store_true", help="submit the jobs to SLURM")
+    add("--verbose", action="store_true", help="show Snakemake's own output")
+    add(
+        "--save",
+        metavar="NAME",
+        help="keep the settings as config/experiment/NAME.yaml, and run it",
+    )
+    return parser
+
+
+def _audit_flags(parser: argparse.ArgumentParser) -> None:
+    def section(title: str) -> Callable[..., Any]:
+        return parser.add_argument_group(title).add_argument
+
+    add = section("the table")
+    add("--group", dest="groups", action="append", required=True, metavar="COL", help="repeatable")
+    add("--label", metavar="COL", help="the true outcome; without it, selection rates only")
+    add("--positive", metavar="VALUE", help="the label's positive value, if not 1, yes or true")
+    add("--count", metavar="COL", help="people a row, for aggregated tables")
+    add("--weight", metavar="COL", help="survey weights")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--header", type=_names, metavar="A,B,...", help="column names for a file without them")
+    add = section("what to audit: scores, decisions, or a model trained on features")
+    add("--score", metavar="COL", help="with --threshold or --top")
+    add("--threshold", type=_threshold, metavar="T", help="selected when score >= T; or 'median'")
+    add("--top", type=float, metavar="SHARE", help="select this share of the best scores")
+    add("--direction", choices=["higher", "lower"], help="which scores are selected")
+    add("--decision", metavar="COL", help="decisions already made")
+    add("--selected", metavar="VALUE", help="the decision's value for selected")
+    add("--features", type=_names, metavar="A,B,...", help="train and audit a model on these")
+    add = section("how to judge")
+    add("--selected-is", choices=["good", "bad"], help="for the person: hired, or flagged")
+    add("--criterion", metavar="NAME", help=f"the one to lead with: {', '.join(CRITERIA)}")
+    add("--tolerance", type=float, metavar="GAP", help="the largest fair gap (default: 0.05)")
+    add("--gate", action="append", metavar="CRITERION", help="exit 0 only if proven within it")
+    add("--reference", action="append", metavar="[COL=]GROUP", help="default: the largest group")
+    add("--within", metavar="COL", help="also compare groups inside each value of this column")
+    add("--search", type=_names, metavar="A,B,...", help="more columns to search for error pockets")
+    add = section("mitigations")
+    add("--fp-cost", type=float, metavar="COST", help="of a false positive")
+    add("--fn-cost", type=float, metavar="COST", help="of a false negative")
+    add("--budget", type=float, metavar="SHARE", help="the largest share that may be selected")
+    add("--plain", action="store_const", const=True, help="add policies that do not randomise")
+
+
+def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentParser]]:
+    style: dict[str, Any] = {
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+        "allow_abbrev": False,
+    }
+    firsts = "\n".join(examples.splitlines()[0] for examples in _EXAMPLES.values())
+    parser = _Parser(
+        "fairgap", description=_ABOUT, epilog=f"examples:\n{firsts}\n\n{_STATUS}", **style
+    )
+    parser.add_argument("--version", action="store_true", help="show the version")
+    commands = parser.add_subparsers(dest="command", title="commands")
+
+    def command(name: str, about: str, **more: Any) -> argparse.ArgumentParser:
+        epilog = f"examples:\n{_EXAMPLES[name]}\n\n{_STATUS}"
+        added: argparse.ArgumentParser = commands.add_parser(
+            name, help=about, description=about, epilog=epilog, **style, **more
+        )
+        return added
+
+    run = command("run", "run the study, an experiment or a sweep", parents=[_execution()])
+    audit = command("audit", "audit a table of your own", parents=[_execution()])
+    audit.add_argument("path", metavar="FILE", help="CSV, TSV, parquet or xlsx")
+    _audit_flags(audit)
+    for each in (run, audit):
+        each.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
+    add = command("apply", "add a policy's decisions to scored rows").add_argument
+    add("policy", type=Path, metavar="POLICY", help="a JSON file from a run's policies folder")
+    add("path", type=Path, metavar="FILE", help="the rows to decide")
+    add("--out", type=Path, required=True, metavar="FILE", help="where to write them")
+    add("--id", metavar="COL", help="gives each person the same decision in any order or batch")
+    add("--score", metavar="COL", help="the score column, if the policy calls it something else")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add = command("freeze", "keep a finished run's numbers as its golden file").add_argument
+    add("folder", type=Path, metavar="DIR", help="the run's folder")
+    add("--tolerance", type=float, default=1e-6, help="for all but counts (default: 1e-6)")
+    add("--replace", action="store_true", help="replace an earlier golden file")
+    return parser, commands.choices
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """The arguments, with `snakemake` for those after `--` and `typed` to reproduce the run."""
+    cut = words.index("--") if "--" in words else len(words)
+    own = list(words[:cut])
+    parser, commands = _parsers()
+    if not own or own[0] not in commands:
+        if parser.parse_args(own or ["--help"]).version:
+            from importlib.metadata import version
+
+            print(f"fairgap {version('fairgap')}")
+        raise SystemExit(0)
+    command = commands[own[0]]
+    flags = command._option_string_actions
+    for word in own[1:]:
+        if word.startswith("--") and (flag := word.split("=")[0]) not in flags:
+            raise InputError(f"There is no flag {flag}. {choices(flag, flags)}")
+    arguments = command.parse_intermixed_args(own[1:])
+    arguments.command, arguments.snakemake = own[0], list(words[cut + 1 :])
+    if own[0] == "audit":
+        arguments.typed = shlex.join(["fairgap", *_execution().parse_known_args(own)[1]])
+    return arguments

@@ -1,0 +1,71 @@
+"""What each command does."""
+
+from argparse import Namespace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from fairgap.bundle import BUNDLE
+from fairgap.config.experiments import save_experiment
+from fairgap.config.keywords import SETTING_OF, keyword_settings
+from fairgap.config.request import build_request
+from fairgap.errors import InputError
+from fairgap.mitigate.policy import Policy
+from fairgap.pipeline import golden
+from fairgap.pipeline.launch import launch
+from fairgap.pipeline.session import Session
+
+
+def _start(arguments: Namespace, flags: dict[str, Any], typed: str | None) -> None:
+    extra = list(arguments.snakemake)
+    if arguments.slurm:
+        if find_spec("snakemake_executor_plugin_slurm") is None:
+            raise InputError("--slurm needs: pip install snakemake-executor-plugin-slurm")
+        extra = ["--profile", str(BUNDLE / "profiles" / "slurm"), *extra]
+    request = build_request(arguments.overrides, BUNDLE / "config", flags, typed)
+    if arguments.save is not None:
+        Session(request, inside=True).check()
+        path = save_experiment(arguments.save, arguments.overrides, flags)
+        request = build_request([f"experiment={arguments.save}"], BUNDLE / "config")
+        print(f"Saved {path}. To run it again: {request.command}\n")
+    session = Session(request, arguments.out, inside=True)
+    launch(session, arguments.cores, extra, arguments.verbose or bool(arguments.snakemake))
+
+
+def _run(arguments: Namespace) -> None:
+    _start(arguments, {}, None)
+
+
+def _audit(arguments: Namespace) -> None:
+    given = {k: v for k, v in vars(arguments).items() if k in SETTING_OF and v is not None}
+    if "reference" in given:
+        named = [text.partition("=") for text in given["reference"]]
+        by_column = {
+            column: group for column, _, group in named if column in given["groups"] and group
+        }
+        given["reference"] = by_column if len(by_column) == len(named) else given["reference"][-1]
+    overridden = [text.partition("=")[0] for text in arguments.overrides]
+    _start(arguments, keyword_settings(given, overridden), arguments.typed)
+
+
+def _apply(arguments: Namespace) -> None:
+    from fairgap.api.applying import apply_to_file
+
+    policy = Policy.load(arguments.policy)
+    if arguments.out.exists() and arguments.out.samefile(arguments.policy):
+        raise InputError("--out is the policy's own file. Choose another.")
+    if arguments.score is not None:
+        policy = policy.model_copy(update={"score": arguments.score})
+    said = apply_to_file(
+        policy, arguments.path, arguments.out, id=arguments.id, sheet=arguments.sheet
+    )
+    print("\n".join(said))
+
+
+def _freeze(arguments: Namespace) -> None:
+    goldens = Path("config", "golden")
+    path = golden.freeze(arguments.folder, goldens, arguments.tolerance, arguments.replace)
+    print(f"Wrote {path}. Later runs of this experiment from this folder are checked against it.")
+
+
+COMMANDS = {"run": _run, "audit": _audit, "apply": _apply, "freeze": _freeze}

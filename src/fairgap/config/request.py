@@ -1,0 +1,139 @@
+"""What was asked for: one run or a grid of them, with the name that its folder gets."""
+
+import hashlib
+import json
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from fairgap.config.checking import Settings, checked, updated
+from fairgap.config.composing import (
+    GROUPS,
+    compose_groups,
+    escaped,
+    parse_overrides,
+    resolved,
+    stored_sweep,
+)
+from fairgap.config.schema import Config, SweepSettings, UserTable
+from fairgap.errors import InputError
+
+REFERENCE = "reference"
+
+
+def digest(*parts: Any) -> str:
+    """A short hash of plain values."""
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Plain values only, so that a cluster job can read the same request from a file."""
+
+    name: str
+    command: str
+    directory: str  # that relative paths start from
+    bases: dict[str, Settings]  # one for each choice of the swept config groups
+    axes: dict[str, list[Any]]  # empty for a single run
+    golden: str | None
+
+    @property
+    def keys(self) -> list[str]:
+        """The swept keys besides the seed."""
+        return [key for key in self.axes if key != "seed"]
+
+    def points(self) -> Iterator[dict[str, Any]]:
+        """Each combination of those keys."""
+        for values in product(*(self.axes[key] for key in self.keys)):
+            yield dict(zip(self.keys, values, strict=True))
+
+    def config(self, cell: Mapping[str, Any]) -> Config:
+        """The checked settings at some values of the swept keys."""
+        values = {key: value for key, value in cell.items() if key not in GROUPS}
+        config = resolved(updated(self.bases[_choice(cell)], values))
+        if isinstance(config.data, UserTable) and config.data.path is not None:
+            path = Path(self.directory, Path(config.data.path).expanduser())
+            data = config.data.model_copy(update={"path": str(path)})
+            return config.model_copy(update={"data": data})
+        return config
+
+
+def _choice(cell: Mapping[str, Any]) -> str:
+    return " ".join(f"{group}={cell[group]}" for group in GROUPS if group in cell)
+
+
+def _check_axes(swept: Mapping[str, Sequence[Any]], settings: SweepSettings) -> None:
+    cells = prod(len(values) for values in swept.values())
+    if cells > settings.max_cells:
+        raise InputError(
+            f"This sweep has {cells:,} cells, over the limit of {settings.max_cells:,}. "
+            f"To run it anyway, add sweep.max_cells={cells}"
+        )
+    for key, values in swept.items():
+        if not values:
+            raise InputError(f"{key} is swept over no values.")
+        if len(set(map(repr, values))) < len(values):
+            raise InputError(f"{key} is swept over the same value twice.")
+
+
+def _name(experiment: str, overrides: Sequence[str], flags: Mapping[str, Any]) -> str:
+    """An experiment's own name, or with any change a readable name that ends in a hash."""
+    changes = {text.split("=")[0]: text for text in overrides}
+    words = [text for _, text in sorted(changes.items()) if text != f"experiment={experiment}"]
+    if not (words or flags or experiment.endswith(".yaml")):
+        return experiment
+    source = flags.get("data.path") or experiment
+    slug = re.sub(r"[^A-Za-z0-9._]+", "-", " ".join([Path(source).stem, *words]))
+    unique = digest(experiment, words, sorted(flags.items()))[:10]
+    return f"{slug[:60].strip('-.') or 'run'}-{unique}"
+
+
+def build_request(
+    overrides: Sequence[str],
+    bundled: Path,
+    flags: Mapping[str, Any] | None = None,
+    command: str | None = None,
+) -> Request:
+    """Compose Hydra overrides, and for an audit its `flags`, which are taken literally.
+
+    Experiments and golden files are looked for in `bundled`, and then in ./config.
+    """
+    flags = dict(flags or {})
+    overrides = list(overrides) if overrides or flags else [f"experiment={REFERENCE}"]
+    folders = list(dict.fromkeys([bundled.resolve(), Path.cwd() / "config"]))
+    parsed = parse_overrides(overrides)
+    values = {key: value for key, value in parsed.fixed.items() if key not in GROUPS}
+    chosen = {key: value for key, value in parsed.fixed.items() if key in GROUPS}
+    if flags:
+        chosen.setdefault("data", "table")
+
+    def base(choice: Mapping[str, Any]) -> Settings:
+        return updated(compose_groups(folders, {**chosen, **choice}), {**escaped(flags), **values})
+
+    unswept = base({})
+    try:
+        sweep = checked(SweepSettings, unswept["sweep"])
+    except InputError:
+        resolved(unswept)  # The same error, with the setting's whole name.
+        raise
+    stored = {k: v for k, v in stored_sweep(sweep.over).items() if k not in parsed.fixed}
+    swept = {**stored, **parsed.swept}
+    _check_axes(swept, sweep)
+    groups = [group for group in GROUPS if group in swept]
+    choices = [dict(zip(groups, c, strict=True)) for c in product(*(swept[g] for g in groups))]
+    name = _name(str(chosen.get("experiment", "")), overrides, flags)
+    files = [folder / "golden" / f"{name}.json" for folder in folders]
+    golden = files[0] if name == REFERENCE else next(filter(Path.exists, files), None)
+    return Request(
+        name=name,
+        command=command or shlex.join(["fairgap", "run", *overrides]),
+        directory=str(Path.cwd()),
+        bases={_choice(choice): base(choice) if choice else unswept for choice in choices},
+        axes={key: list(listed) for key, listed in swept.items()},
+        golden=None if golden is None else str(golden),
+    )

@@ -1,0 +1,78 @@
+"""Gathering batches into a sweep's tables, in the same order however the cells were batched."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fairgap.pipeline.batches import CELL_COLUMN, FINISHED, Cell, Outcome
+from fairgap.pipeline.parquet import read_arrow, to_arrow
+from fairgap.study.columns import empty_table
+from fairgap.writing import replacing
+
+_CELLS_AT_ONCE = 1000
+
+
+def _column(values: list[Any]) -> pa.Array:
+    """Numbers, flags or text as they are; anything mixed or nested as JSON text."""
+    kinds = {type(value) for value in values} - {type(None)}
+    if kinds <= {int, float} or kinds in ({str}, {bool}):
+        return pa.array(values)
+    return pa.array([v if isinstance(v, str) else json.dumps(v) for v in values])
+
+
+class Collector:
+    """Reads the cells' rows from wherever they were computed."""
+
+    def __init__(self, cells: Sequence[Cell], finished: Mapping[str, Outcome]) -> None:
+        self.cells, self.outcomes = cells, [finished[cell.name] for cell in cells]
+        keys = ["seed", *(key for key in cells[0].values if key != "seed")]
+        self.labels = pa.table({key: _column([cell.values[key] for cell in cells]) for key in keys})
+        self._listed = cache(lambda batch: list(json.loads((batch / FINISHED).read_bytes())))
+
+    def cells_table(self) -> pa.Table:
+        """Every cell, with the reason for each that was too thin to fit."""
+        reasons = [outcome.reason for outcome in self.outcomes]
+        fitted = pa.array([reason is None for reason in reasons])
+        return self.labels.append_column("fitted", fitted).append_column(
+            "reason", pa.array(reasons, pa.string())
+        )
+
+    def write(self, name: str, path: Path) -> None:
+        """Write one table a block of cells at a time, so memory does not grow with the sweep."""
+        batches = dict.fromkeys(outcome.batch for outcome in self.outcomes)
+        files = [file for batch in batches if (file := batch / f"{name}.parquet").exists()]
+        schemas = [pq.read_schema(file).remove(0) for file in files]
+        own = pa.unify_schemas(
+            schemas or [to_arrow(empty_table(name)).schema], promote_options="permissive"
+        )
+        schema = pa.schema([*self.labels.schema, *own])
+        with replacing(path) as temporary, pq.ParquetWriter(temporary, schema) as writer:
+            for start in range(0, len(self.cells), _CELLS_AT_ONCE):
+                if parts := list(self._parts(name, start, own)):
+                    rows = pa.concat_tables(part for part, _ in parts)
+                    cell = np.concatenate([cell for _, cell in parts])
+                    order = np.argsort(cell, kind="stable")
+                    columns = [*self.labels.take(cell[order]).columns, *rows.take(order).columns]
+                    writer.write_table(pa.table(columns, schema=schema).combine_chunks())
+
+    def _parts(self, name: str, start: int, schema: pa.Schema) -> Iterator[tuple[pa.Table, Any]]:
+        """For each batch, the rows of a block of cells, and each row's cell."""
+        wanted: dict[Path, dict[str, int]] = {}
+        for index in range(start, min(start + _CELLS_AT_ONCE, len(self.cells))):
+            wanted.setdefault(self.outcomes[index].batch, {})[self.cells[index].name] = index
+        for batch, indices in wanted.items():
+            if (file := batch / f"{name}.parquet").exists():
+                rows = read_arrow(file)
+                index_of = np.array([indices.get(cell, -1) for cell in self._listed(batch)])
+                cell = index_of[rows[CELL_COLUMN].to_numpy()]
+                whole = pa.concat_tables(
+                    [schema.empty_table(), rows.drop_columns(CELL_COLUMN)],
+                    promote_options="permissive",
+                )
+                yield whole.filter(cell >= 0), cell[cell >= 0]

@@ -1,0 +1,88 @@
+"""Starting the workflow from the command, with Snakemake's chatter kept in a log."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from fairgap.bundle import BUNDLE
+from fairgap.errors import DISK_FULL, CheckFailedError, InputError, WorkflowFailedError
+from fairgap.pipeline.folder import REPORT
+from fairgap.pipeline.session import REQUEST, SNAKEMAKE_LOG, Session
+from fairgap.writing import write_text
+
+_NEARLY_FULL = 1 << 20
+
+
+@contextmanager
+def _output_to(log: Path, session: Session) -> Iterator[None]:
+    """Send all that this process and its children print to a file, except for progress."""
+    log.parent.mkdir(exist_ok=True)
+    sys.stdout.flush()
+    saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    session.progress.stream = os.fdopen(os.dup(2), "w")
+    with log.open("wb") as file:
+        for descriptor in saved:
+            os.dup2(file.fileno(), descriptor)
+        try:
+            yield
+        finally:
+            for stream in (sys.stdout, sys.stderr):
+                # What a full disk refused must not come out on the terminal later.
+                with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
+                    with suppress(OSError):
+                        stream.flush()
+                    os.dup2(nowhere.fileno(), stream.fileno())
+                    stream.flush()
+            for descriptor, original in saved.items():
+                os.dup2(original, descriptor)
+
+
+def _snakemake(arguments: list[str]) -> bool:
+    from snakemake.cli import main
+
+    try:
+        main(arguments)
+    except SystemExit as stopped:
+        return not stopped.code
+    return True
+
+
+def launch(session: Session, cores: int, extra: Sequence[str], verbose: bool) -> None:
+    """Run the workflow in the session's folder, and print its summary."""
+    session.check()
+    folder = session.folder
+    folder.require_free([REPORT, SNAKEMAKE_LOG, "config.yaml", "data.parquet"])
+    folder.lock()
+    folder.claim([SNAKEMAKE_LOG])
+    write_text(folder.path / REQUEST, json.dumps(asdict(session.request)))
+    Session.handed_over = session
+    arguments = [
+        *("--snakefile", str(BUNDLE / "Snakefile"), "--directory", str(folder.path)),
+        *("--workflow-profile", str(BUNDLE / "profiles" / "default")),
+        *("--config", "request=file", "--cores", str(cores)),
+        *extra,
+    ]
+    log = folder.path / SNAKEMAKE_LOG
+    with nullcontext() if verbose else _output_to(log, session):
+        try:
+            succeeded = _snakemake(arguments)
+        finally:
+            session.progress.stop()
+    failure = session.failures[0] if session.failures else None
+    finished = (folder.path / session.stamp_name("check_results")).exists()
+    if (succeeded and finished and (session.began or not extra)) or isinstance(
+        failure, CheckFailedError
+    ):
+        print(session.summary())
+    if failure is not None:
+        raise failure
+    if not succeeded:
+        if shutil.disk_usage(folder.path).free < _NEARLY_FULL:
+            raise InputError(DISK_FULL)
+        where = "above" if verbose else f"in {log}"
+        raise WorkflowFailedError(f"The workflow stopped. The details are {where}.")

@@ -1,0 +1,1 @@
+"""Summarising the cells of a sweep against the truth."""
