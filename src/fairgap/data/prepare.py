@@ -7,7 +7,9 @@ import numpy as np
 
 from fairgap.config.schema import Config, UserTable
 from fairgap.data.people import POSITIVE, UNLABELLED, Attribute, People, code_type, intersect
-from fairgap.data.values import Cells, key
+from fairgap.data.spelling import key, row_count
+from fairgap.data.totals import refuse_total_groups, refuse_total_rows
+from fairgap.data.values import Cells
 from fairgap.errors import InputError, choices
 from fairgap.tables import Array
 
@@ -53,6 +55,10 @@ def prepare(cells: Cells, config: Config) -> People:
     for column in grouping:
         if not column.groups:
             raise InputError(f"The group column {column.name!r} is empty.")
+    within = None if table.within is None else attribute(table.within)
+    categories = grouping if within is None else (*grouping, within)
+    refuse_total_rows(cells, categories)
+    label = _labels(cells, table)
     score = decision = None
     unusable: dict[str, Array] = {}
     if table.score is not None:
@@ -60,13 +66,13 @@ def prepare(cells: Cells, config: Config) -> People:
         score = -score if config.decision.sign < 0 else score
         unusable[f"no score in {table.score!r}"] = np.isnan(score)
     if table.decision is not None:
-        stated = cells.binary(table.decision, table.selected, "selected", hint=table.positive)
+        stated = _decisions(cells, table, table.decision)
         decision = stated == POSITIVE
         unusable[f"no decision in {table.decision!r}"] = stated == UNLABELLED
     weight = _weights(cells, table)
     if weight is not None:
+        refuse_total_groups(cells, categories, weight)
         unusable[f"a zero in {table.count or table.weight!r}"] = weight == 0
-    label = _labels(cells, table)
     if config.trains:
         unusable[f"no label in {table.label!r}"] = label == UNLABELLED
     crossed = len(grouping) > 1 and config.audit.intersections
@@ -79,21 +85,17 @@ def prepare(cells: Cells, config: Config) -> People:
         decision=decision,
         weight=weight,
         survey=table.weight is not None,
-        within=None if table.within is None else attribute(table.within),
+        within=within,
     )
     notes = list(cells.notes)
     for reason, rows in unusable.items():
         if count := np.count_nonzero(rows):
-            notes.append(f"{_rows(count)} with {reason} left out, of {len(people):,}.")
+            notes.append(f"{row_count(count)} with {reason} left out, of {len(people):,}.")
     if len(notes) > len(cells.notes):
         people = people.take(np.flatnonzero(~np.logical_or.reduce(list(unusable.values()))))
     if not len(people):
         raise InputError(f"No row can be audited. {' '.join(notes)}")
     return replace(people, notes=(*notes, *_blank_notes(people, table)))
-
-
-def _rows(count: int | np.integer) -> str:
-    return f"{count:,} row" + "s" * (count != 1)
 
 
 def _blank_notes(people: People, table: UserTable) -> list[str]:
@@ -102,18 +104,26 @@ def _blank_notes(people: People, table: UserTable) -> list[str]:
         if count == len(people):
             raise InputError(f"The label column {table.label!r} is empty.")
         notes.append(
-            f"{_rows(count)} with no label in {table.label!r}: counted in selection rates, and "
+            f"{row_count(count)} with no label in {table.label!r}: counted in selection rates, and "
             "left out of everything that needs the label."
         )
     for column in people.grouping:
         if count := np.count_nonzero(column.codes == len(column.groups)):
             notes.append(
-                f"{_rows(count)} with {column.name!r} unknown: in the totals, outside the gaps."
+                f"{row_count(count)} with {column.name!r} unknown: in the totals, outside the gaps."
             )
+    for name, feature in people.columns.items():
+        if not isinstance(feature, Attribute) and (count := np.count_nonzero(np.isnan(feature))):
+            notes.append(f"{row_count(count)} with no number in {name!r}: kept, with it missing.")
     within = people.within
     if within is not None and (count := np.count_nonzero(within.codes == len(within.groups))):
-        notes.append(f"{_rows(count)} with {within.name!r} unknown: outside the strata.")
+        notes.append(f"{row_count(count)} with {within.name!r} unknown: outside the strata.")
     return notes
+
+
+def _decisions(cells: Cells, table: UserTable, name: str) -> Array:
+    label_values = cells.categories(table.label).groups if table.label and table.positive else ()
+    return cells.binary(name, table.selected, "selected", table.positive, label_values)
 
 
 def _labels(cells: Cells, table: UserTable) -> Array:
@@ -135,9 +145,7 @@ def _weights(cells: Cells, table: UserTable) -> Array | None:
         wrong |= weight != np.floor(weight)
         rule = "a count is a whole number of 0 or more (give fractions as survey weights)"
     if wrong.any():
-        position = int(wrong.argmax())
-        found = "nothing" if np.isnan(weight[position]) else f"{weight[position]:g}"
-        raise InputError(f"Column {name!r} holds {found} in {cells.place(position)}: {rule}.")
+        raise cells.refusal(name, int(wrong.argmax()), rule)
     return weight
 
 

@@ -1,28 +1,30 @@
 """Reading one column's cells as groups, numbers or yes-and-no."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from fairgap.data.people import UNLABELLED, Attribute, Column, code_type
-from fairgap.errors import InputError, choices, listing
+from fairgap.data.binary import read_binary
+from fairgap.data.distinct import Distinct, as_attribute, distinct
+from fairgap.data.floats import as_printed
+from fairgap.data.headers import find_column
+from fairgap.data.numerals import Reading, plain_numbers, read_numerals
+from fairgap.data.people import Attribute, Column
+from fairgap.data.spelling import key, tidy
+from fairgap.errors import InputError
 from fairgap.limits import MAX_GROUPS
 from fairgap.tables import Array
 
-_YES = {"1", "true", "yes", "y", "t"}
-_NO = {"0", "-1", "false", "no", "n", "f"}
+__all__ = ["Cells", "key"]
 
-
-def key(text: str) -> str:
-    """What two spellings of one name or value have in common."""
-    return " ".join(text.split()).casefold()
-
-
-def _text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return " ".join(str(value).split())
+# No merging of spellings brings this many values under the limit on groups.
+_MAX_SPELLINGS = 10 * MAX_GROUPS
+_CODE = r"^\s*0\d+\s*$"
+_NUMERIC_ID = r"^\+?0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?$"
 
 
 @dataclass
@@ -31,61 +33,189 @@ class Cells:
 
     frame: pd.DataFrame
     notes: list[str] = field(default_factory=list)
+    rows: Array | None = None  # each row's number in its file
+    marks: str = ""  # the decimal marks that the file makes likely
+    whole_rows: dict[int, list[object]] = field(default_factory=dict)  # some, with every column
 
     def place(self, position: int) -> str:
-        """How a message names the row at a position."""
-        return f"row {position + 1}"
+        """How a message names the row at a position: as its file or its DataFrame shows it."""
+        if self.rows is not None:
+            return f"row {self.rows[position]}"
+        return f"row {position + 1} (index {tidy(self.frame.index[position])})"
+
+    def refusal(self, name: str, position: int, problem: str) -> InputError:
+        """The error for one cell."""
+        value = self.series(name).iloc[position]
+        text = "" if pd.isna(value) else tidy(value)
+        shown = repr(text if len(text) <= 60 else text[:57] + "...") if text else "nothing"
+        return InputError(f"Column {name!r} holds {shown} in {self.place(position)}: {problem}.")
 
     def series(self, name: str) -> "pd.Series":
         """The column that a user means by `name`."""
-        if name in self.frame.columns:
+        labels = self.frame.columns
+        if labels.nlevels == 1 and labels.is_unique and name in labels:
             return self.frame[name]
-        for header in self.frame.columns:
-            if key(str(header)) == key(name):
-                return self.frame[header]
-        raise InputError(f"There is no column {name!r}. {choices(name, self.frame.columns)}")
+        first, *copies = positions = find_column(name, labels.tolist())
+        series = self.frame.iloc[:, first]
+        if not all(_same(series, self.frame.iloc[:, copy]) for copy in copies):
+            raise InputError(
+                f"{name!r} is ambiguous: {len(positions)} columns have that name, and their "
+                "values differ. Rename all but the one that you mean."
+            )
+        return series
 
     def categories(self, name: str) -> Attribute:
-        """Text values in sorted order; blanks are unknown."""
-        codes, values = pd.factorize(self.series(name))
-        texts = [_text(value) for value in values.tolist()]
-        groups = sorted({text for text in texts if text})
-        index = {group: code for code, group in enumerate(groups)}
-        recode = [*(index.get(text, len(groups)) for text in texts), len(groups)]
-        return Attribute(name, tuple(groups), np.array(recode, code_type(len(groups)))[codes])
+        """Text values in natural order; blanks are unknown."""
+        return self._attribute(name, distinct(self.series(name)))
 
     def groups(self, name: str) -> Attribute:
         """Categories that are few enough to be groups of people."""
-        attribute = self.categories(name)
-        if len(attribute.groups) > MAX_GROUPS:
-            raise InputError(
-                f"{name!r} has over {MAX_GROUPS:,} values: it looks like an identifier."
-            )
+
+        def require_few(count: int, most: int) -> None:
+            if count > most:
+                raise InputError(
+                    f"Column {name!r} has over {MAX_GROUPS:,} values, so it looks like an "
+                    "identifier. Name a column of groups, or cut numbers into bands (data.bands)."
+                )
+
+        series = self.series(name)
+        if len(series) > 10 * _MAX_SPELLINGS:
+            require_few(len(distinct(series.iloc[: 2 * _MAX_SPELLINGS]).values), _MAX_SPELLINGS)
+        found = distinct(series)
+        require_few(len(found.values), _MAX_SPELLINGS)
+        attribute = self._attribute(name, found)
+        require_few(len(attribute.groups), MAX_GROUPS)
         return attribute
 
     def numbers(self, name: str) -> Array:
-        """Finite floats, with NaN for blanks."""
-        return pd.to_numeric(self.series(name)).to_numpy(dtype=float, na_value=np.nan)
+        """Finite floats, with NaN for blanks. They may be a read-only view of the table."""
+        series = self.series(name)
+        numbers = self._plain(series)
+        if numbers is None:
+            found = distinct(series)
+            numbers = self._accepted(name, found, read_numerals(_texts(found), self.marks))
+        return self._finite(name, numbers)
 
     def feature(self, name: str) -> Column:
-        """Numbers if the column holds numbers, and categories otherwise."""
-        numeric = pd.api.types.is_numeric_dtype(self.series(name))
-        return self.numbers(name) if numeric else self.categories(name)
+        """Numbers if the column holds numbers, and categories otherwise.
 
-    def binary(self, name: str, yes: str | None, option: str, hint: str | None = None) -> Array:
+        Truth values, codes with leading zeros and a pandas categorical of numbers are categories.
+        """
+        series = self.series(name)
+        if series.dtype.kind in "iuf":
+            return self.numbers(name)
+        found = distinct(series)
+        texts = _texts(found)
+        if found.values.dtype.kind != "O" or pc.any(pc.match_substring_regex(texts, _CODE)).as_py():
+            return self._attribute(name, found)
+        plain = plain_numbers(texts, self.marks)
+        if plain is None:
+            reading = read_numerals(texts, self.marks)
+        else:
+            reading = Reading(plain, np.zeros(len(plain), bool))
+        if not _mostly_numbers(found, reading):
+            return self._attribute(name, found)
+        return self._finite(name, self._accepted(name, found, reading))
+
+    def binary(
+        self,
+        name: str,
+        yes: str | None,
+        option: str,
+        hint: str | None = None,
+        label_values: Sequence[str] = (),
+    ) -> Array:
         """1 for the value `yes`, 0 for the other, and 2 for blanks, as int8.
 
         Without `yes`, the value is `hint` if that occurs, or else the evident one. `option` is the
-        setting that a message tells the user to give.
+        setting that a message tells the user to give. `label_values` vouch for a decision column
+        that holds only the label's negative value.
         """
-        column = self.categories(name)
-        keys = [key(group) for group in column.groups]
-        yes = yes or (hint if hint and key(hint) in keys else None)
-        if len(keys) > 2 or (yes is None and not set(keys) <= _YES | _NO):
-            raise InputError(f"{name!r} holds {listing(column.groups)}: set {option}.")
-        recode = [k == key(yes) if yes else k in _YES for k in keys]
-        return np.array([*recode, UNLABELLED], np.int8)[column.codes]
+        found = distinct(self.series(name))
+        if len(found.values) > MAX_GROUPS:
+            raise InputError(
+                f"Column {name!r} holds {len(found.values):,} different values, and must hold "
+                "two at most. If they are scores, give it as --score."
+            )
+        column = self._attribute(name, found)
+        stated = None if yes is None else tidy(yes)
+        values, notes = read_binary(column, stated, option, hint, label_values, self.place)
+        self._note(notes)
+        return values
 
     def identifiers(self, name: str) -> Array:
         """Each row's id as text, the same whether it was read as text or as a number."""
-        return np.array([_text(value) for value in self.series(name)], object)
+        series = self.series(name)
+        if series.dtype.kind in "iu":
+            ids = pa.array(series).cast(pa.string())
+        else:
+            found = distinct(series)
+            ids = pc.utf8_trim_whitespace(_texts(found))
+            if pc.any(pc.match_substring_regex(ids, r"^[0+]|\.")).as_py():
+                ids = pc.replace_substring_regex(ids, _NUMERIC_ID, r"\1\2")
+            ids = ids.take(pa.array(found.codes, mask=found.codes < 0))
+        blank = np.asarray(pc.equal(ids, "").fill_null(True))
+        if blank.any():
+            raise self.refusal(name, int(blank.argmax()), "every row needs an id")
+        return np.asarray(ids, object)
+
+    def _note(self, notes: list[str]) -> None:
+        self.notes += [note for note in notes if note not in self.notes]
+
+    def _attribute(self, name: str, found: Distinct) -> Attribute:
+        attribute, notes = as_attribute(name, found)
+        self._note(notes)
+        return attribute
+
+    def _plain(self, series: "pd.Series") -> Array | None:
+        dtype = series.dtype
+        if isinstance(dtype, pd.StringDtype):
+            return plain_numbers(pa.array(series), self.marks)
+        if dtype.kind not in "biuf":
+            return None
+        if isinstance(dtype, np.dtype):
+            return as_printed(series.to_numpy())
+        width = f"f{dtype.itemsize}" if dtype.kind == "f" else "f8"  # type: ignore[attr-defined]
+        return as_printed(series.to_numpy(width, na_value=np.nan))
+
+    def _accepted(self, name: str, found: Distinct, reading: Reading) -> Array:
+        """Each row's number, unless some value is in doubt."""
+        stray = "that is not a number. Correct it, empty the cell or delete the row"
+        for problem, values in {stray: reading.words, **reading.doubts}.items():
+            if values.any():
+                position = int(np.append(values, False)[found.codes].argmax())
+                raise self.refusal(name, position, problem)
+        self._note([f"In {name!r}, {note}." for note in reading.notes])
+        numbers: Array = np.append(reading.numbers, np.nan)[found.codes]
+        return numbers
+
+    def _finite(self, name: str, numbers: Array) -> Array:
+        if (infinite := np.isinf(numbers)).any():
+            problem = "numbers must be finite. Correct it, or empty the cell"
+            raise self.refusal(name, int(infinite.argmax()), problem)
+        return numbers
+
+
+def _texts(found: Distinct) -> pa.Array:
+    if isinstance(found.values.dtype, pd.StringDtype):
+        return pa.array(found.values)
+    return pa.array(found.texts(), pa.string())
+
+
+def _same(first: "pd.Series", second: "pd.Series") -> bool:
+    if first.equals(second):
+        return True
+    one, other = (as_attribute("", distinct(series))[0] for series in (first, second))
+    return one.groups == other.groups and np.array_equal(one.codes, other.codes)
+
+
+def _mostly_numbers(found: Distinct, reading: Reading) -> bool:
+    """Whether any words are strays among numbers, rather than levels such as 0, 1, 2 and `3+`."""
+    numeric = ~np.isnan(reading.numbers)
+    numbers, words = int(numeric.sum()), int(reading.words.sum())
+    if not words:
+        return numbers > 0 or not any(map(tidy, found.texts()))
+    if numbers >= max(10, 4 * words):
+        return True
+    rows = found.rows_each()
+    return bool(rows[reading.words].sum() == 1 and rows[numeric].sum() >= 4)

@@ -1,0 +1,63 @@
+"""Adding a policy's decisions to a file of scored rows."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from fairgap.data.files import read_stored
+from fairgap.data.headers import find_columns
+from fairgap.data.saving import require_format, save, unused_name
+from fairgap.data.spelling import row_count
+from fairgap.errors import InputError
+from fairgap.mitigate.policy import Policy
+
+
+def apply_to_file(
+    policy: Policy, source: Path, out: Path, *, id: str | None = None, sheet: str | None = None
+) -> list[str]:
+    """Write `source`'s table to `out` with two more columns, and return sentences to print."""
+    require_format(out)
+    if _same_file(source, out):
+        raise InputError(f"{out} is the input, which is never overwritten. Give another --out.")
+    names = [policy.score, *policy.groups, *filter(None, [id])]
+    table = read_stored(source, names, sheet=sheet, whole=True)
+    if not len(table.rows):
+        raise InputError(f"{source}: The table has no rows.")
+    cells = table.cells(find_columns(names, table.names))
+    chance, decision = policy.outcomes(cells, id)
+    added = {
+        "selection_probability": pa.array(chance, from_pandas=True),
+        "decision": pa.array(decision, from_pandas=True).cast(pa.int8()),
+    }
+    free = {name: unused_name(name, table.names) for name in added}
+    table = replace(
+        table,
+        names=[*table.names, *free.values()],
+        columns=[*table.columns, *(pa.chunked_array([column]) for column in added.values())],
+    )
+    if source.suffix.lower() == ".tsv":
+        table = replace(table, dialect=replace(table.dialect, separator=","))
+    notes = [*cells.notes, *save(table, out)]
+    for name, new in free.items():
+        if new != name:
+            notes.append(f"The input has a column {name!r} already, so the new one is {new!r}.")
+    if id is None and ((chance > 0) & (chance < 1)).any():
+        notes.append(
+            "Some decisions were drawn by chance, from each row's position and score. Give --id "
+            "for a person to get the same decision in any order or batch."
+        )
+    selected = np.count_nonzero(decision == 1)
+    summary = f"Wrote {row_count(len(chance))} to {out}: {selected:,} selected"
+    return [f"{summary} ({selected / len(chance):.1%}).", *notes]
+
+
+def _same_file(source: Path, out: Path) -> bool:
+    # Resolved first, since `new/../input.csv` names the input once the folder `new` is made.
+    target = os.path.realpath(out)
+    try:
+        return source.samefile(target)
+    except OSError:
+        return False

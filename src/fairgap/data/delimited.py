@@ -1,0 +1,200 @@
+"""Reading CSV and TSV files, with every cell as text.
+
+Arrow's parser reports empty and ragged rows where they stand, so each row keeps the number that a
+spreadsheet program shows for it.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from fairgap.data.headers import SEARCHED_ROWS, Header, filled, find_columns, find_header, width
+from fairgap.data.numerals import COMMA, POINT, marks_in
+from fairgap.data.stored import Dialect, Skipped, Stored, end_positions, require_room
+from fairgap.errors import InputError
+from fairgap.tables import Array
+
+_SEPARATORS = ",;\t|"
+_HEAD_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 23
+# A row of these is added to the text. A quote that is never closed swallows it.
+_END = "\x03end"
+
+
+def read_delimited(path: Path, names: Sequence[str], given: Sequence[str], whole: bool) -> Stored:
+    """The named columns, or with `whole` all of them. The header is checked before the body."""
+    head = _head(path)
+    top, _ = _decoded(head)
+    stated = re.match(r'"?sep=([ -~\t])', top)
+    readings = {mark: _first_rows(top, mark) for mark in (stated[1] if stated else _SEPARATORS)}
+    header = find_header(readings, names, given)
+    named = find_columns(names, header.names)
+    separator, body = header.reading, readings[header.reading][header.start :]
+    # A separator may end every row but the header, or the header alone.
+    first = next(filter(filled, body), header.names)
+    fields = len(first) if width(first) <= len(header.names) else len(header.names)
+    fields = max(fields, width(header.names))
+    positions = list(range(min(fields, len(header.names)))) if whole else named
+    size = path.stat().st_size
+    lines = max(top.count("\n"), top.count("\r"))
+    require_room(size * lines / len(head), len(positions), 3 * size)
+
+    text, plain_utf8 = _decoded(path.read_bytes())
+    text += "\n" + separator.join([_END] * fields) + "\n"
+    data = pa.py_buffer(text.encode())
+    del text
+    skipped = Skipped(header)
+    batches, numbers, ends = [], [], []
+    for batch, rows in _batches(data, header, fields, skipped):
+        batch, rows = _data_rows(batch, rows, header, named[0], skipped)
+        batches.append(batch.select(positions))
+        numbers.append(rows)
+        ends += [(rows[at], _row(batch, at)) for at in end_positions(len(rows))]
+    columns, rows = pa.Table.from_batches(batches).columns, np.concatenate(numbers)
+    if re.search(re.escape(separator) + ' +"', top):
+        columns = [pc.replace_substring_regex(c, '^ +"(.*)"$', r"\1") for c in columns]
+    shown = marks_in({cell for row in body for cell in row})
+    marks = shown or {",": POINT, ";": POINT + COMMA}.get(separator, "")
+    return Stored(
+        [header.names[at] for at in positions],
+        columns,
+        rows,
+        skipped.notes(rows),
+        {int(rows.searchsorted(number)): row for number, row in ends},
+        Dialect(separator, "\r\n" if "\r" in top else "\n", marks, plain_utf8),
+    )
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    end = len(head)
+    # Stop between two characters, whether they are of UTF-8 or of UTF-16.
+    while len(head) == _HEAD_BYTES and end > 2 and head[end - 1] > 127:
+        end -= 2
+    return head[:end]
+
+
+def _decoded(data: bytes) -> tuple[str, bool]:
+    """The text, and whether it was UTF-8 with no byte-order mark."""
+    from charset_normalizer import from_bytes
+
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(data, cp_isolation=encodings, threshold=1, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(
+            "This is not text in UTF-8, UTF-16 or Windows-1252, or it is cut short. Save it as "
+            "UTF-8 CSV; a workbook's name must end in .xlsx, and a parquet file's in .parquet."
+        )
+    return str(match), match.encoding == "utf_8" and not match.bom
+
+
+def _first_rows(text: str, separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+    with suppress(csv.Error):  # an overlong cell ends the search; Arrow judges it later
+        for row in islice(reader, SEARCHED_ROWS):
+            rows.append([re.sub('^ +"(.*)"$', r"\1", cell) for cell in row])
+    return rows
+
+
+def _row(batch: pa.RecordBatch, at: int) -> list[object]:
+    return [column[at].as_py() for column in batch.columns]
+
+
+def _open_quote(number: int) -> InputError:
+    return InputError(
+        f"Row {number} opens a quote that is never closed. Close it; if that is the last row, the "
+        "file may be cut short."
+    )
+
+
+def _ragged(number: int, found: int, expected: int) -> InputError:
+    if found < expected:
+        return InputError(
+            f"Row {number} has {found} of the header's {expected} columns. Complete or delete the "
+            "row; if it is the last, the file may be cut short."
+        )
+    return InputError(
+        f"Row {number} has {found} columns, and the header has {expected}. Put quotes around any "
+        "value that holds the separator."
+    )
+
+
+def _batches(
+    data: pa.Buffer, header: Header, fields: int, skipped: Skipped
+) -> Iterator[tuple[pa.RecordBatch, Array]]:
+    """The rows under the header that have the right number of fields, with their numbers."""
+    uneven: list[int] = []
+    errors: list[InputError] = []
+
+    def judge(row: pyarrow.csv.InvalidRow) -> str:
+        if row.number <= header.start or not row.text.strip(header.reading + ' \t"'):
+            uneven.append(row.number)
+            return "skip"
+        ragged = _ragged(row.number, row.actual_columns, fields)
+        errors.append(_open_quote(row.number) if _END in row.text else ragged)
+        return "error"
+
+    labels = [str(at) for at in range(fields)]
+    done, closed = 0, False
+    try:
+        for batch in pyarrow.csv.open_csv(
+            data,
+            # Arrow numbers the rows only when it reads on one thread.
+            pyarrow.csv.ReadOptions(
+                column_names=labels, use_threads=False, block_size=_BLOCK_BYTES
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=header.reading,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=judge,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(labels, pa.large_string())),
+        ):
+            rows = np.arange(done + 1, done + 1 + len(batch) + len(uneven))
+            rows = rows[~np.isin(rows, uneven)][: len(batch)]
+            done = int(rows.max(initial=done))
+            closed = len(batch) > 0 and batch.column(0)[-1].as_py() == _END
+            body = slice(int(rows.searchsorted(header.start, "right")), len(batch) - closed)
+            yield batch[body], rows[body]
+    except pa.ArrowInvalid:
+        # With no ragged row to blame, a single row has outgrown a whole block.
+        raise (errors[0] if errors else _open_quote(done + 1)) from None
+    if not closed:
+        raise _open_quote(done)
+    skipped.empty += [number for number in uneven if number > header.start]
+
+
+def _data_rows(
+    batch: pa.RecordBatch, rows: Array, header: Header, probe: int, skipped: Skipped
+) -> tuple[pa.RecordBatch, Array]:
+    """Without the empty rows and repeated headers. One column finds the few rows to look at."""
+    for surplus in batch.columns[len(header.names) :]:
+        if (at := pc.index(_blank(surplus), False).as_py()) >= 0:
+            raise _ragged(rows[at], width(_row(batch, at)), len(header.names))
+    texts = pc.utf8_trim_whitespace(batch.column(probe))
+    empty = np.flatnonzero(pc.equal(texts, ""))
+    for column in batch.columns:
+        empty = empty[np.asarray(_blank(column.take(empty)))]
+    skipped.empty += rows[empty].tolist()
+    again = np.flatnonzero(pc.equal(texts, header.names[probe].strip())).tolist()
+    dropped = [*empty, *(at for at in again if skipped.takes(rows[at], _row(batch, at)))]
+    if not dropped:
+        return batch, rows
+    kept = np.delete(np.arange(len(rows)), dropped)
+    return batch.take(kept), rows[kept]
+
+
+def _blank(texts: pa.Array) -> pa.Array:
+    return pc.equal(pc.utf8_trim_whitespace(texts), "")
