@@ -1,5 +1,117 @@
-"""`fairgap.find_pockets`."""
+"""`fairgap.find_pockets`: error pockets in any table that marks its errors."""
+
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from fairgap.api.inputs import Names, cells_of
+from fairgap.config.schema import UserTable
+from fairgap.data.people import POSITIVE, UNLABELLED
+from fairgap.data.prepare import _weights
+from fairgap.data.spelling import row_count
+from fairgap.data.values import Cells
+from fairgap.errors import InputError
+from fairgap.pockets.confirm import FALSE_ALARM, find
+from fairgap.pockets.sample import Feature, Sample, halves
+from fairgap.pockets.search import FLOORS, check_size
+from fairgap.pockets.summary import summary_table
+from fairgap.tables import frame
 
 
-def find_pockets() -> None:
-    raise NotImplementedError
+def find_pockets(
+    df: pd.DataFrame,
+    error: str = "wrong",
+    features: Names | None = None,
+    depth: int = 2,
+    seed: int = 0,
+    *,
+    positive: object = None,
+    count: str | None = None,
+    weight: str | None = None,
+) -> pd.DataFrame:
+    """Find rules on the features that select rows with more errors than the rows around them.
+
+    Half of the rows are searched, and the other half confirm and measure what was found, so the
+    chance of any false pocket is at most 5%.
+
+    Args:
+        df: a row for each case.
+        error: the yes/no column that marks errors. Rows where it is blank are left out.
+        features: the columns that rules can use; by default all the others.
+        depth: the most conditions in a rule, 1 to 4.
+        seed: decides which rows are searched.
+        positive: the value of `error` that marks an error, where it is not evident (1, yes, true).
+        count: the column of cases a row, for an aggregated table.
+        weight: the column of survey weights.
+
+    Returns:
+        The confirmed pockets, strongest first. `attrs["note"]` says what was searched and how large
+        a pocket the data could have shown, and `attrs["search"]` holds those figures.
+
+    Raises:
+        InputError: if a keyword or a column is not as it should be, or the search is too large.
+    """
+    cells = cells_of(df)
+    if not _whole(depth) or depth not in FLOORS:
+        raise InputError(f"depth cannot be {depth!r}. Choose from {', '.join(map(str, FLOORS))}.")
+    if not _whole(seed) or seed < 0:
+        raise InputError(f"seed must be a whole number of 0 or more, not {seed!r}.")
+    if count is not None and weight is not None:
+        raise InputError("Give counts or survey weights, not both.")
+    roles = [str(name) for name in (error, count, weight) if name is not None]
+    names = _feature_names(cells, features, roles)
+    if df.empty:
+        raise InputError("The table has no rows.")
+    check_size(len(names), len(df) // 2, depth)
+    wrong = cells.binary(str(error), None if positive is None else str(positive), "positive")
+    weights = (
+        _weights(cells, UserTable.model_construct(count=count, weight=weight))
+        if roles[1:]
+        else None
+    )
+    columns = tuple(Feature(name, cells.feature(name)) for name in names)
+    sample = Sample(columns, wrong == POSITIVE, weights, survey=weight is not None)
+    unusable = {f"a blank in {error!r}": wrong == UNLABELLED}
+    if weights is not None:
+        unusable[f"a zero in {roles[1]!r}"] = weights == 0
+    notes = [
+        f"{row_count(rows.sum())} with {reason} left out, of {len(df):,}."
+        for reason, rows in unusable.items()
+        if rows.any()
+    ]
+    if notes:
+        sample = sample.take(np.flatnonzero(~np.logical_or.reduce(list(unusable.values()))))
+    if not len(sample):
+        raise InputError(f"No row can be searched. {' '.join(notes)}")
+    findings = find(*halves(sample, seed), depth, FALSE_ALARM)
+    search = {name: column.item() for name, column in summary_table(findings).items()}
+    pockets = frame(findings.table())
+    note = " ".join([search.pop("note"), *notes, *cells.notes])
+    # Null rather than NaN, which equals nothing and has no place in the JSON that parquet keeps.
+    known = {name: None if np.isnan(value) else value for name, value in search.items()}
+    pockets.attrs.update(note=note, search=known)
+    return pockets
+
+
+def _whole(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def _feature_names(cells: Cells, features: Names | None, roles: list[str]) -> list[str]:
+    """The features as the table spells them, each once."""
+
+    def header(name: object) -> str:
+        return str(cells.series(str(name)).name)
+
+    taken = [header(name) for name in roles]
+    if features is None:
+        names = [name for name in map(str, cells.frame.columns) if name not in taken]
+    else:
+        names = [header(name) for name in ([features] if np.isscalar(features) else features)]
+    for name in taken:
+        if name in names:
+            raise InputError(f"{name!r} marks the errors or weighs them, so it is no feature.")
+    if not names:
+        raise InputError("There is no feature to search. Name at least one other column.")
+    return list(dict.fromkeys(names))

@@ -1,0 +1,1 @@
+"""Finding pockets of error on some rows, and confirming them on others."""

@@ -1,0 +1,120 @@
+"""Keeping one rule for each cause."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from fairgap.pockets.conditions import Rule
+from fairgap.pockets.evidence import excess, score
+from fairgap.pockets.sample import Sample, parts_of
+from fairgap.tables import Array
+
+_SAME_ROWS = 0.7  # shared rows over the rows of either
+_SAME_PLACE = 0.5  # shared rows over the smaller pocket's, for rules on the same columns
+
+# A pocket is explained by others if, given them, it keeps under a tenth of its score, or under half
+# of it and no more than chance would leave.
+_TRACE, _HALF, _CHANCE = 0.1, 0.5, 6.0
+
+
+@cache
+def _comparisons(conditions: int) -> Array:
+    """`[part, pattern]`: the pocket, everyone else, and the rest of each parent."""
+    pattern, inside = np.arange(2**conditions), 2**conditions - 1
+    parents = [pattern == inside - 2**bit for bit in range(conditions) if conditions > 1]
+    return np.array([pattern == inside, pattern != inside, *parents])
+
+
+def _compared(sums: Array, conditions: int) -> Array:
+    """Sums by pattern (the last axis) as sums by part."""
+    parts: Array = (sums[..., None, :] * _comparisons(conditions)).sum(axis=-1)
+    return parts
+
+
+class Candidate:
+    """A rule on a sample, with the rows that it must be worse than."""
+
+    def __init__(self, rule: Rule, sample: Sample) -> None:
+        self.rule, self._sample = rule, sample
+        self.columns = {condition.column for condition in rule}
+        # Bit i says whether a row meets condition i.
+        self._pattern = rule[0].holds(sample).view(np.uint8)
+        for bit, condition in enumerate(rule[1:], 1):
+            self._pattern += condition.holds(sample).view(np.uint8) * np.uint8(2**bit)
+        sums = _compared(sample.sums(self._pattern, 2 ** len(rule)), len(rule))
+        self.parts = parts_of(sums)
+        self.rate = sums[1, 0] / sums[0, 0] if sums[0, 0] else 0.0
+        scores = _scores(sums[:2, None])
+        self.overall, self.weakest = float(scores[0]), float(scores.min())
+
+    @property
+    def inside(self) -> Array:
+        inside: Array = self._pattern == 2 ** len(self.rule) - 1
+        return inside
+
+    def repeats(self, other: "Candidate") -> bool:
+        """Whether the two are near-duplicates."""
+        sizes = self.parts.rows[0], other.parts.rows[0]
+        if self.columns == other.columns:
+            needed = _SAME_PLACE * min(sizes)
+        else:
+            needed = sum(sizes) * _SAME_ROWS / (1 + _SAME_ROWS)
+        if needed > min(sizes):
+            return False
+        both, weight = self.inside & other.inside, self._sample.weight
+        return bool((np.count_nonzero(both) if weight is None else weight[both].sum()) >= needed)
+
+    def explained_by(self, others: Sequence["Candidate"]) -> bool:
+        """Whether some condition stops mattering once the other pockets are known.
+
+        Each row's stratum is the worst other pocket that holds it, and the excess and its variance
+        are added over strata as in the test of Mantel and Haenszel (1959).
+        """
+        if not others:
+            return False
+        strata = np.zeros(len(self._sample), np.uint8)
+        for rank, other in enumerate(sorted(others, key=lambda other: other.rate), 1):
+            np.maximum(strata, other.inside.view(np.uint8) * np.uint8(rank), out=strata)
+        patterns = 2 ** len(self.rule)
+        index = strata * np.uint16(patterns) + self._pattern
+        counts = self._sample.count(index, (len(others) + 1) * patterns)
+        left = _scores(_compared(counts.reshape(2, -1, patterns), len(self.rule))).min()
+        return bool(left < max(_TRACE * self.weakest, min(_HALF * self.weakest, _CHANCE)))
+
+
+def _scores(counts: Array) -> Array:
+    """The score of the pocket against each other part, from `[rows or errors, stratum, part]`."""
+    inside = counts[..., :1]
+    surplus, variance = excess(inside, inside + counts[..., 1:])
+    return score(surplus.sum(axis=0), variance.sum(axis=0))
+
+
+def _adds_to(candidate: Candidate, kept: Sequence[Candidate]) -> bool:
+    return not (any(map(candidate.repeats, kept)) or candidate.explained_by(kept))
+
+
+def shortlist(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The candidates that add to the stronger ones.
+
+    A longer rule displaces no shorter one yet: it may fail on the confirming rows.
+    """
+    kept: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.overall):
+        if _adds_to(candidate, [other for other in kept if len(other.rule) <= len(candidate.rule)]):
+            kept.append(candidate)
+    return kept
+
+
+def distinct(strongest_first: Sequence[Candidate]) -> list[Candidate]:
+    """The pockets that the others neither repeat nor explain."""
+    kept: list[Candidate] = []
+    for candidate in strongest_first:
+        if _adds_to(candidate, kept):
+            kept.append(candidate)
+    # The last was judged against all the others already.
+    for candidate in kept[-2::-1]:
+        others = [other for other in kept if other is not candidate]
+        if candidate.explained_by(others):
+            kept = others
+    return kept
