@@ -1,0 +1,129 @@
+"""Figures of the scores: calibration in each group, and the threshold sweep."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fairgap.names import CALIBRATED, CRITERIA
+from fairgap.report import words
+from fairgap.report.content import Content
+from fairgap.report.figures.measures import group_pen, judged_on, tolerance_key
+from fairgap.report.figures.panel import (
+    Panel,
+    across,
+    extent,
+    percent_tick,
+    plain_tick,
+    points_tick,
+    runs,
+)
+from fairgap.report.figures.sheet import DASHED, DOTTED, INK, LIMIT, MUTED, SHADE, Pen, Sheet
+from fairgap.report.formats import capitalised, number, sentences, shortened
+from fairgap.report.groups import Group, shown_groups
+
+_MOST_OVERLAID, _MOST_PANELS, _PER_ROW = 3, 12, 4
+
+# Colours of Paul Tol's that the first groups do not have.
+_CRITERION_PENS = {
+    "demographic_parity": Pen("#332288", dashes=(0, (5, 1.5))),
+    "equal_opportunity": Pen("#882255", dashes=(0, (2.5, 1))),
+    "equalized_odds": Pen("#999933", dashes=(0, (1, 1))),
+    "predictive_equality": Pen("#44AA99", dashes=(0, (5, 1, 1, 1))),
+    "predictive_parity": Pen("#888888", dashes=(0, (2, 2.5))),
+}
+
+
+def calibration(content: Content, attribute: str) -> Sheet | None:
+    """A few groups share a panel, beside their recalibrated scores; more get a panel each."""
+    groups, note = shown_groups(content, attribute, _MOST_PANELS)
+    audited = content.config.audited
+    bins = content.select("calibration", attribute=attribute, group=[g.name for g in groups])
+    if bins.empty:
+        return None
+    bins = bins.dropna(subset=["predicted", "observed"])
+    own = bins[bins["approach"] == audited]
+    overlaid = len(groups) <= _MOST_OVERLAID
+    panels = [(group.name, own, [group]) for group in groups]
+    if overlaid:
+        panels = [(capitalised(words.subject(content.config)), own, groups)]
+        if len(after := bins[bins["approach"] == CALIBRATED]):
+            panels.append(("After group calibration, on the test rows", after, groups))
+    sheet = Sheet(f"Calibration by {shortened(attribute)}", sentences(judged_on(content), note))
+    x = extent(0, *(part["predicted"] for _, part, _ in panels))
+    y = extent(0, x[1] / 1.05, *(part["high"] for _, part, _ in panels))
+    places = list(across(len(panels) if overlaid else _PER_ROW, 0.7, 0.25))
+    heading, height = (0.25, 2.2) if overlaid else (0.38, 1.25)
+    for start in range(0, len(panels), len(places)):
+        last = start + len(places) >= len(panels)
+        for index, ((title, part, shown), (left, width)) in enumerate(
+            zip(panels[start:], places, strict=False)
+        ):
+            panel = Panel(sheet, left, sheet.top + heading, width, height, x, y)
+            panel.title(title, 2)
+            panel.x_axis(percent_tick, "Mean score" * last)
+            panel.y_axis(None if index else percent_tick, "" if index else "Observed rate")
+            _reliability(panel, part, shown)
+        sheet.top += heading + height + (0.42 if last else 0.18)
+    key = [(group.name, group_pen(group)) for group in groups] * overlaid
+    sheet.legend([*key, ("perfect calibration", LIMIT)])
+    return sheet
+
+
+def _reliability(panel: Panel, bins: pd.DataFrame, groups: list[Group]) -> None:
+    end = min(panel.x_limits[1], panel.y_limits[1])
+    panel.line([0, end], [0, end], LIMIT)
+    for group in groups:
+        own, pen = bins[bins["group"] == group.name], replace(group_pen(group), size=3.5)
+        x = own["predicted"]
+        panel.segments(x, own["low"], x, own["high"], replace(pen, width=0.7))
+        panel.line(x, own["observed"], pen)
+
+
+def thresholds(content: Content, attribute: str) -> Sheet | None:
+    config = content.config
+    table = content.select("thresholds", approach=config.audited, attribute=attribute)
+    if len(table) < 2:
+        return None
+    cuts, lead = table["threshold"].to_numpy(), config.criterion
+    used = content.select("cut_offs", approach=config.audited).get("cut_off", ())
+    marked = [cut for cut in list(used)[:1] if np.isfinite(cut)]
+    criteria = [name for name in CRITERIA if name in table and table[name].notna().any()]
+    sheet = Sheet(f"Threshold sweep by {shortened(attribute)}", judged_on(content))
+    x = extent(cuts, marked, least=0)
+    tallest = extent(0, config.audit.tolerance, table[[*criteria, f"{lead}_high"]])
+    overall, gaps = (
+        Panel(sheet, left, sheet.top + 0.25, width, 2.0, x, y)
+        for (left, width), y in zip(across(2, 0.5, 0.5), (extent(0, 1), tallest), strict=True)
+    )
+    degenerate = table["degenerate"].to_numpy()
+    edges = np.concatenate([cuts[:1], (cuts[1:] + cuts[:-1]) / 2, cuts[-1:]])
+    for panel, title, tick in (
+        (overall, "Everyone", percent_tick),
+        (gaps, "Gaps, points", points_tick),
+    ):
+        for run in runs(degenerate):
+            panel.box(edges[[run.start, run.stop]].tolist(), panel.y_limits, SHADE)
+        panel.title(title)
+        panel.x_axis(plain_tick, "Cut-off")
+        panel.y_axis(tick)
+        for cut in marked:
+            panel.upright(cut, Pen(dashes=DOTTED))
+    key = [("share selected", Pen(MUTED, dashes=DASHED, width=1.6))]
+    overall.line(cuts, table["selection_rate"], key[0][1])
+    if config.labelled:
+        key.insert(0, ("accuracy", Pen(INK, width=1.6)))
+        overall.band(cuts, table["accuracy_low"], table["accuracy_high"], INK)
+        overall.line(cuts, table["accuracy"], key[0][1])
+    key += [(f"cut-off used, {number(cut)}", Pen(dashes=DOTTED)) for cut in marked]
+    key += [("degenerate", Pen(SHADE, width=8))] * bool(degenerate.any())
+    sheet.top = overall.bottom + 0.42
+    sheet.legend([*key, tolerance_key(content)])
+    gaps.level(config.audit.tolerance, LIMIT)
+    gaps.band(cuts, table[f"{lead}_low"], table[f"{lead}_high"], _CRITERION_PENS[lead].colour)
+    pens = {**_CRITERION_PENS, lead: Pen(_CRITERION_PENS[lead].colour, width=2)}
+    criteria.sort(key=lambda name: name != lead)
+    for name in criteria:
+        gaps.line(cuts, table[name], pens[name])
+    sheet.legend([(words.spoken(c) + ", with interval" * (c == lead), pens[c]) for c in criteria])
+    return sheet

@@ -1,0 +1,69 @@
+"""Which groups and strata are shown when there are too many, and how each group looks."""
+
+from dataclasses import dataclass
+
+from fairgap.report.content import Content, Row
+from fairgap.report.formats import flag
+
+# Okabe and Ito's colours for colour-blind readers, without the yellow that fades on white, then
+# three of Paul Tol's. The cycles' lengths share no factor, so 70 groups all look different.
+COLOURS = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000"),
+    *("#332288", "#999933", "#882255"),
+)
+MARKERS = "os^DvP<"
+
+MOST_DRAWN, MOST_LISTED, MOST_MAPS = 24, 50, 2
+
+
+@dataclass(frozen=True)
+class Group:
+    """A group, and its place among all its attribute's groups, which fixes how it looks."""
+
+    name: str
+    place: int
+    size: float
+
+    @property
+    def colour(self) -> str:
+        return COLOURS[self.place % len(COLOURS)]
+
+    @property
+    def marker(self) -> str:
+        return MARKERS[self.place % len(MARKERS)]
+
+
+def all_groups(content: Content, attribute: str) -> list[Group]:
+    """An attribute's groups in the tables' order."""
+    table = content.select("counts", approach=content.config.audited, attribute=attribute)
+    sizes = zip(table["group"], table["rows"], strict=True)
+    return [Group(name, place, size) for place, (name, size) in enumerate(sizes)]
+
+
+def shown_groups(content: Content, attribute: str, most: int) -> tuple[list[Group], str]:
+    """Up to `most` of them, and a sentence if any were left out."""
+    groups = all_groups(content, attribute)
+    if len(groups) <= most:
+        return groups, ""
+    gaps = content.audited("gaps", attribute=attribute)
+    gaps.sort(key=lambda gap: gap["criterion"] != content.config.criterion)
+    ends = [gap[side] for gap in gaps for side in ("highest", "lowest")]
+    below = [r for r in content.audited("ratios", attribute=attribute) if flag(r["proven_below"])]
+    below.sort(key=lambda row: row["high"])
+    telling = [name for name in ends if isinstance(name, str)][: most // 2]
+    telling += [row["group"] for row in below[: most // 4]]
+    telling += [group.name for group in sorted(groups, key=lambda group: -group.size)]
+    kept = set(list(dict.fromkeys(telling))[:most])
+    return [group for group in groups if group.name in kept], (
+        f"{most} of {len(groups):,} groups are shown: those at the ends of the gaps, those most "
+        "clearly under four-fifths, and the largest. The result tables hold them all."
+    )
+
+
+def telling_strata(content: Content, pooled: Row, most: int) -> tuple[list[Row], str]:
+    """The largest strata behind a pooled row, and a sentence if any were left out."""
+    keys = {name: pooled[name] for name in ("approach", "attribute", "criterion")}
+    table = content.select("strata", **keys, kind="stratum")
+    largest = list(table.nlargest(most, "people")["stratum"])
+    note = f"The {most} largest of {len(table):,} strata are shown." * (len(table) > most)
+    return content.rows("strata", **keys, stratum=largest), note
