@@ -26,12 +26,6 @@ def _comparisons(conditions: int) -> Array:
     return np.array([pattern == inside, pattern != inside, *parents])
 
 
-def _compared(sums: Array, conditions: int) -> Array:
-    """Sums by pattern (the last axis) as sums by part."""
-    parts: Array = (sums[..., None, :] * _comparisons(conditions)).sum(axis=-1)
-    return parts
-
-
 class Candidate:
     """A rule on a sample, with the rows that it must be worse than."""
 
@@ -39,19 +33,15 @@ class Candidate:
         self.rule, self._sample = rule, sample
         self.columns = {condition.column for condition in rule}
         # Bit i says whether a row meets condition i.
-        self._pattern = rule[0].holds(sample).view(np.uint8)
+        pattern = rule[0].holds(sample).view(np.uint8)
         for bit, condition in enumerate(rule[1:], 1):
-            self._pattern += condition.holds(sample).view(np.uint8) * np.uint8(2**bit)
-        sums = _compared(sample.sums(self._pattern, 2 ** len(rule)), len(rule))
+            pattern += condition.holds(sample).view(np.uint8) * np.uint8(2**bit)
+        self.inside = pattern == 2 ** len(rule) - 1
+        sums = (sample.sums(pattern, 2 ** len(rule))[:, None] * _comparisons(len(rule))).sum(axis=2)
         self.parts = parts_of(sums)
         self.rate = sums[1, 0] / sums[0, 0] if sums[0, 0] else 0.0
-        scores = _scores(sums[:2, None])
+        scores = score(*excess(sums[:2, :1], sums[:2, :1] + sums[:2, 1:]))
         self.overall, self.weakest = float(scores[0]), float(scores.min())
-
-    @property
-    def inside(self) -> Array:
-        inside: Array = self._pattern == 2 ** len(self.rule) - 1
-        return inside
 
     def repeats(self, other: "Candidate") -> bool:
         """Whether the two are near-duplicates."""
@@ -66,7 +56,7 @@ class Candidate:
         return bool((np.count_nonzero(both) if weight is None else weight[both].sum()) >= needed)
 
     def explained_by(self, others: Sequence["Candidate"]) -> bool:
-        """Whether some condition stops mattering once the other pockets are known.
+        """Whether the pocket stops standing out once the others are known.
 
         Each row's stratum is the worst other pocket that holds it, and the excess and its variance
         are added over strata as in the test of Mantel and Haenszel (1959).
@@ -76,18 +66,11 @@ class Candidate:
         strata = np.zeros(len(self._sample), np.uint8)
         for rank, other in enumerate(sorted(others, key=lambda other: other.rate), 1):
             np.maximum(strata, other.inside.view(np.uint8) * np.uint8(rank), out=strata)
-        patterns = 2 ** len(self.rule)
-        index = strata * np.uint16(patterns) + self._pattern
-        counts = self._sample.count(index, (len(others) + 1) * patterns)
-        left = _scores(_compared(counts.reshape(2, -1, patterns), len(self.rule))).min()
+        size = len(others) + 1
+        counts = self._sample.count(strata * np.uint16(2) + self.inside, 2 * size)
+        surplus, variance = excess(counts[:, 1::2], counts[:, 1::2] + counts[:, ::2])
+        left = score(surplus.sum(), variance.sum())
         return bool(left < max(_TRACE * self.weakest, min(_HALF * self.weakest, _CHANCE)))
-
-
-def _scores(counts: Array) -> Array:
-    """The score of the pocket against each other part, from `[rows or errors, stratum, part]`."""
-    inside = counts[..., :1]
-    surplus, variance = excess(inside, inside + counts[..., 1:])
-    return score(surplus.sum(axis=0), variance.sum(axis=0))
 
 
 def _adds_to(candidate: Candidate, kept: Sequence[Candidate]) -> bool:
