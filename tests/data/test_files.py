@@ -82,6 +82,12 @@ def test_odd_names_and_paths_are_taken_literally(tmp_path, suffix):
     assert cells.numbers("ÂGE, ans").tolist() == [3]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("name", ["½", "Ü/Ö/Ä", "ÉÉ€"])
+def test_short_names_full_of_symbols_are_not_garbled(tmp_path, name, encoding):
+    assert contents(saved(tmp_path, f"group,score\n{name},1\n".encode(encoding)))[0] == [name]
+
+
 def test_an_accent_far_down_a_windows_file_is_read(tmp_path):
     text = "group,score\n" + "plain,1\n" * 40_000 + "Métis,1\n"
     assert contents(saved(tmp_path, text.encode("cp1252")))[0][-1] == "Métis"
@@ -115,7 +121,7 @@ def test_a_row_that_is_blank_only_in_the_named_columns_is_kept(tmp_path):
         ("", "The file is empty"),
         ("\n \n", "The file is empty"),
         (b"\xef\xbb\xbf", "The file is empty"),
-        (CLEAN + "4,a", "Row 5 has 2 of the header's 3 columns.*cut short"),
+        (CLEAN + "4,a", "Row 5 has 2 of the table's 3 columns.*cut short"),
         (CLEAN.replace("NA", "N,A"), "Row 3 has 4 columns.*quotes"),
         ("group,score\na,1,\nb,0,5\n", "Row 3 has 3 columns"),
         (CLEAN + '4,a,"0.', "Row 5 opens a quote"),
@@ -193,6 +199,12 @@ def test_the_sheet_is_the_one_that_holds_the_columns(tmp_path):
         read_cells(path, NAMES, sheet="dta")
     with pytest.raises(InputError, match="Did you mean 'score'"):
         read_cells(path, ["group", "scor"])
+
+
+def test_text_numbers_in_a_workbook_follow_its_decimal_mark(tmp_path):
+    for score, expected in [("2.552", 2552), (2.552, 2.552)]:
+        rows = [[*NAMES, "x"], ["a", score, "0,5"], ["b", "7", "1"]]
+        assert contents(workbook(tmp_path, data=rows))[1] == [expected, 7]
 
 
 def test_merged_mixed_and_error_cells_in_a_workbook(tmp_path):

@@ -117,7 +117,9 @@ def test_numbers_as_people_write_them(values, expected):
     np.testing.assert_array_equal(column(values).numbers("x"), expected)
 
 
-@pytest.mark.parametrize("dtype", ["Int64", "Float64", "category", arrow(pa.decimal128(5, 2))])
+@pytest.mark.parametrize(
+    "dtype", ["Int64", "Sparse[float]", "category", arrow(pa.decimal128(5, 2))]
+)
 def test_numbers_of_any_type(dtype):
     np.testing.assert_array_equal(column([1, None], dtype).numbers("x"), [1, NAN])
 
@@ -139,11 +141,14 @@ def test_a_doubtful_number_is_refused_with_its_row(values, message):
         column(values).numbers("x")
 
 
-@pytest.mark.parametrize(("marks", "expected"), [(".", 1234), (",", 1.234)])
-def test_the_rest_of_the_file_settles_an_ambiguous_number_aloud(marks, expected):
-    cells = column(["1,234"], marks=marks)
+@pytest.mark.parametrize(
+    ("text", "marks", "expected"),
+    [("1,234", ".", 1234), ("1,234", ",", 1.234), ("1.234", ",", 1234), ("1.234", "", 1.234)],
+)
+def test_an_ambiguous_number_is_settled_aloud(text, marks, expected):
+    cells = column([text], marks=marks)
     assert cells.numbers("x")[0] == expected
-    assert f"1,234 is read as {expected}" in cells.notes[0]
+    assert f"{text} is read as {expected}" in cells.notes[0]
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "Float32", arrow(pa.float32())])
@@ -168,6 +173,7 @@ def test_a_float64_column_is_not_copied():
     [
         (["1", "2.5", "?"], True),
         (["0,5", "2"], True),
+        (pd.array(["1", "2"], arrow(pa.string())), True),
         (["a", "b", "1"], False),
         (["01", "02", "10"], False),
         (["0", "1", "2", "3+"] * 5, False),
@@ -244,3 +250,9 @@ def test_ids_are_the_same_as_text_and_as_numbers():
 def test_a_blank_id_is_refused(values, dtype):
     with pytest.raises(InputError, match=r"nothing in row 2.*needs an id"):
         column(values, dtype).identifiers("x")
+
+
+@pytest.mark.parametrize("step", [2, 100])
+def test_codes_with_gaps_between_them(step):
+    values = [0, 3 * step, step, 0]
+    assert spelt(column(values).groups("x")) == [str(value) for value in values]

@@ -38,7 +38,7 @@ def apply_to_file(
         names=[*table.names, *free.values()],
         columns=[*table.columns, *(pa.chunked_array([column]) for column in added.values())],
     )
-    if source.suffix.lower() == ".tsv":
+    if (source.suffix.lower(), out.suffix.lower()) == (".tsv", ".csv"):
         table = replace(table, dialect=replace(table.dialect, separator=","))
     notes = [*cells.notes, *save(table, out)]
     for name, new in free.items():

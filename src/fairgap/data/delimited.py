@@ -24,6 +24,7 @@ from fairgap.errors import InputError
 from fairgap.tables import Array
 
 _SEPARATORS = ",;\t|"
+_SPACED_QUOTES = '^ +"(.*)"$'  # after ", " the parser takes quotes for part of the value
 _HEAD_BYTES = 1 << 18
 _BLOCK_BYTES = 1 << 23
 # A row of these is added to the text. A quote that is never closed swallows it.
@@ -61,7 +62,7 @@ def read_delimited(path: Path, names: Sequence[str], given: Sequence[str], whole
         ends += [(rows[at], _row(batch, at)) for at in end_positions(len(rows))]
     columns, rows = pa.Table.from_batches(batches).columns, np.concatenate(numbers)
     if re.search(re.escape(separator) + ' +"', top):
-        columns = [pc.replace_substring_regex(c, '^ +"(.*)"$', r"\1") for c in columns]
+        columns = [pc.replace_substring_regex(c, _SPACED_QUOTES, r"\1") for c in columns]
     shown = marks_in({cell for row in body for cell in row})
     marks = shown or {",": POINT, ";": POINT + COMMA}.get(separator, "")
     return Stored(
@@ -89,7 +90,9 @@ def _decoded(data: bytes) -> tuple[str, bool]:
     from charset_normalizer import from_bytes
 
     encodings = ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(data, cp_isolation=encodings, threshold=1, preemptive_behaviour=False).best()
+    # The first that decodes is right. Tables are not prose, so how messy they look says nothing.
+    matches = from_bytes(data, cp_isolation=encodings, threshold=np.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda found: encodings.index(found.encoding), default=None)
     if match is None:
         raise InputError(
             "This is not text in UTF-8, UTF-16 or Windows-1252, or it is cut short. Save it as "
@@ -103,7 +106,7 @@ def _first_rows(text: str, separator: str) -> list[list[str]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
     with suppress(csv.Error):  # an overlong cell ends the search; Arrow judges it later
         for row in islice(reader, SEARCHED_ROWS):
-            rows.append([re.sub('^ +"(.*)"$', r"\1", cell) for cell in row])
+            rows.append([re.sub(_SPACED_QUOTES, r"\1", cell) for cell in row])
     return rows
 
 
@@ -121,7 +124,7 @@ def _open_quote(number: int) -> InputError:
 def _ragged(number: int, found: int, expected: int) -> InputError:
     if found < expected:
         return InputError(
-            f"Row {number} has {found} of the header's {expected} columns. Complete or delete the "
+            f"Row {number} has {found} of the table's {expected} columns. Complete or delete the "
             "row; if it is the last, the file may be cut short."
         )
     return InputError(

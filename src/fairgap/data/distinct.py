@@ -13,6 +13,7 @@ from fairgap.tables import Array
 
 _SMALL = np.iinfo(np.int16).max // 2
 _SAMPLE = 4096
+_FEW = 16
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,15 @@ def _small_numbers(series: "pd.Series") -> Distinct | None:
 
 def _occurring(codes: Array, values: "Array | pd.Index") -> Distinct:
     occurs = np.zeros(len(values) + 1, bool)
-    # A sample usually shows every value, which saves a pass over the rows.
-    for rows in (codes[:: len(codes) // _SAMPLE + 1], codes):
-        occurs[rows] = True
-        if occurs[:-1].all():
-            return Distinct(codes, values)
+    # A sample shows nearly every value, and comparing for a few more is quicker than indexing.
+    occurs[codes[:: len(codes) // _SAMPLE + 1]] = True
+    unseen = np.flatnonzero(~occurs[:-1]).tolist()
+    if len(unseen) <= _FEW:
+        for code in reversed(unseen):
+            occurs[code] = (codes == code).any()
+            codes = codes if occurs[code] else codes - (codes > code)
+        return Distinct(codes, values[occurs[:-1]] if unseen else values)
+    occurs[codes] = True
     renumbered = np.cumsum(occurs, dtype=codes.dtype) - 1
     renumbered[-1] = -1
     return Distinct(renumbered.take(codes), values[occurs[:-1]])

@@ -13,6 +13,8 @@ from fairgap.tables import Array
 
 POINT, COMMA = ".", ","
 
+_SAMPLE = 32
+
 
 def _pattern(decimal: str, thousands: str) -> str:
     grouped = rf"[1-9]\d{{0,2}}(([{thousands}]\d\d)*[{thousands}]\d{{3}}|([{thousands}]\d{{3}})+)"
@@ -22,6 +24,10 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 _OTHER = {POINT: COMMA, COMMA: POINT}
 _PATTERNS = {mark: _pattern(mark, other) for mark, other in _OTHER.items()}
+_AMBIGUOUS = (
+    "the mark could be a decimal or a thousands separator. Save the column without thousands "
+    "separators, or with other than three decimals"
+)
 _DECORATIONS = {
     "\N{MINUS SIGN}": "-",
     "\N{RIGHT SINGLE QUOTATION MARK}": "'",
@@ -48,9 +54,12 @@ def marks_in(texts: Iterable[str]) -> str:
 
 
 def plain_numbers(texts: pa.Array, marks: str) -> Array | None:
-    """The quick way, for a column that holds nothing but blanks and programmers' numbers."""
-    if COMMA in marks:
-        return None
+    """The quick way, for a column of blanks and numbers with a plain decimal mark and no more."""
+    shown = marks_in(texts[:_SAMPLE].drop_null().to_pylist())
+    if shown == COMMA and not _mask(pc.match_substring(texts, POINT)).any():
+        texts = pc.replace_substring(texts, COMMA, POINT)
+    elif POINT not in (shown, marks):
+        return None  # 1.234 may be a thousand and more
     try:
         return _floats(pc.if_else(pc.equal(texts, ""), None, texts))
     except pa.ArrowInvalid:
@@ -78,17 +87,14 @@ def read_numerals(texts: pa.Array, marks: str) -> Reading:
     doubts, notes = {}, []
     if not only[mark].any():
         commas, points = (fits[POINT] & _matching(texts, f"[{m}]") for m in (COMMA, POINT))
-        if commas.any() or (points.any() and COMMA in marks):
+        if len(marks) > 1 or (commas.any() and not marks):
+            doubts[_AMBIGUOUS] = commas | points
+        elif commas.any() or (points.any() and marks != POINT):
+            mark = marks or POINT
             example = texts[int((commas | points).argmax())].as_py()
-            if len(marks) == 1:
-                mark = marks
-                reads = float(_parsed(pa.array([example]), mark)[0].as_py())
-                notes.append(f"{example} is read as {reads:g}, going by the rest of the file")
-            else:
-                doubts[
-                    "the mark could be a decimal or a thousands separator. Save the column without "
-                    "thousands separators, or with other than three decimals"
-                ] = commas | points
+            role = "the decimal mark" if mark in example else "a thousands separator"
+            reads = _parsed(pa.array([example]), mark)[0].as_py()
+            notes.append(f"{example} is read as {reads}, taking its mark for {role}")
     doubts[f"other rows have {mark!r} as the decimal mark. Use one throughout"] = only[_OTHER[mark]]
     digits = _parsed(pc.if_else(fits[mark], texts, None), mark)
     numbers = _floats(digits)

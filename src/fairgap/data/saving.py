@@ -75,7 +75,7 @@ def _blocks(table: Stored) -> Iterator[list[StoredColumn]]:
 
 def _save_delimited(table: Stored, path: Path, separator: str | None) -> None:
     dialect = table.dialect
-    mark = COMMA if dialect.marks == COMMA else POINT
+    mark = COMMA if dialect.marks == COMMA and dialect.separator != COMMA else POINT
 
     def texts(column: StoredColumn) -> list[Any]:
         values = _values(column)

@@ -22,6 +22,8 @@ _DIGITS = re.compile(r"(\d{1,30})", re.ASCII)
 
 def written(value: object) -> str:
     """A value as a spreadsheet shows it: whole numbers without `.0`, dates without midnight."""
+    if value is None or (isinstance(value, float | np.floating | datetime) and value != value):
+        return ""  # NaN and NaT differ from themselves
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     if isinstance(value, Decimal):
@@ -30,7 +32,7 @@ def written(value: object) -> str:
         return value.date().isoformat()
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    return "" if value is None else str(value)
+    return str(value)
 
 
 def tidy(value: object) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,9 @@ from fairgap.data.binary import read_binary
 from fairgap.data.distinct import Distinct, as_attribute, distinct
 from fairgap.data.floats import as_printed
 from fairgap.data.headers import find_column
-from fairgap.data.numerals import Reading, plain_numbers, read_numerals
+from fairgap.data.numerals import POINT, Reading, plain_numbers, read_numerals
 from fairgap.data.people import Attribute, Column
-from fairgap.data.spelling import key, tidy
+from fairgap.data.spelling import key, tidy, written
 from fairgap.errors import InputError
 from fairgap.limits import MAX_GROUPS
 from fairgap.tables import Array
@@ -93,7 +94,7 @@ class Cells:
         numbers = self._plain(series)
         if numbers is None:
             found = distinct(series)
-            numbers = self._accepted(name, found, read_numerals(_texts(found), self.marks))
+            numbers = self._accepted(name, found, self._reading(found, _texts(found)))
         return self._finite(name, numbers)
 
     def feature(self, name: str) -> Column:
@@ -106,13 +107,10 @@ class Cells:
             return self.numbers(name)
         found = distinct(series)
         texts = _texts(found)
-        if found.values.dtype.kind != "O" or pc.any(pc.match_substring_regex(texts, _CODE)).as_py():
+        worded = found.values.dtype.kind in "OU"
+        if not worded or pc.any(pc.match_substring_regex(texts, _CODE)).as_py():
             return self._attribute(name, found)
-        plain = plain_numbers(texts, self.marks)
-        if plain is None:
-            reading = read_numerals(texts, self.marks)
-        else:
-            reading = Reading(plain, np.zeros(len(plain), bool))
+        reading = self._reading(found, texts)
         if not _mostly_numbers(found, reading):
             return self._attribute(name, found)
         return self._finite(name, self._accepted(name, found, reading))
@@ -148,12 +146,11 @@ class Cells:
         series = self.series(name)
         if series.dtype.kind in "iu":
             ids = pa.array(series).cast(pa.string())
+        elif isinstance(series.dtype, pd.StringDtype):
+            ids = _plain_ids(pa.array(series))
         else:
             found = distinct(series)
-            ids = pc.utf8_trim_whitespace(_texts(found))
-            if pc.any(pc.match_substring_regex(ids, r"^[0+]|\.")).as_py():
-                ids = pc.replace_substring_regex(ids, _NUMERIC_ID, r"\1\2")
-            ids = ids.take(pa.array(found.codes, mask=found.codes < 0))
+            ids = _plain_ids(_texts(found)).take(pa.array(found.codes, mask=found.codes < 0))
         blank = np.asarray(pc.equal(ids, "").fill_null(True))
         if blank.any():
             raise self.refusal(name, int(blank.argmax()), "every row needs an id")
@@ -175,8 +172,19 @@ class Cells:
             return None
         if isinstance(dtype, np.dtype):
             return as_printed(series.to_numpy())
-        width = f"f{dtype.itemsize}" if dtype.kind == "f" else "f8"  # type: ignore[attr-defined]
+        width = f"f{getattr(dtype, 'itemsize', 8)}" if dtype.kind == "f" else "f8"
         return as_printed(series.to_numpy(width, na_value=np.nan))
+
+    def _reading(self, found: Distinct, texts: pa.Array) -> Reading:
+        # The point of a cell that is stored as a number is not in doubt.
+        typed = not isinstance(found.values.dtype, pd.StringDtype) and any(
+            isinstance(value, float | Decimal) and POINT in written(value) for value in found.values
+        )
+        marks = POINT if typed else self.marks
+        plain = plain_numbers(texts, marks)
+        if plain is None:
+            return read_numerals(texts, marks)
+        return Reading(plain, np.zeros(len(plain), bool))
 
     def _accepted(self, name: str, found: Distinct, reading: Reading) -> Array:
         """Each row's number, unless some value is in doubt."""
@@ -200,6 +208,14 @@ def _texts(found: Distinct) -> pa.Array:
     if isinstance(found.values.dtype, pd.StringDtype):
         return pa.array(found.values)
     return pa.array(found.texts(), pa.string())
+
+
+def _plain_ids(texts: pa.Array) -> pa.Array:
+    """Without the spaces and zeros that a reader which takes ids for numbers would lose."""
+    ids = pc.utf8_trim_whitespace(texts)
+    if pc.any(pc.match_substring_regex(ids, r"^[0+]|\.")).as_py():
+        return pc.replace_substring_regex(ids, _NUMERIC_ID, r"\1\2")
+    return ids
 
 
 def _same(first: "pd.Series", second: "pd.Series") -> bool:

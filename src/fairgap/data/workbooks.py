@@ -16,8 +16,9 @@ from python_calamine import (
 )
 
 from fairgap.data.headers import SEARCHED_ROWS, Header, find_columns, find_header, width
+from fairgap.data.numerals import marks_in
 from fairgap.data.spelling import key
-from fairgap.data.stored import Skipped, Stored, StoredColumn, end_positions, require_room
+from fairgap.data.stored import Dialect, Skipped, Stored, StoredColumn, end_positions, require_room
 from fairgap.errors import InputError, choices, listing
 from fairgap.limits import require_memory
 
@@ -70,7 +71,11 @@ def read_workbook(
             f"{listing(other.reading for other in holding[1:])}. Choose with --sheet."
         )
     ends = {at: body[at] for at in end_positions(len(body))}
-    return Stored([header.names[at] for at in positions], columns, rows, notes, ends)
+    marks = marks_in(
+        {cell for row in body[:SEARCHED_ROWS] for cell in row if isinstance(cell, str)}
+    )
+    labels = [header.names[at] for at in positions]
+    return Stored(labels, columns, rows, notes, ends, Dialect(marks=marks))
 
 
 def _candidates(book: CalamineWorkbook, sheet: str | None) -> list[str]:
