@@ -131,6 +131,7 @@ def test_a_row_that_is_blank_only_in_the_named_columns_is_kept(tmp_path):
         ("Title\nsex;points\na;0,5\n", "no column 'group'.*'sex', 'points'"),
         ("1,a,0.5\n2,b,0.7\n", "No header was found.*3 columns.*--header"),
         (bytes(range(256)), "not text"),
+        (CLEAN.encode("utf-16")[:-1], "cut short"),
     ],
 )
 def test_a_broken_file_gets_one_message(tmp_path, content, message):

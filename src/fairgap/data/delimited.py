@@ -93,7 +93,7 @@ def _decoded(data: bytes) -> tuple[str, bool]:
     # The first that decodes is right. Tables are not prose, so how messy they look says nothing.
     matches = from_bytes(data, cp_isolation=encodings, threshold=np.inf, preemptive_behaviour=False)
     match = min(matches, key=lambda found: encodings.index(found.encoding), default=None)
-    if match is None:
+    if match is None or (match.encoding == "cp1252" and b"\0" in data):
         raise InputError(
             "This is not text in UTF-8, UTF-16 or Windows-1252, or it is cut short. Save it as "
             "UTF-8 CSV; a workbook's name must end in .xlsx, and a parquet file's in .parquet."
