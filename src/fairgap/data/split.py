@@ -12,6 +12,8 @@ from fairgap.seeds import stream
 from fairgap.tables import Array
 
 TEST = -1
+# Aggregated rows that stand for more people than this are divided at random, without strata.
+_MOST_LISTED = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -49,21 +51,33 @@ def split_rows(people: People, attribute: Attribute, settings: SplitSettings, se
         for cell in np.flatnonzero(sizes[: 2 * len(attribute.groups)] == 1)
     ]
     notes = (f"One row only, so in one part of the split: {listing(lone, 5)}.",) if lone else ()
-    if counts is not None:
-        return _split_people(rows, counts, settings, seed, notes)
-    test_size = min(ceil(settings.test_share * len(rows)), len(rows) - 1)
+    if counts is None:
+        order, fold = _stratified(strata, sizes, settings, seed)
+        return Split(rows[order], fold, notes=notes)
+    parts = _divide_people(counts.astype(np.int64), strata, sizes, settings, seed)
+    part, row = np.nonzero(parts)
+    fold = np.where(part == settings.folds, TEST, part).astype(np.int8)
+    return Split(rows[row], fold, parts[part, row].astype(float), notes)
+
+
+def _stratified(
+    strata: Array, sizes: Array, settings: SplitSettings, seed: int
+) -> tuple[Array, Array]:
+    """The positions of the training rows and then the test rows, and the fold of each."""
+    rows = len(strata)
+    test_size = min(ceil(settings.test_share * rows), rows - 1)
     if test_size < 1:
-        return Split(rows, np.zeros(len(rows), np.int8), notes=notes)
+        return np.arange(rows), np.zeros(rows, np.int8)
     from sklearn.model_selection import StratifiedShuffleSplit  # slow to import
 
-    pooled = _pool_thin(sizes, min(test_size, len(rows) - test_size))[strata]
+    pooled = _pool_thin(sizes, min(test_size, rows - test_size))[strata]
     splitter = StratifiedShuffleSplit(1, test_size=test_size, random_state=seed)
-    train, test = next(splitter.split(rows, pooled))
-    fold = np.full(len(rows), TEST, np.int8)
+    train, test = next(splitter.split(strata, pooled))
+    fold = np.full(rows, TEST, np.int8)
     # Dealing by label, then group, spreads each label and each stratum evenly over the folds.
     dealt = np.lexsort((strata[train], strata[train] % 2))
     fold[dealt] = np.arange(len(train)) % settings.folds
-    return Split(rows[np.concatenate([train, test])], fold, notes=notes)
+    return np.concatenate([train, test]), fold
 
 
 def _pool_thin(sizes: Array, most: int) -> Array:
@@ -77,12 +91,18 @@ def _pool_thin(sizes: Array, most: int) -> Array:
     return renumbered
 
 
-def _split_people(
-    rows: Array, counts: Array, settings: SplitSettings, seed: int, notes: tuple[str, ...]
-) -> Split:
-    """Send each person of an aggregated row to a part of their own."""
-    chances = [*[(1 - settings.test_share) / settings.folds] * settings.folds, settings.test_share]
-    parts = stream(seed, "split").multinomial(counts.astype(np.int64), chances).T
-    part, row = np.nonzero(parts)
-    fold = np.where(part == settings.folds, TEST, part).astype(np.int8)
-    return Split(rows[row], fold, parts[part, row].astype(float), notes)
+def _divide_people(
+    counts: Array, strata: Array, sizes: Array, settings: SplitSettings, seed: int
+) -> Array:
+    """`[part, row]`: each aggregated row's people in each fold, and last in the test part.
+
+    They go where they would if the table listed them one by one.
+    """
+    folds, share = settings.folds, settings.test_share
+    if counts.sum() > _MOST_LISTED:
+        return stream(seed, "split").multinomial(counts, [(1 - share) / folds] * folds + [share]).T
+    row = np.repeat(np.arange(len(counts)), counts)
+    order, fold = _stratified(strata[row], sizes, settings, seed)
+    part = np.where(fold == TEST, folds, fold).astype(np.intp)
+    people = np.bincount(part * len(counts) + row[order], minlength=(folds + 1) * len(counts))
+    return people.reshape(folds + 1, len(counts))

@@ -8,7 +8,7 @@ from scipy.special import betainc
 from fairgap.config.schema import CalibrationSettings
 from fairgap.data.people import NEGATIVE, POSITIVE
 from fairgap.measure.curves import Curve
-from fairgap.measure.intervals import Estimate, divide, rate_limits
+from fairgap.measure.intervals import ROUNDING, Estimate, divide, rate_limits
 from fairgap.tables import Array, Table, cross, flags
 
 
@@ -51,7 +51,7 @@ def reliability(curves: list[Curve], settings: CalibrationSettings) -> Bins:
             place = np.searchsorted(np.arange(1, count) / count, score, side="right")
         else:
             rank = 1 - (running[1:] - weight / 2) / (running[-1] or 1)
-            place = np.minimum((rank * count).astype(int), count - 1)
+            place = np.minimum(((rank + ROUNDING) * count).astype(int), count - 1)
         squares = weight if curve.squares is None else np.diff(curve.squares[:2].sum(axis=0))
         parts = (weight, np.diff(curve.selected[POSITIVE]), weight * score, squares)
         sums.append([np.bincount(place, part, count) for part in parts])

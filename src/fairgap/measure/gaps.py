@@ -46,6 +46,15 @@ def spread(values: Array) -> Array:
     return np.where((~np.isnan(values)).sum(axis=0) < 2, np.nan, width)
 
 
+def extremes(rate: Array) -> tuple[Array, Array]:
+    """The groups (last axis) with the highest and lowest rate; -1 with fewer than two rates."""
+    highest = np.nan_to_num(rate, nan=-1).argmax(axis=-1)
+    # Among equal rates the lowest is taken from the far end, so the two groups differ.
+    lowest = rate.shape[-1] - 1 - np.nan_to_num(rate, nan=2)[..., ::-1].argmin(axis=-1)
+    compared = (~np.isnan(rate)).sum(axis=-1) > 1
+    return np.where(compared, highest, -1), np.where(compared, lowest, -1)
+
+
 def _by_criterion(terms: Array) -> Array:
     """The larger of a criterion's terms, and NaN if either is."""
     return np.maximum(terms[..., _STARTS], terms[..., _STARTS + _WIDTHS - 1])
@@ -78,18 +87,23 @@ def spread_limits(estimate: Estimate) -> Estimate:
     return Estimate(spread(estimate.value), low, high)
 
 
+def lowest_ratio(estimate: Estimate) -> Estimate:
+    """The lowest group's rate over the highest's, with limits from those of every pair."""
+    lowest, low, high = (
+        np.fmin.reduce(part, axis=-1, initial=np.nan)
+        for part in (estimate.value, *ratio_to_best(estimate))
+    )
+    highest = np.fmax.reduce(estimate.value, axis=-1, initial=np.nan)
+    # With fewer than two rates there is no pair, and so no lower limit.
+    value = divide(lowest, highest) + low * 0
+    return Estimate(value, low + value * 0, high + value * 0)
+
+
 def _gaps(terms: Rates, degenerate: Array, alpha: float, growth: Array | float = 1.0) -> Gaps:
     defined = ~np.isnan(terms.value)
     limits = rate_limits(terms.value, terms.size * growth, per_pair(alpha, defined) / _SHARING)
     gap = Estimate(*map(_by_criterion, spread_limits(limits)))
-    selection = limits.at((..., 0, slice(None)))
-    lowest, low, high = (
-        np.fmin.reduce(part, axis=-1, initial=np.nan)
-        for part in (selection.value, *ratio_to_best(selection))
-    )
-    highest = np.fmax.reduce(selection.value, axis=-1, initial=np.nan)
-    value = divide(lowest, highest) + gap.value[..., 0] * 0
-    ratio = Estimate(value, low + value * 0, high + value * 0)
+    ratio = lowest_ratio(limits.at((..., 0, slice(None))))
     return Gaps(gap, ratio, _by_criterion((~defined).sum(axis=-1)) == 0, degenerate)
 
 
@@ -140,10 +154,7 @@ def _behind(terms: Rates, groups: tuple[str, ...], value: Array) -> dict[str, Ar
     rate, size = terms.value[approach, term], terms.denominator[approach, term]
     names = objects([*groups, None])
     columns = {"metric": objects(_TERMS)[term], "people": size.sum(axis=-1)}
-    # Among equal rates the lowest is taken from the far end, so the two groups differ.
-    highest = np.nan_to_num(rate, nan=-1).argmax(axis=-1)
-    lowest = len(groups) - 1 - np.nan_to_num(rate, nan=2)[..., ::-1].argmin(axis=-1)
-    for side, group in (("highest", highest), ("lowest", lowest)):
+    for side, group in zip(("highest", "lowest"), extremes(rate), strict=True):
         columns[side] = names[np.where(np.isnan(value), -1, group)]
         for suffix, values in (("rate", rate), ("people", size)):
             picked = np.take_along_axis(values, group[..., None], axis=-1)[..., 0]

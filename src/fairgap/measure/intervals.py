@@ -9,6 +9,8 @@ from scipy.special import betaincinv, ndtri
 from fairgap.tables import Array
 
 SPARSE = 5
+# Sums of fractional weights are off by about this share, which must not decide a tie.
+ROUNDING = 1e-10
 
 
 class Estimate(NamedTuple):

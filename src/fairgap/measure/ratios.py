@@ -6,7 +6,7 @@ import numpy as np
 
 from fairgap.config.schema import AuditSettings
 from fairgap.measure.counts import Counts, Tally
-from fairgap.measure.intervals import divide, per_pair, rate_limits
+from fairgap.measure.intervals import ROUNDING, divide, per_pair, rate_limits
 from fairgap.measure.pairs import ratio_to_best
 from fairgap.measure.rates import rates
 from fairgap.tables import Array, Table, cross, flags, objects
@@ -24,8 +24,11 @@ def _reading(
     best = np.arange(len(rate))[:, None], np.nan_to_num(rate, nan=-1).argmax(axis=1)[:, None]
     comparable = defined & (defined.sum(axis=1, keepdims=True) > 1)
     ratio = np.where(comparable, divide(events * people[best], people * events[best]), np.nan)
-    below = ratio < float(FOUR_FIFTHS)
-    for row, group in np.argwhere(np.abs(ratio - float(FOUR_FIFTHS)) < 1e-9):
+    on_edge = np.abs(ratio - float(FOUR_FIFTHS)) < ROUNDING
+    below = (ratio < float(FOUR_FIFTHS)) & ~on_edge
+    # Only whole counts are exact enough to fall on one side of the edge.
+    whole = (events % 1 == 0) & (people % 1 == 0)
+    for row, group in np.argwhere(on_edge & whole & whole[best]):
         own, top = (
             Fraction(events[row, g]) / Fraction(people[row, g]) for g in (group, best[1][row, 0])
         )

@@ -9,7 +9,7 @@ from fairgap.measure.intervals import rate_limits
 from fairgap.tables import Array, Table, cross
 
 
-def _size(curve: Curve, labels: list[int]) -> float:
+def effective_size(curve: Curve, labels: list[int]) -> float:
     """The effective number of rows with these labels."""
     weight = curve.total[labels].sum()
     return float(weight if curve.squares is None else weight**2 / curve.squares[labels, -1].sum())
@@ -33,7 +33,7 @@ def auc(curve: Curve) -> tuple[float, float]:
     negatives, positives = curve.selected[NEGATIVE], curve.selected[POSITIVE]
     if not (negatives[-1] and positives[-1]):
         return np.nan, 0.0
-    sizes = _size(curve, [POSITIVE]), _size(curve, [NEGATIVE])
+    sizes = effective_size(curve, [POSITIVE]), effective_size(curve, [NEGATIVE])
     beaten = 1 - (negatives[1:] + negatives[:-1]) / (2 * negatives[-1])
     beating = (positives[1:] + positives[:-1]) / (2 * positives[-1])
     value, first = _mean(beaten, np.diff(positives), sizes[0])
@@ -45,7 +45,7 @@ def brier(curve: Curve) -> tuple[float, float]:
     """The mean of (score - label)², and the size of a binomial sample with the same variance."""
     if not curve.total[:2].any():
         return np.nan, 0.0
-    size = _size(curve, [NEGATIVE, POSITIVE])
+    size = effective_size(curve, [NEGATIVE, POSITIVE])
     losses = (curve.cuts[1:] - np.array([[NEGATIVE], [POSITIVE]])) ** 2
     value, variance = _mean(losses, np.diff(curve.selected[:2]), size)
     return value, max(value * (1 - value) / variance, size)

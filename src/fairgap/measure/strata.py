@@ -6,7 +6,7 @@ from scipy.special import ndtri
 from fairgap.data.people import Attribute, People
 from fairgap.errors import InputError
 from fairgap.measure.counts import tally_index
-from fairgap.measure.gaps import criteria_for, spread_limits
+from fairgap.measure.gaps import criteria_for, extremes, spread, spread_limits
 from fairgap.measure.intervals import Estimate, divide, per_pair
 from fairgap.measure.rates import Rates, rates
 from fairgap.names import CRITERIA
@@ -30,11 +30,12 @@ def adjusted_differences(rate: Array, size: Array, alpha: float) -> Estimate:
     """Mantel-Haenszel differences `[i, j]` from `[stratum, group]` rates and sizes.
 
     Strata are weighted by n_i n_j / (n_i + n_j). The variance is Greenland and Robins' (1985),
-    with one event and one non-event added so that it is not zero at a rate of 0 or 1.
+    with one event and one non-event added so that it is not zero at a rate of 0 or 1, and
+    Bessel's correction so that many small strata do not understate it.
     """
     rate = np.nan_to_num(rate)
     shrunk = (rate * size + 1) / (size + 2)
-    variance = np.nan_to_num(divide(shrunk * (1 - shrunk), size))
+    variance = np.nan_to_num(divide(shrunk * (1 - shrunk) * (size + 2), size * (size + 1)))
     groups = rate.shape[1]
     value, error = np.empty((groups, groups)), np.empty((groups, groups))
     for i in range(groups):
@@ -47,19 +48,13 @@ def adjusted_differences(rate: Array, size: Array, alpha: float) -> Estimate:
     return Estimate(value, np.maximum(value - half, -1), np.minimum(value + half, 1))
 
 
-def _extremes(rate: Array) -> tuple[Array, Array]:
-    last = rate.shape[-1] - 1
-    lowest = last - np.nan_to_num(rate, nan=2)[..., ::-1].argmin(axis=-1)
-    return np.nan_to_num(rate, nan=-1).argmax(axis=-1), lowest
-
-
 def _pooled(found: Rates, overall: Array, names: Array, alpha: float) -> dict[str, Array]:
     pairs = adjusted_differences(found.value, found.size, alpha)
     value, low, high = (np.fmax.reduce(part, axis=None) for part in pairs)
     top = np.unravel_index(np.nan_to_num(pairs.value, nan=-2).argmax(), pairs.value.shape)
-    first, second = _extremes(overall)
+    first, second = extremes(overall)
     same_pair = pairs.at((first, second))
-    overall_gap = overall[first] - overall[second]
+    overall_gap = spread(overall)
     reverses = np.array([same_pair.value < -1e-12 and overall_gap > 0])
     return {
         "value": value,
@@ -96,7 +91,7 @@ def strata_table(
         overall = divide(every.numerator.sum(axis=0), every.denominator.sum(axis=0))
         found = Rates(*(part[:-1] for part in every))
         gap = spread_limits(found.limits(per_pair(alpha, ~np.isnan(found.value))))
-        highest, lowest = (np.where(np.isnan(gap.value), -1, g) for g in _extremes(found.value))
+        highest, lowest = extremes(found.value)
         axes = {"approach": [approach], "attribute": [attribute.name], "criterion": [criterion]}
         tables += [
             cross(

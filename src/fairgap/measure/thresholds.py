@@ -10,6 +10,7 @@ from fairgap.data.people import Attribute, People
 from fairgap.errors import InputError
 from fairgap.measure.curves import Curve, pooled_curve, tally_at
 from fairgap.measure.gaps import gap_columns, gaps
+from fairgap.measure.intervals import ROUNDING
 from fairgap.measure.rates import rates
 from fairgap.tables import Array, Table, cross
 
@@ -27,10 +28,10 @@ def cut_off(settings: DecisionSettings, people: People, score: Array) -> float:
     curve = pooled_curve(people, score)
     selected = curve.selected.sum(axis=0)
     if settings.top is not None:
-        return float(
-            curve.cuts[np.searchsorted(selected, settings.top * selected[-1] * (1 - 1e-12))]
-        )
-    return float(curve.cuts[np.searchsorted(selected, selected[-1] / 2, side="right") - 1])
+        point = np.searchsorted(selected, settings.top * selected[-1] * (1 - ROUNDING))
+    else:
+        point = np.searchsorted(selected, selected[-1] / 2 * (1 + ROUNDING), side="right") - 1
+    return float(curve.cuts[point])
 
 
 def sweep_grid(settings: ThresholdSettings, score: Array, used: float | None) -> Array:
@@ -52,7 +53,7 @@ def sweep_grid(settings: ThresholdSettings, score: Array, used: float | None) ->
 
 def _multiples(step: Decimal, low: float, high: float) -> Array:
     """In decimal arithmetic, so that the third multiple of 0.1 is the 0.3 that users type."""
-    first, last = floor(low / float(step)), ceil(high / float(step))
+    first, last = floor(Decimal(str(low)) / step), ceil(Decimal(str(high)) / step)
     if last - first >= _MOST_POINTS:
         raise InputError(f"thresholds.step={step} makes over {_MOST_POINTS:,} thresholds.")
     return np.array([float(step * k) for k in range(first, last + 1)])

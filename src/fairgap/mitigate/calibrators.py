@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 
 from fairgap.data.people import NEGATIVE, POSITIVE, Attribute
 from fairgap.measure.curves import Curve
+from fairgap.measure.score_metrics import effective_size
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.rules import Rule
 from fairgap.tables import Array, Table, cross, stack, where
@@ -31,8 +32,10 @@ def _sigmoid(curve: Curve) -> tuple[Curve, Array]:
     x = curve.cuts[(points[:-1] + points[1:] + 1) // 2]
     if 0 <= x.min() <= x.max() <= 1:
         x = logit(np.clip(x, 1e-9, 1 - 1e-9))
+    x = x / (np.abs(x).max() or 1)  # so that squaring cannot overflow
     x = (x - x.mean()) / (x.std() or 1)
-    steps, (negatives, positives) = np.diff(coarse.selected), curve.total[:2]
+    steps = np.diff(coarse.selected)
+    negatives, positives = (effective_size(curve, [label]) for label in (NEGATIVE, POSITIVE))
     people = steps.sum(axis=0) / steps.sum()
     target = steps[POSITIVE] * (positives + 1) / (positives + 2) + steps[NEGATIVE] / (negatives + 2)
     target /= steps.sum()

@@ -87,6 +87,11 @@ class Policy(Section):
     def _possible(self) -> Self:
         if self.cut_offs and not self.groups:
             raise ValueError("it has cut-offs by group but names no group column.")
+        seen: set[str] = set()
+        for group in (*self.cut_offs, *self.thin_groups):
+            if key(group) in seen:
+                raise ValueError(f"it names {group!r} twice.")
+            seen.add(key(group))
         for group, steps in self.cut_offs.items():
             if abs(sum(step.weight for step in steps) - 1) > 1e-9:
                 raise ValueError(f"the weights of {group!r} do not add up to 1.")
