@@ -1,0 +1,131 @@
+"""How often gap intervals hold, and verdicts are wrong, beside the percentile bootstrap's.
+
+Run `python -m simulations.intervals`. It prints a Markdown table, and exits with 1 if a target is
+missed.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from fairgap.config.composing import load_config
+from fairgap.config.schema import AuditSettings
+from fairgap.measure.gaps import Gaps, lowest_ratio, spread, spread_limits, verdicts
+from fairgap.measure.intervals import Estimate, per_pair, rate_limits
+from fairgap.seeds import stream
+from fairgap.tables import Array
+
+GROUPS = (2, 3, 5, 8, 12)
+EQUAL_SIZES = (5, 10, 20, 50, 200, 1000, 5000)
+EQUAL_RATES = (0.02, 0.05, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
+RATE_RANGES = ((0.02, 0.1), (0.02, 0.5), (0.02, 0.98), (0.1, 0.3), (0.5, 0.7), (0.9, 0.98))
+SAMPLES = 4000
+POWER_SAMPLES = 40_000
+# The bootstrap costs its replicates in each sample, so it gets one sample in this many.
+BOOTSTRAP_THINNING = 20
+REPLICATES = 200
+
+
+class Setting(NamedTuple):
+    sizes: tuple[int, ...]
+    rates: tuple[float, ...]
+
+
+class Figure(NamedTuple):
+    name: str
+    at_least: bool
+    target: float
+    ours: float
+    bootstrap: float
+
+    @property
+    def met(self) -> bool:
+        return self.ours >= self.target if self.at_least else self.ours <= self.target
+
+
+def _between(first: float, last: float, groups: int) -> Iterator[list[float]]:
+    """One group apart from the rest, at either end."""
+    yield [first] + [last] * (groups - 1)
+    yield [first] * (groups - 1) + [last]
+
+
+def grid(group_counts: Sequence[int] = GROUPS) -> list[Setting]:
+    """Equal and unequal sizes, crossed with rates that are equal, evenly spread or one apart."""
+    settings = []
+    for groups in group_counts:
+        sizes = [[size] * groups for size in EQUAL_SIZES] + [*_between(5, 5000, groups)]
+        sizes += [np.geomspace(*ends, groups).round().tolist() for ends in ((5, 5000), (20, 200))]
+        rates = [[rate] * groups for rate in EQUAL_RATES]
+        for low, high in (ends[::way] for ends in RATE_RANGES for way in (1, -1)):
+            rates += [np.linspace(low, high, groups).tolist(), *_between(low, high, groups)]
+        settings += [Setting(tuple(map(int, n)), tuple(p)) for n, p in product(sizes, rates)]
+    return list(dict.fromkeys(settings))
+
+
+def parity_gaps(events: Array, sizes: Array, alpha: float) -> Gaps:
+    """Demographic parity as an audit measures it, for `[sample, group]` numbers selected.
+
+    Limits are computed once for each count that occurs. No sample is excused as degenerate.
+    """
+    share = per_pair(alpha, sizes > 0)
+    columns = []
+    for selected, size in zip(events.T, sizes, strict=True):
+        counts = np.arange(selected.min(), selected.max() + 1)
+        columns.append(rate_limits(counts / size, size, share).at(selected - counts[0]))
+    limits = Estimate(*np.stack(columns, axis=-1))
+    every = np.ones(len(events), bool)
+    return Gaps(spread_limits(limits).at((..., None)), lowest_ratio(limits), every[:, None], ~every)
+
+
+def simulate(setting: Setting, samples: int, audit: AuditSettings) -> Array:
+    """`[ours or the bootstrap, covered or called exceeds]` as shares of the samples."""
+    random = stream(0, repr(setting))
+    sizes, truth = np.array(setting.sizes), np.ptp(setting.rates)
+    events = random.binomial(sizes, setting.rates, (samples, len(sizes)))
+    found = parity_gaps(events, sizes, audit.alpha)
+    observed = (events[::BOOTSTRAP_THINNING] / sizes)[..., None]
+    redrawn = random.binomial(sizes[:, None], observed, (*observed.shape[:2], REPLICATES))
+    replicates = spread(redrawn.swapaxes(1, 2) / sizes)
+    low, high = np.quantile(replicates, [audit.alpha / 2, 1 - audit.alpha / 2], axis=1)
+
+    def covered(low: Array, high: Array) -> float:
+        return float(np.mean((low <= truth + 1e-12) & (truth - 1e-12 <= high)))
+
+    return np.array(
+        [
+            [covered(found.gap.low, found.gap.high), np.mean(verdicts(found, audit) == "exceeds")],
+            [covered(low, high), np.mean(low > audit.tolerance)],
+        ]
+    )
+
+
+def figures(settings: Sequence[Setting], samples: int = SAMPLES) -> list[Figure]:
+    """The figures that have targets, under the default audit settings."""
+    audit = load_config().audit
+    results = np.array([simulate(setting, samples, audit) for setting in settings])
+    covered = results[..., 0]
+    alarms = results[[len(set(setting.rates)) == 1 for setting in settings], :, 1]
+    power = simulate(Setting((200, 200), (0.5, 0.7)), POWER_SAMPLES, audit)[:, 1]
+    return [
+        Figure("Interval covers the gap, worst setting", True, 0.92, *covered.min(axis=0)),
+        Figure("Interval covers the gap, on average", True, 0.95, *covered.mean(axis=0)),
+        Figure("Equal groups called `exceeds`, worst setting", False, 0.05, *alarms.max(axis=0)),
+        Figure("0.5 against 0.7 at 200 each called `exceeds`", True, 0.85, *power),
+    ]
+
+
+def main() -> int:
+    settings = grid()
+    found = figures(settings)
+    print(f"{len(settings):,} settings, {SAMPLES:,} samples of each.\n")
+    print("| figure | target | fairgap | percentile bootstrap |\n|---|---|---|---|")
+    for figure in found:
+        target = f"at {'least' if figure.at_least else 'most'} {figure.target:.0%}"
+        print(f"| {figure.name} | {target} | {figure.ours:.1%} | {figure.bootstrap:.1%} |")
+    return 0 if all(figure.met for figure in found) else 1
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
