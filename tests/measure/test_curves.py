@@ -1,0 +1,42 @@
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from measure.samples import audit, scored
+from sklearn.metrics import confusion_matrix_at_thresholds
+from support import row
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("digits", [1, 12])
+def test_curves_agree_with_scikit_learn(digits, weighted, sign):
+    df = scored(digits, digits=digits)
+    df["w"] = df.w / 3 if weighted else 1
+    direction = "higher" if sign > 0 else "lower"
+    curve = audit(df, direction=direction, weight="w" if weighted else None).curve
+    for group, own in df.groupby("g"):
+        *cells, cuts = confusion_matrix_at_thresholds(own.y, own.s * sign, sample_weight=own.w)
+        found = curve[curve.group == group][["tn", "fp", "fn", "tp", "threshold"]].to_numpy()
+        assert found[1:] == pytest.approx(np.column_stack([*cells, cuts * sign]))
+
+
+def test_ties_are_decided_alike_in_any_row_order():
+    df = pd.DataFrame({"g": "a", "s": [0.9, 0.5, 0.5, 0.1], "y": [1, 1, 0, 0]})
+    for order in permutations(range(4)):
+        found = audit(df.iloc[list(order)], threshold=0.5)
+        assert row(found.counts)[["tp", "fp"]].tolist() == [2, 1]
+        assert row(found.curve, threshold=0.5)[["tp", "fp"]].tolist() == [2, 1]
+        assert row(found.score_metrics, metric="auc").value == 0.875
+
+
+def test_the_curve_starts_by_selecting_nobody_even_with_a_score_of_one():
+    assert audit({"g": "a", "s": [0.4, 1.0], "y": [0, 1]}).curve.selected.tolist() == [0, 1, 2]
+
+
+def test_many_groups_keep_their_own_rows():
+    random = np.random.default_rng(0)
+    df = pd.DataFrame({"g": np.arange(3000) % 300, "s": random.random(3000)}).astype({"g": str})
+    best = audit(df).curve.query("selected == 1")
+    assert dict(best[["group", "threshold"]].values) == df.groupby("g").s.max().to_dict()

@@ -1,0 +1,166 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+from fairlearn import metrics as fairlearn
+from measure.samples import audit, confusion, limits, scored, selections
+from sklearn.metrics import precision_score
+from statsmodels.stats.proportion import confint_proportions_2indep
+from support import row
+
+from fairgap.config.composing import load_config
+from fairgap.measure.gaps import verdicts
+from simulations import intervals as simulation
+
+
+def test_twelve_files():
+    gaps = confusion(A=(2, 1, 1, 2), B=(0, 1, 3, 2)).gaps.set_index("criterion").value
+    criteria = ["demographic_parity", "equal_opportunity", "equalized_odds"]
+    assert gaps[criteria].round(2).tolist() == [0.33, 0.67, 0.67]
+
+
+def test_hiring_is_over_the_tolerance_and_unproven():
+    gaps = confusion(A=(40, 10, 10, 40), B=(15, 35, 10, 40)).gaps
+    assert row(gaps, criterion="demographic_parity").value == 0
+    found = row(gaps, criterion="equal_opportunity")
+    assert (found.value, *limits(found)) == pytest.approx((0.2, 0, 0.412), abs=5e-4)
+    assert found[["verdict", "highest", "lowest", "people"]].tolist() == [
+        "inconclusive",
+        "A",
+        "B",
+        75,
+    ]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_gaps_agree_with_fairlearn(seed):
+    df = scored(seed, groups=2 + seed)
+    df["w"] = df.w / 3 if seed % 2 else 1
+    found = audit(df, threshold=0.5, weight="w" if seed % 2 else None).gaps
+    peers = {
+        "demographic_parity": fairlearn.demographic_parity_difference,
+        "equal_opportunity": fairlearn.equal_opportunity_difference,
+        "equalized_odds": fairlearn.equalized_odds_difference,
+        "predictive_equality": fairlearn.false_positive_rate_difference,
+        "predictive_parity": fairlearn.make_derived_metric(
+            metric=precision_score, transform="difference"
+        ),
+    }
+    d = (df.s >= 0.5).astype(int)
+    expected = {
+        name: peer(df.y, d, sensitive_features=df.g, sample_weight=df.w)
+        for name, peer in peers.items()
+    }
+    assert dict(found[["criterion", "value"]].values) == pytest.approx(expected)
+
+
+def test_the_interval_is_simultaneous_over_pairs():
+    groups = {"a": (30, 100), "b": (140, 200), "c": (9, 20), "d": (260, 500)}
+    pairs = [
+        confint_proportions_2indep(*first, *second, method="newcomb", alpha=0.05 / 6)
+        for first, second in permutations(groups.values(), 2)
+    ]
+    assert limits(row(selections(groups).gaps)) == pytest.approx(tuple(np.max(pairs, axis=0)))
+
+
+def test_equalized_odds_shares_alpha_between_its_two_rates():
+    found = row(confusion(a=(80, 30, 20, 70), b=(50, 35, 50, 65)).gaps, criterion="equalized_odds")
+    expected = confint_proportions_2indep(80, 100, 50, 100, method="newcomb", alpha=0.025)
+    assert limits(found) == pytest.approx(expected)
+
+
+def test_a_one_class_group_leaves_its_criteria_undefined():
+    gaps = confusion(a=(1, 0, 1, 2), b=(0, 1, 0, 1)).gaps.set_index("criterion")
+    undefined = gaps.loc[["equal_opportunity", "equalized_odds"]]
+    assert undefined.verdict.tolist() == ["undefined"] * 2
+    assert undefined[["value", "low", "high", "highest", "lowest"]].isna().all(axis=None)
+    assert gaps.value["predictive_equality"] == 0.5
+
+
+def test_a_group_without_the_rate_rules_out_within():
+    large = {"a": (5000,) * 4, "b": (5000,) * 4}
+    assert row(confusion(**large).gaps, criterion="equal_opportunity").verdict == "within"
+    found = row(confusion(**large, c=(0, 50, 0, 50)).gaps, criterion="equal_opportunity")
+    assert (found.verdict, found.smallest) == ("inconclusive", "c")
+    assert np.isnan(found.rows_needed)
+
+
+@pytest.mark.parametrize("cells", [(0, 0, 900, 900), (900, 900, 0, 0), (0, 300, 900, 600)])
+def test_selecting_nobody_everybody_or_no_positive_is_degenerate(cells):
+    gaps = confusion(a=cells, b=cells).gaps
+    assert set(gaps.verdict) == {"degenerate"}
+    assert set(gaps.value.dropna()) == {0}
+
+
+def test_gaps_of_opposite_sign_do_not_cancel():
+    found = row(confusion(a=(2, 0, 0, 2), b=(1, 1, 1, 1)).gaps, criterion="equalized_odds")
+    assert found.value == 0.5
+
+
+def test_parity_and_equal_opportunity_can_hold_together_at_unequal_prevalence():
+    gaps = confusion(a=(40, 10, 10, 40), b=(16, 34, 4, 46)).gaps.set_index("criterion").value
+    assert gaps["demographic_parity"] == gaps["equal_opportunity"] == 0
+    assert gaps["predictive_equality"] == pytest.approx(0.225)
+    assert gaps["predictive_parity"] == pytest.approx(0.48)
+
+
+def test_low_rates_exceed_by_their_ratio():
+    found = row(selections({"a": (80, 2000), "b": (10, 2000)}).gaps)
+    assert found.value < 0.05
+    assert (found.ratio, found.verdict) == (pytest.approx(0.125), "exceeds")
+
+
+def test_equal_low_rates_are_not_within_until_the_ratio_is_proven():
+    found = row(selections({"a": (10, 2000), "b": (10, 2000)}).gaps)
+    assert found.high < 0.05
+    assert found.verdict == "inconclusive"
+
+
+def test_a_tiny_group_is_named_and_manufactures_nothing():
+    found = row(selections({"a": (2500, 5000), "b": (2500, 5000), "tiny": (0, 3)}).gaps)
+    assert (found.value, found.verdict, found.smallest) == (0.5, "inconclusive", "tiny")
+
+
+@pytest.mark.parametrize(
+    ("groups", "settled"),
+    [
+        ({"a": (40, 50), "b": (15, 25)}, "exceeds"),
+        ({"a": (50, 100), "b": (49, 100)}, "within"),
+        ({"a": (5, 100), "b": (2, 100), "c": (1, 30)}, "exceeds"),
+        ({"a": (3, 100), "b": (3, 100)}, "within"),
+    ],
+)
+def test_rows_needed_settles_the_verdict_and_far_fewer_do_not(groups, settled):
+    found = row(selections(groups).gaps)
+    growth = found.rows_needed / found.rows
+
+    def verdict(factor):
+        return row(selections({g: np.multiply(own, factor) for g, own in groups.items()}).gaps)
+
+    assert verdict(np.ceil(growth)).verdict == settled
+    assert verdict(np.floor(growth * 0.8)).verdict == "inconclusive"
+
+
+def test_no_number_of_rows_settles_a_gap_at_the_tolerance():
+    assert np.isnan(row(selections({"a": (55, 100), "b": (50, 100)}).gaps).rows_needed)
+
+
+def test_eight_equal_groups_are_not_exceeds_though_the_bootstrap_says_so():
+    setting = simulation.Setting((100,) * 8, (0.5,) * 8)
+    ours, bootstrap = simulation.simulate(setting, 2000, load_config().audit)[:, 1]
+    assert ours <= 0.05
+    assert bootstrap > 0.95
+
+
+def test_the_simulation_measures_what_an_audit_reports():
+    sizes = np.array([5, 60, 900])
+    events = np.random.default_rng(0).binomial(sizes, [0.3, 0.1, 0.25], (12, 3))
+    simulated = simulation.parity_gaps(events, sizes, 0.05)
+    audits = [row(selections(dict(enumerate(np.column_stack([k, sizes])))).gaps) for k in events]
+    assert np.hstack(simulated.gap[1:]) == pytest.approx(np.array([limits(a) for a in audits]))
+    assert verdicts(simulated, load_config().audit)[:, 0].tolist() == [a.verdict for a in audits]
+
+
+def test_intervals_and_verdicts_meet_their_targets_in_simulation():
+    figures = simulation.figures(simulation.grid([2])[::3] + simulation.grid([3, 12])[::23])
+    assert [figure for figure in figures if not figure.met] == []
