@@ -1,6 +1,10 @@
 """Helpers that the tests share."""
 
+import hashlib
 import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -23,3 +27,50 @@ def row(table: pd.DataFrame, **keys):
         table = table[table[column] == value]
     assert len(table) == 1, f"{len(table)} rows match {keys}"
     return table.iloc[0]
+
+
+def fairgap(*words, cwd, status=0, **options):
+    """Run the command and check its exit status."""
+    return run_program([sys.executable, "-m", "fairgap", *words], cwd, status, **options)
+
+
+def snakemake(*words, cwd, status=0):
+    return run_program([sys.executable, "-m", "snakemake", *words], cwd, status)
+
+
+def run_program(command, cwd, status=0, timeout=600, **options):
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, capture_output=True, text=True, timeout=timeout, **options
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def refusal(*words, cwd, **options):
+    """The one message with which the command refuses bad input."""
+    message = fairgap(*words, cwd=cwd, status=2, **options).stderr
+    assert "Traceback" not in message and message.count("Error:") == 1, message
+    return message
+
+
+def checkout(folder):
+    """A copy of the workflow and its config, to run Snakemake in and to edit."""
+    for name in ("config", "workflow", "profiles"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy(ROOT / "Snakefile", folder)
+    return folder
+
+
+def result_files(folder):
+    """A run's files by name, without logs, batches and bookkeeping."""
+    files = {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}
+    skipped = (".snakemake", ".fairgap", "logs", "batches")
+    return {str(name): path for name, path in files.items() if name.parts[0] not in skipped}
+
+
+def contents(folder):
+    return {n: hashlib.sha256(p.read_bytes()).hexdigest() for n, p in result_files(folder).items()}
+
+
+def times(folder):
+    return {name: path.stat().st_mtime_ns for name, path in result_files(folder).items()}

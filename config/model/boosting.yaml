@@ -1,5 +1,5 @@
 estimator: sklearn.ensemble.HistGradientBoostingClassifier
-params: { early_stopping: auto }
+params: {}
 standardise: never
 group_as_feature: false
-truth_points: 500000
+truth_points: null

@@ -1,5 +1,5 @@
 estimator: sklearn.linear_model.LogisticRegression # any scikit-learn classifier
-params: { solver: newton-cholesky, tol: 1.0e-8 }
+params: {} # the classifier's own; logistic regression defaults to Newton's method, to 1e-8
 standardise: tables # always, never, or for users' tables only: the study fits raw features
 group_as_feature: false
-truth_points: 20000 # for the synthetic population's integral; ragged boundaries need more
+truth_points: null # a group, for the population's integral; 20,000 if logistic, else 500,000

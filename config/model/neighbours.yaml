@@ -2,4 +2,4 @@ estimator: sklearn.neighbors.KNeighborsClassifier
 params: { n_neighbors: 25 }
 standardise: always
 group_as_feature: false
-truth_points: 500000
+truth_points: null

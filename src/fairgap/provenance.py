@@ -11,7 +11,7 @@ from fairgap.bundle import PACKAGE
 from fairgap.errors import InputError
 
 _PACKAGES = (
-    "fairgap numpy pandas scipy scikit-learn pyarrow duckdb python-calamine matplotlib snakemake "
+    "fairgap numpy pandas scipy scikit-learn pyarrow python-calamine matplotlib snakemake "
     "hydra-core"
 )
 

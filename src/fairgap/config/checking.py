@@ -78,6 +78,8 @@ def _message(schema: type[BaseModel], problem: Mapping[str, Any]) -> str:
     key = ".".join(keys)
     if problem["type"] == "value_error":
         return f"{key}: {problem['ctx']['error']}" if key else str(problem["ctx"]["error"])
+    if problem["type"].startswith("union_tag"):
+        return f"{key}.kind is not valid. {choices('', _DATA_KINDS)}"
     if problem["type"] == "missing":
         return f"{key} must be set."
     return f"{key}: {problem['input']!r} is not valid. {problem['msg']}."

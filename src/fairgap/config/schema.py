@@ -167,7 +167,16 @@ class ModelSettings(Section):
     params: dict[str, Any]
     standardise: Literal["always", "never", "tables"]
     group_as_feature: bool
-    truth_points: Annotated[Whole, Field(ge=1000, le=5_000_000)]
+    truth_points: Annotated[Whole, Field(ge=1000, le=5_000_000)] | None
+
+    @property
+    def is_logistic(self) -> bool:
+        return self.estimator == "sklearn.linear_model.LogisticRegression"
+
+    @property
+    def points(self) -> int:
+        """Points a group for the truth. A straight boundary needs far fewer than a ragged one."""
+        return self.truth_points or (20_000 if self.is_logistic else 500_000)
 
 
 class SplitSettings(Section):

@@ -57,7 +57,7 @@ def _check_stored(run: Run) -> None:
 def _check_population(config: Config) -> None:
     assert isinstance(config.data, Synthetic)
     require_memory(_BYTES_A_ROW * config.data.n, f"data.n={config.data.n:,}")
-    points = config.model.truth_points * len(config.data.groups)
+    points = config.model.points * len(config.data.groups)
     require_memory(_BYTES_A_POINT * points, f"model.truth_points in each group, {points:,} in all,")
 
 

@@ -156,7 +156,7 @@ def check_results(run: Run, inputs: Files, outputs: Files) -> None:
             problems.append("The gate failed: some cells were too thin to fit.")
         problems += [
             f"The gate failed ({row['verdict']}). {finding(row, config)}"
-            for row in failed.head(10).to_dict("records")
+            for row in Content(config, {"gaps": failed.head(10)}, {}).rows("gaps")
         ]
     if problems:
         raise CheckFailedError("\n".join(problems))

@@ -1,6 +1,6 @@
 """A study's result tables, by name."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 import pandas as pd
@@ -64,7 +64,7 @@ class Results:
         return self.study.people.attributes
 
     @cached_property
-    def _pockets(self) -> dict[str, Table]:
+    def _pockets(self) -> Mapping[str, Table]:
         return pocket_tables(self.study)
 
     def _counts(self) -> Iterator[Table]:

@@ -15,7 +15,7 @@ def truth_table(stages: Stages) -> Table:
     config = stages.config
     if not isinstance(config.data, Synthetic):
         return {}
-    everyone = population(config.data, config.model.truth_points)
+    everyone = population(config.data, config.model.points)
     points, groups = everyone.people, tuple(config.data.groups)
     scores = {name: model.score(points) for name, model in stages.models.items()}
     approaches = tuple(stages.approaches)

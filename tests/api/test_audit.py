@@ -1,0 +1,58 @@
+"""The Python interface's own promises."""
+
+import pandas as pd
+import pytest
+from support import ROOT
+
+import fairgap
+
+LOANS = pd.read_csv(ROOT / "examples" / "loans.csv")
+SCORED = {"groups": ["sex"], "label": "repaid", "score": "score", "threshold": 600}
+
+
+def test_given_scores_are_measured_on_every_row_and_nothing_is_fitted(monkeypatch):
+    monkeypatch.setattr("fairgap.study.stages.split_rows", None)
+    audit = fairgap.audit(LOANS, **SCORED)
+    for table in (
+        audit.counts,
+        audit.rates,
+        audit.gaps,
+        audit.ratios,
+        audit.bootstrap,
+        audit.curve,
+    ):
+        assert set(table.approach) == {"given"}
+    assert audit.counts.rows.sum() == len(LOANS)
+    assert "Female" in repr(audit) and "Female" in audit._repr_html_()
+
+
+def test_tables_do_not_follow_later_edits_of_the_frame():
+    loans = LOANS.astype({"score": float})
+    audit = fairgap.audit(loans, **SCORED)
+    loans.loc[:, "score"] = 0.0
+    assert audit.counts.selected.sum() == (LOANS.score >= 600).sum()
+
+
+def test_the_report_holds_findings_and_no_ones_row(tmp_path):
+    audit = fairgap.audit(LOANS, **SCORED, search=["age", "work", "id"])
+    page = audit.report(tmp_path / "new" / "audit.html").read_text()
+    assert "self-employed" in audit.pockets.rule[0] and "self-employed" in page
+    text = "".join(part.split('"', 1)[-1] for part in page.split("base64,"))
+    assert not any(person in text for person in LOANS.id)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"score": "scor"}, "Did you mean 'score'"),
+        ({"threshold": None}, "threshold"),
+        ({"tolerance": 5}, "audit.tolerance"),
+        ({"settings": {"bootstrap.replicate": 5}}, "Did you mean 'replicates'"),
+        ({"probabilities": True}, "from 0 to 1"),
+        ({"within": "sex"}, "both"),
+        ({"score": None, "threshold": None, "features": ["age"], "model": "x"}, "'boosting'"),
+    ],
+)
+def test_bad_keywords_raise_at_the_call(change, message):
+    with pytest.raises(fairgap.InputError, match=message):
+        fairgap.audit(LOANS, **{**SCORED, **change})
