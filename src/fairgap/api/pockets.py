@@ -9,7 +9,7 @@ from fairgap.api.inputs import Names, cells_of
 from fairgap.config.schema import UserTable
 from fairgap.data.people import POSITIVE, UNLABELLED
 from fairgap.data.prepare import _weights
-from fairgap.data.spelling import row_count
+from fairgap.data.spelling import row_count, tidy
 from fairgap.data.values import Cells
 from fairgap.errors import InputError
 from fairgap.pockets.confirm import FALSE_ALARM, find
@@ -64,7 +64,7 @@ def find_pockets(
     if df.empty:
         raise InputError("The table has no rows.")
     check_size(len(names), len(df) // 2, depth)
-    wrong = cells.binary(str(error), None if positive is None else str(positive), "positive")
+    wrong = cells.binary(str(error), None if positive is None else tidy(positive), "positive")
     weights = (
         _weights(cells, UserTable.model_construct(count=count, weight=weight))
         if roles[1:]

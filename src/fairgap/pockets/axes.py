@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ _MOST_VALUES = 5  # in one condition
 _COARSE = {2: (12, 64), 3: (10, 24), 4: (6, 12)}
 
 # What a more elaborate condition must add to the score: a second edge, a less round one, a value.
-_BAND_COST, _DIGIT_COST, _VALUE_COST = 4.0, 0.5, 6.0
+_BAND_COST, _DIGIT_COST, _VALUE_COST = 4.0, 0.5, 4.0
 
 
 class Spans(NamedTuple):
@@ -31,6 +32,7 @@ class Spans(NamedTuple):
     start: Array
     stop: Array
     cost: Array
+    member: Array  # [span, bin], 1 where the span holds the bin
 
 
 @cache
@@ -41,7 +43,9 @@ def _spans(values: int, bins: int, ordered: bool, missing: bool) -> Spans:
     else:
         runs = [(a, a + 1) for a in range(values)]
     start, stop = np.array([*runs, *[(bins - 1, bins)] * missing, (0, bins)]).T.copy()
-    return Spans(start, stop, _BAND_COST * (ordered & (start > 0) & (stop < values)))
+    member = (start[:, None] <= np.arange(bins)) & (np.arange(bins) < stop[:, None])
+    cost = _BAND_COST * (ordered & (start > 0) & (stop < values))
+    return Spans(start, stop, cost, member.astype(np.float32))
 
 
 class Coarse(NamedTuple):
@@ -64,6 +68,7 @@ class Axis:
     categories: tuple[str, ...] | None = None
     edges: Array | None = None
     costs: Array | None = None  # of each span
+    value_cost: float = 0.0  # of each category after the first
 
     @property
     def bins(self) -> int:
@@ -98,7 +103,7 @@ class Axis:
 
     def best(self, counts: Array) -> tuple[Array, float]:
         """The bins of the condition that stands out most in these counts, and its score."""
-        start, stop, _ = self.spans
+        start, stop, *_ = self.spans
         reached = np.zeros((2, self.bins + 1))
         counts.cumsum(axis=1, out=reached[:, 1:])
         everyone = reached[:, -1]
@@ -108,7 +113,7 @@ class Axis:
         if self.categories is not None and top < self.values and self.values > 2:
             ranked = np.argsort(-scores[: self.values], kind="stable")[:_MOST_VALUES]
             scores = score(*excess(counts[:, ranked].cumsum(axis=1), everyone))
-            top = int((scores - _VALUE_COST * np.arange(len(ranked))).argmax())
+            top = int((scores - self.value_cost * np.arange(len(ranked))).argmax())
             chosen[ranked[: top + 1]] = True
         else:
             chosen[start[top] : stop[top]] = True
@@ -143,7 +148,7 @@ def _numbers(sample: Sample, feature: int, name: str, numbers: Array) -> Axis:
     codes, values = bin_codes(numbers, edges), len(edges) + 1
     counts = sample.count(codes, values + 1)
     missing = bool(counts[0, -1])
-    start, stop, cost = _spans(values, values + missing, True, missing)
+    start, stop, cost, _ = _spans(values, values + missing, True, missing)
     digits = _DIGIT_COST * np.concatenate([[0], roughness, [0, 0]])
     costs = (cost + digits[start] + digits[stop])[:-1]
     return Axis(feature, name, codes, counts[:, : values + missing], missing, None, edges, costs)
@@ -163,4 +168,6 @@ def _categories(sample: Sample, feature: int, name: str, column: Attribute) -> A
     recode[kept], recode[-1] = np.arange(len(kept)), last
     counts = np.array([np.bincount(recode, part)[: last + missing] for part in counts])
     names = tuple(column.groups[code] for code in kept)
-    return Axis(feature, name, recode.take(column.codes), counts, missing, names)
+    # The luckiest of k categories scores about 2 ln k by chance.
+    cost = _VALUE_COST + 2 * log(max(len(column.groups), 1))
+    return Axis(feature, name, recode.take(column.codes), counts, missing, names, value_cost=cost)

@@ -15,7 +15,7 @@ from fairgap.tables import Array, Table
 # The chance of reporting any false pocket.
 FALSE_ALARM = 0.05
 
-_MOST_CANDIDATES = 40
+_MOST_NOMINATED, _MOST_CANDIDATES = 150, 40
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,7 @@ def _candidates(search: Sample, depth: int) -> list[tuple[Rule, float]]:
 
     nominated = (Candidate(rule, search) for rule in nominate(search, depth))
     best = sorted((c for c in nominated if promise(c) >= 0), key=promise, reverse=True)
-    # A stratum's number must fit in a byte.
-    kept = sorted(shortlist(best[:250]), key=promise, reverse=True)
+    kept = sorted(shortlist(best[:_MOST_NOMINATED]), key=promise, reverse=True)
     return [(candidate.rule, candidate.overall) for candidate in kept[:_MOST_CANDIDATES]]
 
 

@@ -34,7 +34,7 @@ def _unordered(column: str | None, codes: Array, labels: list[str]) -> _Side:
 
 
 def _categories(name: str, column: Attribute, sample: Sample, rule: Rule, most: int) -> _Side:
-    """The rule's own values and the commonest ones. The rule's values are never mixed with others."""
+    """The rule's own values and the commonest ones. No bin mixes the two."""
     labels = [*column.groups, _MISSING]
     rows = sample.count(column.codes, len(labels))[0]
     own = {column.groups.index(value) for condition in rule for value in condition.values or ()}

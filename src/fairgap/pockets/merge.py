@@ -12,6 +12,8 @@ from fairgap.tables import Array
 
 _SAME_ROWS = 0.7  # shared rows over the rows of either
 _SAME_PLACE = 0.5  # shared rows over the smaller pocket's, for rules on the same columns
+_WITHIN = 0.9  # shared rows over a nested pocket's
+_MOST_STRATIFIED = 12
 
 # A pocket is explained by others if, given them, it keeps under a tenth of its score, or under half
 # of it and no more than chance would leave.
@@ -39,7 +41,6 @@ class Candidate:
         self.inside = pattern == 2 ** len(rule) - 1
         sums = (sample.sums(pattern, 2 ** len(rule))[:, None] * _comparisons(len(rule))).sum(axis=2)
         self.parts = parts_of(sums)
-        self.rate = sums[1, 0] / sums[0, 0] if sums[0, 0] else 0.0
         scores = score(*excess(sums[:2, :1], sums[:2, :1] + sums[:2, 1:]))
         self.overall, self.weakest = float(scores[0]), float(scores.min())
 
@@ -52,25 +53,35 @@ class Candidate:
             needed = sum(sizes) * _SAME_ROWS / (1 + _SAME_ROWS)
         if needed > min(sizes):
             return False
+        return bool(self._shared(other) >= needed)
+
+    def _shared(self, other: "Candidate") -> float:
         both, weight = self.inside & other.inside, self._sample.weight
-        return bool((np.count_nonzero(both) if weight is None else weight[both].sum()) >= needed)
+        return float(np.count_nonzero(both) if weight is None else weight[both].sum())
 
     def explained_by(self, others: Sequence["Candidate"]) -> bool:
         """Whether the pocket stops standing out once the others are known.
 
-        Each row's stratum is the worst other pocket that holds it, and the excess and its variance
-        are added over strata as in the test of Mantel and Haenszel (1959).
+        Rows that are in the same other pockets form a stratum, and the excess and its variance are
+        added over strata as in the test of Mantel and Haenszel (1959).
         """
         if not others:
             return False
-        strata = np.zeros(len(self._sample), np.uint8)
-        for rank, other in enumerate(sorted(others, key=lambda other: other.rate), 1):
-            np.maximum(strata, other.inside.view(np.uint8) * np.uint8(rank), out=strata)
-        size = len(others) + 1
-        counts = self._sample.count(strata * np.uint16(2) + self.inside, 2 * size)
-        surplus, variance = excess(counts[:, 1::2], counts[:, 1::2] + counts[:, ::2])
+        others = sorted(others, key=lambda other: -other.overall)[:_MOST_STRATIFIED]
+        index = self.inside.astype(np.uint16)
+        for bit, other in enumerate(others, 1):
+            index += other.inside * np.uint16(2**bit)
+        counts = self._sample.count(index, 2 ** (len(others) + 1))
+        inside = counts[:, 1::2]
+        surplus, variance = excess(inside, inside + counts[:, ::2])
         left = score(surplus.sum(), variance.sum())
-        return bool(left < max(_TRACE * self.weakest, min(_HALF * self.weakest, _CHANCE)))
+        # A pocket in a worse group owes most of its score to the group, and claims only the rest.
+        nested = any(
+            other.columns < self.columns and self._shared(other) >= _WITHIN * self.parts.rows[0]
+            for other in others
+        )
+        claimed = self.weakest if nested else self.overall
+        return bool(left < max(_TRACE * claimed, min(_HALF * self.weakest, _CHANCE)))
 
 
 def _adds_to(candidate: Candidate, kept: Sequence[Candidate]) -> bool:

@@ -105,7 +105,7 @@ def _sharpened(
         if box is None:
             return
         chosen = [
-            (pool.pooled >= pool.spans.start[span]) & (pool.pooled < pool.spans.stop[span])
+            pool.spans.member[span, pool.pooled] > 0
             for pool, span in zip(coarse, box.spans, strict=True)
         ]
         inside = _settle(cells, codes, axes, chosen)

@@ -44,10 +44,10 @@ def _percent(share: float) -> str:
 def _note(findings: Findings, outcome: str, share: float, rate: float) -> str:
     search, confirming, found = findings.search, findings.confirming, len(findings.rules)
     columns = len({feature.name for feature in search.features})
+    rules = f"{row_count(findings.depth, 'condition')} on {row_count(columns, 'column')}"
     note = (
-        f"Rules of up to {row_count(findings.depth, 'condition')} on {row_count(columns, 'column')} "
-        f"were searched for {outcome} in {row_count(search.people, 'row')} and checked on "
-        f"{row_count(confirming.people, 'other row')}: "
+        f"Rules of up to {rules} were searched for {outcome} in {row_count(search.people, 'row')} "
+        f"and checked on {row_count(confirming.people, 'other row')}: "
         f"{row_count(found, 'pocket') if found else 'no pocket'} {'were' if found > 1 else 'was'} "
         "confirmed. "
     )
