@@ -1,17 +1,41 @@
-"""A sweep's summary."""
+"""A sweep's summary: every measure of every setting, in one long table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
 from fairgap.config.schema import Config
+from fairgap.sweeps.averages import Averages
+from fairgap.sweeps.cells import SUBJECT, Reader, Sweep
+from fairgap.sweeps.mitigations import mitigation_measures
+from fairgap.sweeps.planning import outcomes, planning_table
+from fairgap.sweeps.pockets import pocket_measures
+from fairgap.sweeps.rates import rate_measures
+from fairgap.sweeps.verdicts import gap_measures, judged_gaps
 
-# Reads one of the sweep's tables: those of the named columns that it has, or all for None.
-Reader = Callable[[str, list[str] | None], pd.DataFrame]
+_COLUMNS = [*SUBJECT, "measure", "value", "mc_error", "cells"]
 
 
 def summarise(
     read: Reader, keys: Sequence[str], configs: Sequence[Config]
 ) -> dict[str, pd.DataFrame]:
     """`summary` and `planning`. `configs` has one config a setting, in the order of `cells`."""
-    return {"summary": pd.DataFrame({"measure": []}), "planning": pd.DataFrame({"rows": []})}
+    sweep = Sweep(read, keys, configs)
+    thin = Averages(sweep.cells).share("thin", ~sweep.cells["fitted"])
+    # With its own limits beside it, a setting's figures can be read without its config.
+    stated = {
+        "cells": float(sweep.seeds),
+        "confidence": sweep.each(thin, lambda config: config.audit.confidence),
+        "tolerance": sweep.each(thin, lambda config: config.audit.tolerance),
+    }
+    parts = [thin.assign(measure=name, value=value, mc_error=0.0) for name, value in stated.items()]
+    parts += [thin, *pocket_measures(sweep), *mitigation_measures(sweep), *rate_measures(sweep)]
+    gaps = judged_gaps(sweep)
+    parts += gap_measures(sweep, gaps)
+    seeds = outcomes(sweep, gaps)
+    parts.append(Averages(seeds).share("settled", seeds["settled"]))
+    rows = pd.concat([part for part in parts if len(part)]).sort_values("setting", kind="stable")
+    return {
+        "summary": sweep.labelled(rows, sweep.keys, _COLUMNS),
+        "planning": planning_table(sweep, seeds),
+    }

@@ -1,17 +1,7 @@
 """The figures, page and summary of a sweep."""
 
-from collections.abc import Mapping
+from fairgap.report.sweep.figures import draw_figures
+from fairgap.report.sweep.page import render_page
+from fairgap.report.sweep.summary import summary_text
 
-from fairgap.report.content import Content
-
-
-def draw_figures(content: Content) -> dict[str, bytes]:
-    return {}
-
-
-def render_page(content: Content, figures: Mapping[str, bytes]) -> str:
-    return ""
-
-
-def summary_text(content: Content) -> str:
-    return ""
+__all__ = ["draw_figures", "render_page", "summary_text"]

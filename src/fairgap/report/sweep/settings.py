@@ -1,0 +1,60 @@
+"""The values of swept keys: in words, and in the command that reruns one cell."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from fairgap.report.content import Content, Row
+from fairgap.report.formats import missing, shortened
+
+SIZE, PREVALENCE = "data.n", "data.prevalence"
+
+_BARE = re.compile(r"[\w./+-]+", re.ASCII)
+
+
+def is_number(value: Any) -> bool:
+    return (
+        isinstance(value, int | float | np.number)
+        and type(value) is not bool
+        and not missing(value)
+    )
+
+
+def _typed(value: Any) -> str:
+    """As it is typed in an override. A column with a null holds whole numbers as floats."""
+    if missing(value):
+        return "null"
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if is_number(value) else str(value)
+
+
+def value_text(value: Any) -> str:
+    """A swept value for reading."""
+    return f"{value:,.10g}" if is_number(value) else shortened(_typed(value), 40)
+
+
+def setting_text(row: Row, keys: Iterable[str]) -> str:
+    """`data.n = 2,000, data.prevalence = 0.1`."""
+    return ", ".join(f"{shortened(key)} = {value_text(row[key])}" for key in keys)
+
+
+def _override(key: str, value: Any) -> str:
+    text = _typed(value)
+    if text.startswith(("[", "{")):
+        # Nested values are stored as JSON, which Hydra reads but for the quotes on keys.
+        text = re.sub(r'"(\w+)":', r"\1:", text)
+    elif not _BARE.fullmatch(text):
+        text = "'" + text.replace("'", "\\'") + "'"
+    return f"{key}={text}"
+
+
+def rerun_command(content: Content, cell: Row) -> str:
+    """The sweep's command with one value for each swept key."""
+    swept = content.provenance["swept"]
+    typed = shlex.split(content.provenance.get("command") or "fairgap run")
+    kept = [w for w in typed if "=" not in w or w.split("=")[0].lstrip("+~") not in swept]
+    return shlex.join([*kept, *(_override(key, cell[key]) for key in swept)])

@@ -1,0 +1,36 @@
+"""What each approach costs, as measured and in truth. Its gaps are scored with all the others."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from fairgap.names import BASELINE, GIVEN, SINGLE
+from fairgap.sweeps.averages import Averages
+from fairgap.sweeps.cells import Sweep
+
+_FIGURES = ("accuracy", "balanced_accuracy", "cost", "selection_rate")
+
+# A figure less that of another approach in the same cell.
+_DIFFERENCES = {
+    "accuracy_change": ("accuracy", [BASELINE, GIVEN]),
+    "cost_change": ("cost", [BASELINE, GIVEN]),
+    "price": ("cost", [SINGLE]),
+}
+
+
+def mitigation_measures(sweep: Sweep) -> Iterator[pd.DataFrame]:
+    """Accuracy and cost, their changes from the audited rule, and the price over one cut-off."""
+    numbers = [name + suffix for name in _FIGURES for suffix in ("", "_truth")]
+    rows = sweep.table("mitigations", ["approach", "attribute"], [*numbers, "levels_down"])
+    rows = rows.astype(dict.fromkeys([*numbers, "levels_down"], float))
+    for name, (figure, against) in _DIFFERENCES.items():
+        other = rows[rows["approach"].isin(against)].groupby("cell")
+        for suffix in ("", "_truth"):
+            column = figure + suffix
+            rows[name + suffix] = rows[column] - rows["cell"].map(other[column].first())
+    over = Averages(rows)
+    for name in (*_FIGURES, *_DIFFERENCES):
+        yield from over.estimate(
+            name, rows[name], rows[f"{name}_truth"] if sweep.has_truth else None
+        )
+    yield over.share("levels_down", rows["levels_down"])

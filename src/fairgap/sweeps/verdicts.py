@@ -1,0 +1,65 @@
+"""Each cell's gaps and verdicts, scored against the truth."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from fairgap.names import CRITERIA
+from fairgap.sweeps.averages import Averages, covers
+from fairgap.sweeps.cells import SUBJECT, Sweep
+
+VERDICTS = ("within", "exceeds", "inconclusive", "degenerate", "undefined")
+
+_NUMBERS = ("value", "low", "high", "truth", "ratio_truth", "rows", "rows_needed")
+
+
+def judged_gaps(sweep: Sweep) -> pd.DataFrame:
+    """The gaps, with whether each verdict is `decided` and `wrong`.
+
+    `margin` is how far the truth lies on the fair side of its setting's own limits, so it is
+    negative where the rule is truly unfair.
+    """
+    gaps = sweep.table("gaps", [*SUBJECT, "verdict"], _NUMBERS)
+    gaps = gaps.astype(dict.fromkeys(_NUMBERS, float))
+    under_tolerance = sweep.each(gaps, lambda config: config.audit.tolerance) - gaps["truth"]
+    over_ratio = gaps["ratio_truth"] - sweep.each(gaps, lambda config: config.audit.min_ratio)
+    margin = under_tolerance.mask(over_ratio < under_tolerance, over_ratio)
+    within, exceeds = gaps["verdict"] == "within", gaps["verdict"] == "exceeds"
+    wrong = (within & (margin < 0)) | (exceeds & (margin >= 0))
+    return gaps.assign(
+        margin=margin, decided=within | exceeds, wrong=wrong.astype(float).where(margin.notna())
+    )
+
+
+def _percentile_limits(sweep: Sweep, gaps: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """The percentile bootstrap's limits for each gap, which the mitigation table holds wide."""
+    names = [f"{criterion}_bootstrap_{side}" for criterion in CRITERIA for side in ("low", "high")]
+    wide = sweep.table("mitigations", SUBJECT[:2], names)
+    on = ["cell", *SUBJECT[:2]]
+    limits = gaps[on].merge(wide, on=on, how="left")[names].to_numpy(float)
+    first = 2 * pd.Index(list(CRITERIA)).get_indexer(pd.Index(gaps["criterion"]))
+    row = np.arange(len(gaps))
+    return pd.Series(limits[row, first]), pd.Series(limits[row, first + 1])
+
+
+def gap_measures(sweep: Sweep, gaps: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """How the estimates, their intervals and their verdicts behave."""
+    over, truth = Averages(gaps), gaps["truth"]
+    yield from over.estimate("gap", gaps["value"], truth if sweep.has_truth else None)
+    intervals = {"": (gaps["low"], gaps["high"]), "bootstrap_": _percentile_limits(sweep, gaps)}
+    for kind, (low, high) in intervals.items():
+        yield over.mean(f"{kind}width", high - low)
+        if sweep.has_truth:
+            yield over.share(f"{kind}coverage", covers(low, high, truth))
+    for verdict in VERDICTS:
+        yield over.share(f"verdict_{verdict}", gaps["verdict"] == verdict)
+    yield over.share("decided", gaps["decided"])
+    if sweep.has_truth:
+        yield over.share("truly_within", (gaps["margin"] >= 0).astype(float).where(truth.notna()))
+        yield over.share("wrong", gaps["wrong"])
+        for verdict in VERDICTS[:2]:
+            yield over.share(f"wrong_{verdict}", gaps["wrong"] * (gaps["verdict"] == verdict))
+        yield over.share("wrong_when_decided", gaps["wrong"].where(gaps["decided"]))
+    rules = gaps.drop_duplicates(["cell", *SUBJECT[:2]]).drop(columns="criterion")
+    yield Averages(rules).share("degenerate", rules["verdict"] == "degenerate")
