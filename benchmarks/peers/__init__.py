@@ -1,0 +1,1 @@
+"""fairgap beside other libraries, on the same inputs and one core."""

@@ -1,0 +1,30 @@
+"""A user's script, from file to report: `python -m benchmarks.scale.library SHAPE FILE`."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+import fairgap
+from benchmarks.scale.shapes import SHAPES, THRESHOLD, Shape, policy_beside
+
+_READ = {
+    "parquet": pd.read_parquet,
+    "csv": pd.read_csv,
+    "xlsx": partial(pd.read_excel, engine="calamine"),
+}
+
+
+def use(shape: Shape, path: Path) -> None:
+    table = _READ[shape.suffix](path)
+    if shape.applied:
+        policy = fairgap.Policy.load(policy_beside(path))
+        table.assign(decision=policy.decide(table)).to_parquet("decided.parquet")
+    else:
+        rule = {"model": shape.model} if shape.features else {"threshold": THRESHOLD}
+        fairgap.audit(table, **shape.columns, **rule).report("report.html")
+
+
+if __name__ == "__main__":
+    use(SHAPES[sys.argv[1]], Path(sys.argv[2]))

@@ -1,0 +1,69 @@
+"""The kinds of table that are audited, and how each route is told about them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.scale.measuring import CORES, FAIRGAP, Command, measure, module
+
+THRESHOLD = 0.5
+
+
+@dataclass(frozen=True)
+class Shape:
+    title: str
+    rows: int = 100_000  # the usual size
+    groups: int = 8
+    group_type: str = "int64"
+    decimals: int | None = None  # of the scores
+    weighted: bool = False
+    suffix: str = "parquet"
+    features: int = 0  # with any, a model is trained and the scores go unused
+    model: str = "logistic"
+    applied: bool = False  # a policy is applied, in place of an audit
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """The columns' roles, by their names in `fairgap.audit` and in the `data` settings."""
+        features = [f"x{number}" for number in range(self.features)]
+        return {
+            "groups": ["group"],
+            "label": "label",
+            **({"features": features} if features else {"score": "score"}),
+            **({"weight": "weight"} if self.weighted else {}),
+        }
+
+    def audit_command(self, path: Path) -> Command:
+        flags = []
+        for role, names in self.columns.items():
+            flag = "group" if role == "groups" else role
+            flags.append(f"--{flag}={names if isinstance(names, str) else ','.join(names)}")
+        rule = f"model={self.model}" if self.features else f"--threshold={THRESHOLD}"
+        return [*FAIRGAP, "audit", path, *flags, rule, *CORES]
+
+
+SHAPES = {
+    "integers": Shape("8 integer groups"),
+    "text": Shape("text groups", group_type="str"),
+    "categorical": Shape("categorical groups", group_type="category"),
+    "many-groups": Shape("200 groups", groups=200),
+    "ties": Shape("tied scores", decimals=2),
+    "weights": Shape("weights", weighted=True),
+    "csv": Shape("CSV", group_type="str", suffix="csv"),
+    "xlsx": Shape("xlsx", 20_000, group_type="str", suffix="xlsx"),
+    "features": Shape("100 features", 10_000, features=100),
+    "boosting": Shape("boosted trees, 10 features", 10_000, features=10, model="boosting"),
+    "apply": Shape("`apply`", applied=True),
+}
+
+
+def policy_beside(path: Path) -> Path:
+    return path.with_suffix(".json")
+
+
+def input_file(folder: Path, shape: str, rows: int) -> Path:
+    """A table of this shape, written on first use."""
+    path = folder / f"{shape}-{rows}.{SHAPES[shape].suffix}"
+    if not path.exists():
+        measure(module("generate", shape, str(rows), path))
+    return path
