@@ -2,4 +2,5 @@
 # What more rows buy.
 sweep:
   over:
-    seed: range(0,200)n    data.n: [1000, 5000, 20000, 50000]
+    seed: range(0,200)
+    data.n: [1000, 5000, 20000, 50000]
