@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from fairgap.config.schema import Config, UserTable
 from fairgap.measure.gaps import TINY
 from fairgap.report import words
 from fairgap.report.conclusion import Conclusion
@@ -9,9 +10,11 @@ from fairgap.report.content import Content, Row
 from fairgap.report.findings import describe, on_ratio
 from fairgap.report.formats import (
     capitalised,
+    fixed,
     flag,
     joined,
     missing,
+    number,
     points,
     quoted,
     sentences,
@@ -46,9 +49,9 @@ def headline(content: Content) -> tuple[str, str]:
     name = f"{words.spoken(lead['criterion'])} by {quoted(lead['attribute'])}"
     gap = f"{points(lead['value'], lead['tolerance'])} points"
     if on_ratio(lead, content.config):
-        gap += ", judged by the ratio of the rates"
+        gap += ", but the verdict turns on the ratio of the rates"
     line = {
-        "exceeds": f"There is a proven gap in {name}: {gap}",
+        "exceeds": f"There is a proven gap in {name}: {_proven(lead, content.config)}",
         "degenerate": f"{_degeneracy(content, lead['attribute'])}, so its gaps say nothing "
         "about fairness",
         "inconclusive": f"The data cannot settle {name}: the observed gap is {gap}",
@@ -72,22 +75,19 @@ def answers(content: Content, conclusion: Conclusion | None) -> Answers:
     config = content.config
     lead, *others = ordered_gaps(content)
     found = describe(lead, config)
-    action = capitalised(found.step)
-    if conclusion is not None and lead["verdict"] != "within":
-        action = sentences(action * (lead["verdict"] != "exceeds"), conclusion.answer)
     questions = {
         "Between whom?": sentences(found.groups, firmest_contrast(content, lead)),
         "By which definition?": f"{found.title}: {found.definition}, to within "
-        f"{words.tolerance(lead['tolerance'])}.",
+        f"{words.tolerance(lead['tolerance'])}. {_terms(content)}",
         "On how many people?": sentences(
             found.size,
             f"{capitalised(words.subject(config))} {'is' if config.trains else 'are'} measured "
             f"on {words.measured_on(config)}.",
         ),
         "How sure are we?": found.proof,
-        "Is anything else proven?": _also_proven(others),
+        "Is anything else proven?": _also_proven(others, config),
         "Does the gap reverse?": sentences(*reversals(content)[:2]),
-        "What can be done?": action,
+        "What can be done?": _action(capitalised(found.step), lead["verdict"], conclusion),
     }
     return Answers(*headline(content), {q: answer for q, answer in questions.items() if answer})
 
@@ -98,11 +98,61 @@ def _degeneracy(content: Content, attribute: str) -> str:
     return f"{capitalised(words.the(content.config.audited))} {does}"
 
 
-def _also_proven(gaps: list[Row]) -> str:
+def _proven(gap: Row, config: Config) -> str:
+    """How large a proven gap is. Only its interval's lower end is proven, not what was seen."""
+    if on_ratio(gap, config):
+        return f"the lowest rate is {fixed(gap['ratio'], 2)} of the highest"
+    least = points(gap["low"], gap["tolerance"])
+    return f"{points(gap['value'], gap['tolerance'])} points observed, at least {least}"
+
+
+def _terms(content: Content) -> str:
+    """What selection and a positive label are in this data."""
+    config, data = content.config, content.config.data
+    table = data if isinstance(data, UserTable) else None
+    said = []
+    if (cut := content.cut_off) is not None:
+        score = quoted(table.score) if table and table.score else "the model's score"
+        side = "at least" if config.decision.sign > 0 else "at most"
+        said.append(f"Selected: {score} is {side} {number(cut)}.")
+    elif table and table.decision:
+        said.append(f"Selected: {quoted(table.decision)} is {_value(table.selected)}.")
+    if table is None:
+        said.append("Positive label: the person defaults.")
+    elif table.label:
+        least = table.label_at_least
+        value = _value(table.positive) if least is None else f"at least {number(least)}"
+        said.append(f"Positive label: {quoted(table.label)} is {value}.")
+    return sentences(*said)
+
+
+def _value(stated: str | None) -> str:
+    return "1, yes or the like" if stated is None else quoted(stated)
+
+
+def _action(step: str, verdict: str, conclusion: Conclusion | None) -> str:
+    if conclusion is None or verdict in ("within", "undefined"):
+        return step
+    blind, best = conclusion.group_blind, conclusion.recommended
+    option = ""
+    if blind is not None and blind != best:
+        option = (
+            f"The best group-blind option is {words.the(blind)}; see Mitigations for its limits."
+        )
+    legal = "Using the group to decide can be unlawful." * (best not in (None, blind))
+    return sentences(
+        step * (best is None or verdict != "exceeds"), conclusion.answer, legal, option
+    )
+
+
+def _also_proven(gaps: list[Row], config: Config) -> str:
     by_attribute: dict[str, list[str]] = {}
     for gap in gaps:
         if gap["verdict"] == "exceeds":
-            shown = f"{words.spoken(gap['criterion'])} ({points(gap['value'])} points)"
+            size = (
+                "by the ratio" if on_ratio(gap, config) else f"at least {points(gap['low'])} points"
+            )
+            shown = f"{words.spoken(gap['criterion'])} ({size})"
             by_attribute.setdefault(gap["attribute"], []).append(shown)
     parts = [f"By {quoted(name)}: {joined(shown)}." for name, shown in by_attribute.items()]
     return sentences("Yes, these gaps exceed their limit.", *parts) if parts else ""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fairgap.config.schema import Config
+from fairgap.config.schema import Config, UserTable
 from fairgap.names import CRITERIA, SINGLE
 from fairgap.report import words
 from fairgap.report.content import Content, Row
@@ -103,8 +103,12 @@ def _narrows(row: Row, base: Row, criterion: str) -> bool:
     return bool(row[f"{criterion}_change_high"] < 0)
 
 
+def _is_within(row: Row, config: Config) -> bool:
+    return bool(row[f"{config.criterion}_verdict"] == "within")
+
+
 def _is_fix(row: Row, base: Row, config: Config) -> bool:
-    needed = base[f"{config.criterion}_verdict"] != "within"
+    needed = not _is_within(base, config)
     return needed and _beats_chance(row, config) and _narrows(row, base, config.criterion)
 
 
@@ -123,7 +127,7 @@ def _answer(best: Row | None, base: Row, config: Config) -> str:
             f"The best-supported way to narrow {gap} is {words.the(best['approach'])}, which uses "
             f"the group {words.USES[best['uses_group']]}. {_effect(best, base, config)}"
         )
-    if base[f"{criterion}_verdict"] == "within":
+    if _is_within(base, config):
         return f"No mitigation is needed for {gap}: it is within the tolerance on the test rows."
     if base[f"{criterion}_verdict"] == "undefined":
         return f"No approach is recommended: {gap} cannot be measured on the test rows."
@@ -180,7 +184,7 @@ def _blind(blind: Row | None, best: Row | None, base: Row, config: Config) -> st
     if _is_fix(blind, base, config):
         return f"{lead}. {_effect(blind, base, config)}"
     doubts = ["not shown to do better than chance"] * (not _beats_chance(blind, config))
-    if not _narrows(blind, base, config.criterion):
+    if not (_is_within(base, config) or _narrows(blind, base, config.criterion)):
         doubts.append(f"not shown to {'close' if base['degenerate'] else 'narrow'} the gap")
     caveat = f", but it is no fix: it is {joined(doubts)}" if doubts else ""
     return f"{lead}, by {words.cost_name(config)}{caveat}. {_effect(blind, base, config)}"
@@ -212,7 +216,7 @@ def _thin(content: Content, row: Row | None) -> str:
         "gaps", approach=row["approach"], attribute=attribute, criterion=config.criterion
     )
     thin = thin_group(gap, config) if gap else ""
-    crossed = attribute not in getattr(config.data, "groups", [attribute])
+    crossed = isinstance(config.data, UserTable) and attribute not in config.data.groups
     advice = "Setting mitigate.attribute to one group column gives larger groups." * crossed
     return thin and sentences(f"In the test rows, {thin}", advice)
 

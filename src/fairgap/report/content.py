@@ -58,3 +58,9 @@ class Content:
     @property
     def notes(self) -> list[str]:
         return [row["note"] for row in self.rows("notes")]
+
+    @property
+    def cut_off(self) -> float | None:
+        """The audited rule's cut-off, if it has a finite one."""
+        cuts = self.select("cut_offs", approach=self.config.audited).get("cut_off", ())
+        return next((float(cut) for cut in cuts if np.isfinite(cut)), None)

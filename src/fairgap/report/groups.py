@@ -1,6 +1,8 @@
-"""Which groups and strata are shown when there are too many, and how each group looks."""
+"""Which groups, strata, cells and frontiers are shown, and how each group looks."""
 
 from dataclasses import dataclass
+
+import pandas as pd
 
 from fairgap.report.content import Content, Row
 from fairgap.report.formats import flag
@@ -13,7 +15,10 @@ COLOURS = (
 )
 MARKERS = "os^DvP<"
 
-MOST_DRAWN, MOST_LISTED, MOST_MAPS = 24, 50, 2
+MOST_DRAWN, MOST_LISTED = 24, 50
+
+# A rate among fewer people is mostly noise, and says too much about each of them.
+FEWEST_IN_BIN, FEWEST_IN_CELL = 5, 10
 
 
 @dataclass(frozen=True)
@@ -67,3 +72,18 @@ def telling_strata(content: Content, pooled: Row, most: int) -> tuple[list[Row],
     largest = list(table.nlargest(most, "people")["stratum"])
     note = f"The {most} largest of {len(table):,} strata are shown." * (len(table) > most)
     return content.rows("strata", **keys, stratum=largest), note
+
+
+def enough_people(content: Content, rows: "pd.Series[float]", fewest: int) -> "pd.Series[bool]":
+    """Whether each count is of at least `fewest` people; survey weights are scaled to people."""
+    gap = content.audited("gaps", criterion="demographic_parity")[0]
+    return rows * gap["rows"] >= fewest * gap["people"]
+
+
+def telling_frontier(content: Content) -> pd.DataFrame:
+    """The frontiers that have a gap to show, with some policy that is not degenerate."""
+    table = content.select("frontier")
+    if table.empty:
+        return table
+    usable = table["gap"].notna() & ~table["degenerate"].astype(bool)
+    return table[table["criterion"].isin(table["criterion"][usable])]

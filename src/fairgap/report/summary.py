@@ -79,11 +79,14 @@ def _findings(content: Content) -> Iterator[Block]:
             ],
             labels=3,
         )
-    attribute = gaps[0]["attribute"]
-    tests = content.audited("calibration_tests", attribute=attribute)
-    said = [*reversals(content), *remarks.ratio_remarks(content, attribute)]
-    if any(flag(row["miscalibrated"]) for row in tests):
-        said.append(remarks.calibration_remark(content, attribute))
+    said = reversals(content)
+    for attribute in content.attributes:
+        ratios = content.select("ratios", approach=config.audited, attribute=attribute)
+        if any(flag(v) for p in remarks.readings(config) for v in ratios[f"{p}below_four_fifths"]):
+            said += remarks.ratio_remarks(content, attribute)
+        tests = content.audited("calibration_tests", attribute=attribute)
+        if any(flag(row["miscalibrated"]) for row in tests):
+            said.append(remarks.calibration_remark(content, attribute))
     yield Bullets(said)
 
 

@@ -6,7 +6,6 @@ from fairgap.report.blocks import stem
 from fairgap.report.content import Content
 from fairgap.report.figures import measures, mitigations, pockets, scores
 from fairgap.report.figures.sheet import Sheet
-from fairgap.report.groups import MOST_MAPS
 
 _OF_ATTRIBUTE = (
     measures.rates,
@@ -15,7 +14,13 @@ _OF_ATTRIBUTE = (
     scores.calibration,
     scores.thresholds,
 )
-_OF_RUN = (measures.gaps, mitigations.mitigations, mitigations.frontier, pockets.pockets)
+_OF_RUN = (
+    measures.gaps,
+    mitigations.mitigations,
+    mitigations.frontier,
+    pockets.pockets,
+    pockets.error_map,
+)
 
 
 def draw_figures(content: Content) -> dict[str, bytes]:
@@ -30,6 +35,3 @@ def sheets(content: Content) -> Iterator[tuple[str, Sheet | None]]:
     for index, attribute in enumerate(content.attributes):
         for draw in _OF_ATTRIBUTE:
             yield stem(draw.__name__, index), draw(content, attribute)
-    rules = dict.fromkeys(content.select("error_map").get("rule", ()))
-    for index, rule in enumerate(list(rules)[:MOST_MAPS]):
-        yield stem("error_map", index), pockets.error_map(content, rule)

@@ -11,7 +11,8 @@ from fairgap.report.figures.sheet import INK, LIMIT, MARGIN, MUTED, WIDTH, Pen, 
 from fairgap.report.figures.typesetting import SMALL, text_width, wrapped
 from fairgap.report.formats import NULL, Format, missing
 
-TRUTH = Pen(INK, "x", "none", size=5.5)
+TRUTH = Pen(INK, "x", "none", size=3.5)
+_STRIPE = "#f5f6f8"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,9 @@ def forest(
     places = list(across(len(columns), left, 0.25, right))
     heading = max(len(wrapped(c.title, places[0][1] + 0.1, 2, bold=True)) for c in columns)
     top, height = sheet.top + 0.1 + 0.14 * heading, pitch * len(labels)
+    for row in range(1, len(labels), 2) if len(labels) > 4 else ():
+        edges = top + pitch * np.array([row, row, row + 1, row + 1])
+        sheet.fill([MARGIN, WIDTH - MARGIN, WIDTH - MARGIN, MARGIN], edges, _STRIPE)
     for column, (edge, width) in zip(columns, places, strict=True):
         figures = [(m.value, m.low, m.high, m.truth) for m in column.marks if m]
         limits = extent(figures, column.holds, column.limit)
@@ -85,4 +89,5 @@ def _column(panel: Panel, column: Column) -> None:
         panel.dots(value, rows, pen)
     truth = [mark.truth if mark else nan for mark in column.marks]
     if np.isfinite(truth).any():
-        panel.dots(truth, np.arange(len(truth)), TRUTH)
+        # Just under the row, where it cannot hide an estimate that equals it.
+        panel.dots(truth, np.arange(len(truth)) + 0.3, TRUTH)

@@ -19,7 +19,7 @@ VERDICT_PENS = {
     "exceeds": Pen(INK, "D", width=2.0),
     "inconclusive": Pen(MUTED, "o", hollow=True),
     "degenerate": Pen("#9aa1a9", "s", hollow=True),
-    "undefined": Pen(MUTED),
+    "undefined": Pen(MUTED, "v", hollow=True),
 }
 
 
@@ -73,7 +73,13 @@ def rates(content: Content, attribute: str) -> Sheet:
     sheet = Sheet(f"Rates by {shortened(attribute)}", sentences(judged_on(content), note))
     size = "weight" if words.weighted(content.config) else "n ="
     if columns:
-        forest(sheet, names, columns, asides=[f"{size} {count(g.size)}" for g in groups])
+        forest(
+            sheet,
+            names,
+            columns,
+            asides=[f"{size} {count(g.size)}" for g in groups],
+            label_width=1.7,
+        )
     return sheet
 
 
@@ -85,7 +91,7 @@ def ratios(content: Content, attribute: str) -> Sheet | None:
         return None
     columns = [
         Column(
-            f"Share {outcome}, over the highest group's",
+            f"Ratio of the share {outcome}",
             [
                 Mark(row[f"{p}impact_ratio"], row[f"{p}low"], row[f"{p}high"], group_pen(group))
                 for row, group in zip(rows, groups, strict=True)
@@ -125,7 +131,8 @@ def strata(content: Content, attribute: str) -> Sheet | None:
         "" if missing(row["highest"]) else f"{shortened(row['highest'], 36)} highest"
         for row in gaps_shown
     ]
-    asides[-1] += "; reversed" * flag(pooled["reverses"])
+    if flag(pooled["reverses"]):
+        asides[-1] = "reversal " + ("proven" if pooled["adjusted_high"] < 0 else "not proven")
     limit = content.config.audit.tolerance
     forest(
         sheet,

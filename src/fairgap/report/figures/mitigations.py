@@ -1,13 +1,13 @@
 """Figures of the mitigations: the approaches side by side, and the frontier."""
 
-from dataclasses import replace
+from itertools import cycle
 from math import nan
 
 import pandas as pd
 
 from fairgap.report import words
 from fairgap.report.conclusion import flaws, limits
-from fairgap.report.content import Content, Row
+from fairgap.report.content import Content
 from fairgap.report.figures.forest import Column, Mark, forest
 from fairgap.report.figures.measures import VERDICT_PENS, tolerance_key
 from fairgap.report.figures.panel import (
@@ -18,11 +18,13 @@ from fairgap.report.figures.panel import (
     plain_tick,
     points_tick,
 )
-from fairgap.report.figures.sheet import INK, LIMIT, MUTED, Pen, Sheet
+from fairgap.report.figures.sheet import INK, LIMIT, Pen, Sheet
 from fairgap.report.formats import Format, capitalised, shortened
+from fairgap.report.groups import telling_frontier
 
 _FRONTIER = Pen("#332288", "o", size=3)
-_MARKERS = ("s", "^", "D", "v", "P", "X", "<", ">", "*", "p", "h", "d", "o", "H", "8")
+_WHISKER = Pen("#b5afd4", width=0.6)
+_MARKERS = "s^Dv<>ph*PXd"
 
 
 def mitigations(content: Content) -> Sheet | None:
@@ -35,15 +37,11 @@ def mitigations(content: Content) -> Sheet | None:
         return [
             Mark(
                 *limits(row, column),
-                VERDICT_PENS[verdict(row)],
+                VERDICT_PENS[row[f"{criterion}_verdict"]],
                 row.get(f"{column}_truth", nan),
             )
             for row in rows
         ]
-
-    def verdict(row: Row) -> str:
-        found: str = row[f"{criterion}_verdict"]
-        return "inconclusive" if found == "undefined" else found
 
     sheet = Sheet(
         f"Mitigations by {shortened(rows[0]['attribute'])}",
@@ -51,7 +49,7 @@ def mitigations(content: Content) -> Sheet | None:
         "each uses the group, and any warning.",
     )
     gap = f"{capitalised(words.spoken(criterion))} gap, points"
-    shown = {row[f"{criterion}_verdict"] for row in rows} - {"undefined"}
+    shown = {row[f"{criterion}_verdict"] for row in rows}
     forest(
         sheet,
         [words.approach_name(row["approach"]) for row in rows],
@@ -69,16 +67,17 @@ def mitigations(content: Content) -> Sheet | None:
 
 def frontier(content: Content) -> Sheet | None:
     """The leading criterion's frontier, or the first that has one."""
-    config, table = content.config, content.select("frontier")
-    if table.empty or table["gap"].isna().all():
+    config, table = content.config, telling_frontier(content)
+    if table.empty:
         return None
-    criteria = list(table.dropna(subset="gap")["criterion"])
+    criteria = list(table["criterion"])
     criterion = config.criterion if config.criterion in criteria else criteria[0]
     table = table[table["criterion"] == criterion]
     others = [row for row in content.rows("mitigations") if row["approach"] != criterion]
+    shapes = {blind: cycle(_MARKERS) for blind in (True, False)}
     pens = [
-        Pen(INK if row["group_blind"] else MUTED, marker, "none", hollow=not row["group_blind"])
-        for row, marker in zip(others, _MARKERS, strict=False)
+        Pen(INK, next(shapes[row["group_blind"]]), "none", hollow=not row["group_blind"], size=5)
+        for row in others
     ]
     sheet = Sheet(
         f"The {words.spoken(criterion)} frontier",
@@ -112,7 +111,7 @@ def frontier(content: Content) -> Sheet | None:
         fitted.line(table["fitted_gap"], table[f"fitted_{column}"], _FRONTIER)
         _held_out(held, table, column)
         for row, pen in zip(others, pens, strict=True):
-            held.dots(row[criterion], row[column], replace(pen, size=5.5))
+            held.dots(row[criterion], row[column], pen)
         sheet.top += 1.88
     sheet.top += 0.15
     names = [words.approach_name(r["approach"]) + " (degenerate)" * r["degenerate"] for r in others]
@@ -130,6 +129,8 @@ def _held_out(panel: Panel, table: pd.DataFrame, column: str) -> None:
     # Held-out gaps need not rise with the tolerance, and a band cannot double back.
     table = table.sort_values("gap", kind="stable")
     gap, value = table["gap"], table[column]
-    panel.band(gap, table[f"{column}_low"], table[f"{column}_high"], _FRONTIER.colour)
-    panel.segments(table["gap_low"], value, table["gap_high"], value, Pen("#a9a2cd", width=0.6))
+    low, high = table[f"{column}_low"], table[f"{column}_high"]
+    panel.band(gap, low, high, _FRONTIER.colour)
+    panel.segments(gap, low, gap, high, _WHISKER)
+    panel.segments(table["gap_low"], value, table["gap_high"], value, _WHISKER)
     panel.line(gap, value, _FRONTIER)

@@ -57,6 +57,7 @@ class Panel:
     height: float
     x_limits: Limits
     y_limits: Limits
+    logarithmic: bool = False  # of x
 
     @property
     def bottom(self) -> float:
@@ -64,13 +65,11 @@ class Panel:
 
     def x(self, values: ArrayLike) -> Array:
         """Where values fall on the sheet."""
-        low, high = self.x_limits
-        return self.left + self.width * (np.asarray(values, float) - low) / (high - low)
+        return self.left + self.width * _along(values, self.x_limits, self.logarithmic)
 
     def y(self, values: ArrayLike) -> Array:
         """Where values fall on the sheet."""
-        low, high = self.y_limits
-        return self.bottom - self.height * (np.asarray(values, float) - low) / (high - low)
+        return self.bottom - self.height * _along(values, self.y_limits)
 
     def title(self, text: str, lines: int = 1) -> None:
         """Write above the panel, which needs 0.1 inches and 0.14 more a line."""
@@ -80,7 +79,7 @@ class Panel:
 
     def x_axis(self, show: Format, label: str = "") -> None:
         """Grid lines and ticks, which need 0.2 inches below; 0.4 with a label."""
-        ticks = _ticks(self.x_limits, self.width / 0.42)
+        ticks = _ticks(self.x_limits, self.width / 0.4, self.logarithmic)
         self.segments(ticks, self.y_limits[0], ticks, self.y_limits[1], _GRID)
         self.line(self.x_limits, [self.y_limits[0]] * 2, _AXIS)
         for tick, x in zip(ticks, self.x(ticks), strict=True):
@@ -147,9 +146,22 @@ def runs(truth: Array) -> list[slice]:
     return [slice(start, stop) for start, stop in edges.reshape(-1, 2)]
 
 
-def _ticks(limits: Limits, most: float) -> Array:
+def _along(values: ArrayLike, limits: Limits, logarithmic: bool = False) -> Array:
+    """0 at the first limit and 1 at the second."""
+    scaled, ends = np.asarray(values, float), np.array(limits)
+    if logarithmic:
+        scaled, ends = np.log(scaled), np.log(ends)
+    share: Array = (scaled - ends[0]) / (ends[1] - ends[0])
+    return share
+
+
+def _ticks(limits: Limits, most: float, logarithmic: bool = False) -> Array:
     low, high = sorted(limits)
-    locator = MaxNLocator(max(int(most), 2), steps=[1, 2, 2.5, 5, 10])
-    ticks = np.asarray(locator.tick_values(low, high))
+    bins = int(np.clip(most, 3, 8))
+    if logarithmic:
+        decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high))
+        ticks = np.outer(decades, [1, 2, 5] if 3 * np.log10(high / low) <= bins else [1]).ravel()
+    else:
+        ticks = np.asarray(MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
     inside: Array = ticks[(ticks >= low) & (ticks <= high)]
     return inside

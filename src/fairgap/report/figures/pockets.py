@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib import colormaps
 
 from fairgap.config.schema import UserTable
+from fairgap.pockets.conditions import EVERYONE
 from fairgap.report import words
 from fairgap.report.content import Content
 from fairgap.report.figures.forest import Column, Mark, forest
@@ -14,13 +15,11 @@ from fairgap.report.figures.panel import Panel, across, percent_tick
 from fairgap.report.figures.sheet import INK, LIMIT, MUTED, SHADE, Pen, Sheet
 from fairgap.report.figures.typesetting import SMALL, text_width, wrapped
 from fairgap.report.formats import capitalised, count, missing, percent, sentences, shortened
+from fairgap.report.groups import FEWEST_IN_CELL, enough_people
 from fairgap.report.lettering import drawable
 from fairgap.tables import Array
 
 _MOST_POCKETS, _MOST_PANELS, _PER_ROW = 15, 4, 2
-
-# In a user's table, the rate in a smaller cell would say too much about the people in it.
-FEWEST_IN_CELL = 10
 
 _CONFIRMED, _DECLARED = Pen(INK, "D"), Pen(MUTED, "o", hollow=True)
 _EDGE = Pen(INK, width=2.2)
@@ -62,13 +61,16 @@ def pockets(content: Content) -> Sheet | None:
 
 def shown_rates(cells: pd.DataFrame, content: Content) -> "pd.Series[float]":
     """The cells' error rates, null where a user's table has too few people to show."""
-    private = isinstance(content.config.data, UserTable)
-    return cells["error_rate"].where(cells["rows"] >= FEWEST_IN_CELL * private)
+    if not isinstance(content.config.data, UserTable):
+        return cells["error_rate"]
+    return cells["error_rate"].where(enough_people(content, cells["rows"], FEWEST_IN_CELL))
 
 
-def error_map(content: Content, rule: str) -> Sheet:
-    cells = content.select("error_map", rule=rule)
-    cells = cells.assign(error_rate=shown_rates(cells, content))
+def error_map(content: Content) -> Sheet | None:
+    cells = content.select("error_map")
+    if cells.empty or (rates := shown_rates(cells, content)).isna().all():
+        return None
+    cells, rule = cells.assign(error_rate=rates), cells["rule"].iloc[0]
     panels = [part for _, part in cells.groupby("panel", sort=False, dropna=False)]
     panels.sort(key=lambda part: not part["inside"].any())
     blank = f"under {FEWEST_IN_CELL} people" if isinstance(content.config.data, UserTable) else ""
@@ -83,20 +85,21 @@ def error_map(content: Content, rule: str) -> Sheet:
     columns, rows = _labels(cells, "x"), _labels(cells, "y")
     left = 0.4 + max(text_width(wrapped(label, 1.3, 1, SMALL)[0], SMALL) for label in rows.values())
     places = list(across(min(len(panels), _PER_ROW), left, 0.2))
+    titled = 0.25 * (len(panels) > 1 or panels[0]["panel"].iloc[0] != EVERYONE)
     height = 0.26 * len(rows) + 0.2 * (len(rows) == 1)
     darkest = float(np.fmax.reduce(cells["error_rate"].to_numpy(), initial=0.01))
     for line in range(ceil(len(panels) / len(places))):
         below = 0.0
         for part, (edge, width) in zip(panels[line * len(places) :], places, strict=False):
             limits = (0, len(columns)), (0, len(rows))
-            panel = Panel(sheet, edge, sheet.top + 0.25, width, height, *limits)
-            if not missing(name := part["panel"].iloc[0]):
-                panel.title(name)
+            panel = Panel(sheet, edge, sheet.top + titled, width, height, *limits)
+            if titled:
+                panel.title(part["panel"].iloc[0])
             _cells(panel, part, list(columns), list(rows), darkest)
             below = _x_labels(panel, list(columns.values()), cells["x_column"].iloc[0])
             if edge == left:
                 _y_labels(panel, list(rows.values()), cells["y_column"].iloc[0])
-        sheet.top += 0.25 + height + below
+        sheet.top += titled + height + below
     empty = [(blank or "nobody", Pen(SHADE, width=8))] * bool(cells["error_rate"].isna().any())
     sheet.legend([("the pocket's edge", _EDGE), *empty])
     return sheet
@@ -136,7 +139,7 @@ def _outline(panel: Panel, inside: Array) -> None:
 
 def _x_labels(panel: Panel, labels: list[str], name: str) -> float:
     """Label the columns, upright if they would not fit across; gives the room that they took."""
-    room, sheet = panel.width / len(labels) - 0.04, panel.sheet
+    room, sheet = panel.width / len(labels) - 0.07, panel.sheet
     level = [wrapped(label, room, 9, SMALL) for label in labels]
     whole_words = all(text_width(w, SMALL) <= room for label in labels for w in _words(label))
     upright = not whole_words or max(map(len, level)) > 3

@@ -1,6 +1,7 @@
 """Figures of the scores: calibration in each group, and the threshold sweep."""
 
 from dataclasses import replace
+from math import exp
 
 import numpy as np
 import pandas as pd
@@ -18,13 +19,14 @@ from fairgap.report.figures.panel import (
     points_tick,
     runs,
 )
-from fairgap.report.figures.sheet import DASHED, DOTTED, INK, LIMIT, MUTED, SHADE, Pen, Sheet
-from fairgap.report.formats import capitalised, number, sentences, shortened
-from fairgap.report.groups import Group, shown_groups
+from fairgap.report.figures.sheet import DASHED, DOTTED, LIMIT, MUTED, SHADE, Pen, Sheet
+from fairgap.report.formats import capitalised, flag, number, sentences, shortened
+from fairgap.report.groups import FEWEST_IN_BIN, Group, all_groups, enough_people
 
 _MOST_OVERLAID, _MOST_PANELS, _PER_ROW = 3, 12, 4
 
 # Colours of Paul Tol's that the first groups do not have.
+_ACCURACY, _SELECTED = Pen("#117733", width=1.6), Pen(MUTED, dashes=DASHED, width=1.6)
 _CRITERION_PENS = {
     "demographic_parity": Pen("#332288", dashes=(0, (5, 1.5))),
     "equal_opportunity": Pen("#882255", dashes=(0, (2.5, 1))),
@@ -34,15 +36,30 @@ _CRITERION_PENS = {
 }
 
 
+def _telling_bins(content: Content, attribute: str) -> tuple[pd.DataFrame, list[Group], str]:
+    """The bins that are large enough to draw, the groups to draw, and what was left out."""
+    bins = content.select("calibration", attribute=attribute).dropna(subset="observed")
+    enough = enough_people(content, bins["rows"], FEWEST_IN_BIN)
+    small = f"Bins of under {FEWEST_IN_BIN} people are left out." * (not enough.all())
+    bins = bins[enough]
+    filled = set(bins["group"][bins["approach"] == content.config.audited])
+    tests = content.audited("calibration_tests", attribute=attribute, group=list(filled))
+    tests.sort(key=lambda row: (not flag(row["miscalibrated"]), -row["rows"]))
+    kept = {row["group"] for row in tests[:_MOST_PANELS]}
+    groups = all_groups(content, attribute)
+    fewer = f"{len(kept)} of {len(groups):,} groups are shown: the miscalibrated, then the largest."
+    note = sentences(fewer * (len(kept) < len(groups)), small)
+    return bins[bins["group"].isin(kept)], [g for g in groups if g.name in kept], note
+
+
 def calibration(content: Content, attribute: str) -> Sheet | None:
     """A few groups share a panel, beside their recalibrated scores; more get a panel each."""
-    groups, note = shown_groups(content, attribute, _MOST_PANELS)
-    audited = content.config.audited
-    bins = content.select("calibration", attribute=attribute, group=[g.name for g in groups])
-    if bins.empty:
+    if content.select("calibration").empty:
         return None
-    bins = bins.dropna(subset=["predicted", "observed"])
-    own = bins[bins["approach"] == audited]
+    bins, groups, note = _telling_bins(content, attribute)
+    if not groups:
+        return None
+    own = bins[bins["approach"] == content.config.audited]
     overlaid = len(groups) <= _MOST_OVERLAID
     panels = [(group.name, own, [group]) for group in groups]
     if overlaid:
@@ -83,20 +100,25 @@ def _reliability(panel: Panel, bins: pd.DataFrame, groups: list[Group]) -> None:
 def thresholds(content: Content, attribute: str) -> Sheet | None:
     config = content.config
     table = content.select("thresholds", approach=config.audited, attribute=attribute)
-    if len(table) < 2:
+    if len(table) < 2 or table["demographic_parity"].isna().all():
         return None
     cuts, lead = table["threshold"].to_numpy(), config.criterion
-    used = content.select("cut_offs", approach=config.audited).get("cut_off", ())
-    marked = [cut for cut in list(used)[:1] if np.isfinite(cut)]
+    marked = [] if (used := content.cut_off) is None else [used]
     criteria = [name for name in CRITERIA if name in table and table[name].notna().any()]
     sheet = Sheet(f"Threshold sweep by {shortened(attribute)}", judged_on(content))
     x = extent(cuts, marked, least=0)
-    tallest = extent(0, config.audit.tolerance, table[[*criteria, f"{lead}_high"]])
+    # A grid that crowds towards zero, as for a rare label, is spread out by its logarithm.
+    logarithmic = bool(min([cuts[0], *marked]) > 0 and np.median(cuts) < cuts[-1] / 4)
+    if logarithmic:
+        first, last = extent(np.log([*cuts, *marked]), least=0)
+        x = exp(first), exp(last)
+    degenerate = table["degenerate"].to_numpy()
+    low, high = (table[f"{lead}_{side}"].mask(degenerate) for side in ("low", "high"))
+    tallest = extent(0, config.audit.tolerance, table[criteria], high)
     overall, gaps = (
-        Panel(sheet, left, sheet.top + 0.25, width, 2.0, x, y)
+        Panel(sheet, left, sheet.top + 0.25, width, 2.0, x, y, logarithmic)
         for (left, width), y in zip(across(2, 0.5, 0.5), (extent(0, 1), tallest), strict=True)
     )
-    degenerate = table["degenerate"].to_numpy()
     edges = np.concatenate([cuts[:1], (cuts[1:] + cuts[:-1]) / 2, cuts[-1:]])
     for panel, title, tick in (
         (overall, "Everyone", percent_tick),
@@ -105,22 +127,22 @@ def thresholds(content: Content, attribute: str) -> Sheet | None:
         for run in runs(degenerate):
             panel.box(edges[[run.start, run.stop]].tolist(), panel.y_limits, SHADE)
         panel.title(title)
-        panel.x_axis(plain_tick, "Cut-off")
+        panel.x_axis(plain_tick, "Cut-off" + ", log scale" * logarithmic)
         panel.y_axis(tick)
         for cut in marked:
             panel.upright(cut, Pen(dashes=DOTTED))
-    key = [("share selected", Pen(MUTED, dashes=DASHED, width=1.6))]
-    overall.line(cuts, table["selection_rate"], key[0][1])
+    key = [("share selected", _SELECTED)]
+    overall.line(cuts, table["selection_rate"], _SELECTED)
     if config.labelled:
-        key.insert(0, ("accuracy", Pen(INK, width=1.6)))
-        overall.band(cuts, table["accuracy_low"], table["accuracy_high"], INK)
-        overall.line(cuts, table["accuracy"], key[0][1])
+        key.append(("accuracy", _ACCURACY))
+        overall.band(cuts, table["accuracy_low"], table["accuracy_high"], _ACCURACY.colour)
+        overall.line(cuts, table["accuracy"], _ACCURACY)
     key += [(f"cut-off used, {number(cut)}", Pen(dashes=DOTTED)) for cut in marked]
     key += [("degenerate", Pen(SHADE, width=8))] * bool(degenerate.any())
     sheet.top = overall.bottom + 0.42
     sheet.legend([*key, tolerance_key(content)])
     gaps.level(config.audit.tolerance, LIMIT)
-    gaps.band(cuts, table[f"{lead}_low"], table[f"{lead}_high"], _CRITERION_PENS[lead].colour)
+    gaps.band(cuts, low, high, _CRITERION_PENS[lead].colour)
     pens = {**_CRITERION_PENS, lead: Pen(_CRITERION_PENS[lead].colour, width=2)}
     criteria.sort(key=lambda name: name != lead)
     for name in criteria:

@@ -8,7 +8,7 @@ those cost more than all the drawing.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -73,10 +73,9 @@ class Sheet:
     """
 
     def __init__(self, title: str, subtitle: str = "") -> None:
-        self.figure = Figure(
-            (WIDTH, 1), DPI, facecolor="white", edgecolor="white", frameon=True, layout="none"
-        )
-        self.figure.patch.set_sketch_params(None)
+        self.figure = Figure((WIDTH, 1), DPI, facecolor="white", edgecolor="white", frameon=True)
+        self.figure.set_layout_engine("none")
+        _plain(self.figure.patch)
         self.top = MARGIN
         # The height is not known until the end, so places hang from the top edge.
         self._inches = Affine2D().scale(DPI, -DPI)
@@ -90,7 +89,7 @@ class Sheet:
         y: float,
         lines: str | Sequence[str],
         *,
-        align: str = "left",
+        align: Literal["left", "center", "right"] = "left",
         size: float = SIZE,
         colour: str = INK,
         bold: bool = False,
@@ -137,13 +136,14 @@ class Sheet:
         x, row = MARGIN, 0.18
         for name, pen in entries:
             label = wrapped(name, 3.0, 1)[0]
-            width = 0.3 + text_width(label)
+            handle = 0.1 if pen.dashes == "none" else 0.24
+            width = handle + 0.06 + text_width(label)
             if x + width > WIDTH - MARGIN:
                 x, self.top = MARGIN, self.top + row
             y = self.top + row / 2
-            self.draw([x, x + 0.24], [y, y], replace(pen, marker="none"))
-            self.draw([x + 0.12], [y], replace(pen, dashes="none"))
-            self.text(x + 0.3, y, label)
+            self.draw([x, x + handle], [y, y], replace(pen, marker="none"))
+            self.draw([x + handle / 2], [y], replace(pen, dashes="none"))
+            self.text(x + handle + 0.06, y, label)
             x += width + 0.2
         self.top += row * bool(entries)
 
@@ -161,7 +161,7 @@ class Sheet:
         self.figure.set_size_inches(WIDTH, height)
         self._inches.translate(0, height * DPI)
         buffer = BytesIO()
-        FigureCanvasAgg(self.figure).print_png(
+        FigureCanvasAgg(self.figure).print_png(  # type: ignore[no-untyped-call]
             buffer, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
         )
         return buffer.getvalue()

@@ -46,7 +46,8 @@ def wrapped(
                 return max(index, 1)
         return len(letters)
 
-    rest, lines = shortened(drawable(text), 600), []
+    rest = shortened(drawable(text), 600)
+    lines: list[str] = []
     while (fit := fitting(rest, width)) < len(rest) and len(lines) < most - 1:
         space = rest.rfind(" ", 0, fit + 1)
         cut = space if space > fit // 3 else fit

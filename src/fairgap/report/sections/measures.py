@@ -74,8 +74,12 @@ def gaps(content: Content) -> Iterator[Block]:
     yield Picture("gaps", "Each gap and its interval against the tolerance")
     for attribute in content.attributes:
         yield from attribute_heading(content, attribute)
-        own = (gap for gap in ordered_gaps(content) if gap["attribute"] == attribute)
-        yield from (describe(gap, config) for gap in own)
+        lead, *others = (gap for gap in ordered_gaps(content) if gap["attribute"] == attribute)
+        yield describe(lead, config)
+        if {gap["verdict"] for gap in (lead, *others)} not in ({"degenerate"}, {"undefined"}):
+            yield from (describe(gap, config) for gap in others)
+        elif others:
+            yield "The same goes for every other criterion."
 
 
 def rates(content: Content) -> Iterator[Block]:
@@ -92,11 +96,14 @@ def rates(content: Content) -> Iterator[Block]:
         yield Picture(stem("rates", index), f"Rates in each group of {shortened(attribute)}")
         found, metrics = by_group_and_metric(content, "rates", attribute, groups, _RATES)
         yield Grid(
-            f"Rates by {shortened(attribute)}",
+            "Each group's rates",
             ["Group", words.size_heading(config), *_titles(metrics)],
             [
-                [group_cell(g), count(g.size)]
-                + [estimate_of(found[g.name, metric], percent) for metric in metrics]
+                [
+                    group_cell(g),
+                    count(g.size),
+                    *(estimate_of(found[g.name, metric], percent) for metric in metrics),
+                ]
                 for g in groups
             ],
             note=note,
@@ -207,11 +214,15 @@ def _ratio_grid(content: Content, attribute: str) -> Grid:
         unknown += f" ({count(total['unknown_selected'])} selected), outside the ratios"
     left_out = f"Groups under {percent(config.audit.min_share)} of the total are left out."
     return Grid(
-        f"Impact ratios by {shortened(attribute)}",
+        "Each group's share and impact ratio",
         header,
         [
-            [group_cell(group), count(row["rows"]), count(row["selected"])]
-            + [cell for prefix in readings for cell in cells(row, prefix)]
+            [
+                group_cell(group),
+                count(row["rows"]),
+                count(row["selected"]),
+                *(cell for prefix in readings for cell in cells(row, prefix)),
+            ]
             for group, row in zip(groups, rows, strict=True)
         ],
         note=sentences(

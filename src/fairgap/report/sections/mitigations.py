@@ -22,7 +22,7 @@ from fairgap.report.formats import (
     signed,
     signed_points,
 )
-from fairgap.report.groups import shown_groups
+from fairgap.report.groups import shown_groups, telling_frontier
 
 _MOST_COLUMNS = 8
 
@@ -171,9 +171,9 @@ def _mixture(steps: list[Row], content: Content) -> Cell:
 
 
 def frontier(content: Content) -> Iterator[Block]:
-    rows = content.rows("frontier")
-    if not rows or content.select("frontier")["gap"].isna().all():
+    if telling_frontier(content).empty:
         return
+    rows = content.rows("frontier")
     cost = words.cost_name(content.config)
     yield (
         "Each point is the cheapest policy that keeps its gap within one tolerance on the rows "

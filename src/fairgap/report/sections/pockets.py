@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from fairgap.report import remarks, words
-from fairgap.report.blocks import Block, Grid, Picture, estimate, stem
+from fairgap.report.blocks import Block, Grid, Picture, estimate
 from fairgap.report.content import Content
 from fairgap.report.formats import count, fixed, p_value, percent, shortened
-from fairgap.report.groups import MOST_LISTED, MOST_MAPS
+from fairgap.report.groups import MOST_LISTED
 
 
 def pockets(content: Content) -> Iterator[Block]:
@@ -40,5 +40,4 @@ def pockets(content: Content) -> Iterator[Block]:
         note=f"{search['note']} The figures are of the confirming rows, and the lift is a "
         "pocket's rate over the overall rate.",
     )
-    for index in range(MOST_MAPS):
-        yield Picture(stem("error_map", index), "The error rate in and around a pocket")
+    yield Picture("error_map", "The error rate in and around a pocket")

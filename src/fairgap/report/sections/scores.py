@@ -51,7 +51,7 @@ def calibration(content: Content) -> Iterator[Block]:
         yield remarks.calibration_remark(content, attribute)
         yield Picture(stem("calibration", index), "Observed rates against mean scores, by group")
         yield Grid(
-            f"Scores by {shortened(attribute)}",
+            "Each group's scores",
             ["Group", *(capitalised(words.METRICS[metric]) for metric in metrics)]
             + ["Mean score", "Observed", "Miscalibrated"] * probabilities,
             [
@@ -75,7 +75,8 @@ def _test(row: Row) -> list[Cell | str]:
 
 
 def thresholds(content: Content) -> Iterator[Block]:
-    if content.select("thresholds").empty:
+    table = content.select("thresholds")
+    if table.empty or table["demographic_parity"].isna().all():
         return
     config = content.config
     yield (
