@@ -136,9 +136,8 @@ def _action(step: str, verdict: str, conclusion: Conclusion | None) -> str:
     blind, best = conclusion.group_blind, conclusion.recommended
     option = ""
     if blind is not None and blind != best:
-        option = (
-            f"The best group-blind option is {words.the(blind)}; see Mitigations for its limits."
-        )
+        caveat = "see Mitigations for its limits" if best else "it is not shown to be a fix"
+        option = f"The best group-blind option is {words.the(blind)}; {caveat}."
     legal = "Using the group to decide can be unlawful." * (best not in (None, blind))
     return sentences(
         step * (best is None or verdict != "exceeds"), conclusion.answer, legal, option

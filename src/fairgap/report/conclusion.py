@@ -75,7 +75,7 @@ def conclude(content: Content) -> Conclusion | None:
         _degenerate_base(base),
         _blind(blind, best, base, config),
         _alike(usable, base, config),
-        _thin(content, best or blind),
+        _thin(content, base["attribute"], [best] if best else usable),
     ]
     return Conclusion(
         recommended=best["approach"] if best else None,
@@ -207,13 +207,15 @@ def _alike(usable: list[Row], base: Row, config: Config) -> str:
     )
 
 
-def _thin(content: Content, row: Row | None) -> str:
-    """The group whose few test rows blur the comparison."""
-    if row is None:
-        return ""
-    config, attribute = content.config, row["attribute"]
+def _thin(content: Content, attribute: str, rows: list[Row]) -> str:
+    """The group whose few test rows leave these approaches' gaps unsettled."""
+    config, names = content.config, [row["approach"] for row in rows]
     gap = content.first(
-        "gaps", approach=row["approach"], attribute=attribute, criterion=config.criterion
+        "gaps",
+        approach=names,
+        attribute=attribute,
+        criterion=config.criterion,
+        verdict="inconclusive",
     )
     thin = thin_group(gap, config) if gap else ""
     crossed = isinstance(config.data, UserTable) and attribute not in config.data.groups

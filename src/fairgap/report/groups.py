@@ -16,6 +16,7 @@ COLOURS = (
 MARKERS = "os^DvP<"
 
 MOST_DRAWN, MOST_LISTED = 24, 50
+_MOST_PANELS = 12
 
 # A rate among fewer people is mostly noise, and says too much about each of them.
 FEWEST_IN_BIN, FEWEST_IN_CELL = 5, 10
@@ -77,7 +78,7 @@ def telling_strata(content: Content, pooled: Row, most: int) -> tuple[list[Row],
 def enough_people(content: Content, rows: "pd.Series[float]", fewest: int) -> "pd.Series[bool]":
     """Whether each count is of at least `fewest` people; survey weights are scaled to people."""
     gap = content.audited("gaps", criterion="demographic_parity")[0]
-    return rows * gap["rows"] >= fewest * gap["people"]
+    return rows * float(gap["rows"]) >= fewest * float(gap["people"])
 
 
 def telling_frontier(content: Content) -> pd.DataFrame:
@@ -87,3 +88,15 @@ def telling_frontier(content: Content) -> pd.DataFrame:
         return table
     usable = table["gap"].notna() & ~table["degenerate"].astype(bool)
     return table[table["criterion"].isin(table["criterion"][usable])]
+
+
+def calibration_groups(content: Content, attribute: str) -> list[Group]:
+    """A few groups with a bin large enough to draw: the miscalibrated, then the largest."""
+    bins = content.select("calibration", approach=content.config.audited, attribute=attribute)
+    if bins.empty:
+        return []
+    filled = bins["group"][enough_people(content, bins["rows"], FEWEST_IN_BIN)]
+    tests = content.audited("calibration_tests", attribute=attribute, group=list(filled.unique()))
+    tests.sort(key=lambda row: (not flag(row["miscalibrated"]), -row["rows"]))
+    kept = {row["group"] for row in tests[:_MOST_PANELS]}
+    return [group for group in all_groups(content, attribute) if group.name in kept]

@@ -8,7 +8,7 @@ from fairgap.report.blocks import Block, Bullets, Section
 from fairgap.report.conclusion import conclude
 from fairgap.report.content import Content
 from fairgap.report.formats import capitalised, joined, shortened
-from fairgap.report.groups import MOST_DRAWN, shown_groups
+from fairgap.report.groups import MOST_DRAWN, calibration_groups, shown_groups
 from fairgap.report.lettering import tags
 from fairgap.report.markup import render_document
 from fairgap.report.sections import measures, mitigations, pockets, published, record, scores
@@ -50,6 +50,7 @@ def _tags(content: Content) -> dict[str, str]:
     texts: list[object] = [*content.attributes]
     for attribute in content.attributes:
         texts += [group.name for group in shown_groups(content, attribute, MOST_DRAWN)[0]]
+        texts += [group.name for group in calibration_groups(content, attribute)]
     drawn = {
         "strata": ("within", "stratum", "highest"),
         "pockets": ("rule",),

@@ -136,14 +136,18 @@ def search_remark(content: Content) -> str:
 
 def declared_remark(pocket: Row, config: Config) -> str:
     """A declared pocket against everyone else, and against the rest of its parent group."""
-    lead = f"The declared pocket {quoted(pocket['name'])} ({shortened(pocket['rule'], 200)})"
+    lead = f"the declared pocket {quoted(pocket['name'])} ({shortened(pocket['rule'], 200)})"
     if missing(pocket["error_rate"]):
-        return f"{lead} holds none of the rows that were judged."
-    said = (
-        f"{lead} has an error rate of {_rate(pocket)} among "
-        f"{words.people(pocket['rows'], config)}, against {percent(pocket['error_outside'])} for "
-        f"everyone else ({p_value(pocket['p_value'])})."
-    )
+        return f"{capitalised(lead)} holds none of the rows that were judged."
+    others = ""
+    if not missing(pocket["error_outside"]):
+        others = (
+            f", against {percent(pocket['error_outside'])} for everyone else "
+            f"({p_value(pocket['p_value'])})"
+        )
+    size = words.people(pocket["rows"], config)
+    rate = words.POCKET_RATES[config.pockets.target]
+    said = f"In {lead}, the {rate} is {_rate(pocket)} among {size}{others}."
     return sentences(said, parent_remark(pocket, config))
 
 

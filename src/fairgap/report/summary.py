@@ -14,6 +14,7 @@ from fairgap.report.formats import (
     flag,
     percent,
     points,
+    quoted,
     shortened,
     with_span,
 )
@@ -112,8 +113,8 @@ def _mitigations(content: Content) -> Iterator[Block]:
             for row in rows
         ],
         labels=3,
-        note=f"{capitalised(words.spoken(criterion))} gaps; the cost is "
-        f"{words.cost_name(config)}."
+        note=f"{capitalised(words.spoken(criterion))} gaps by "
+        f"{quoted(rows[0]['attribute'])}; the cost is {words.cost_name(config)}."
         + " * See the warnings below."
         * any(flaws(row, config) for row in rows),
     )

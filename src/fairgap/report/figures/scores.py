@@ -20,10 +20,16 @@ from fairgap.report.figures.panel import (
     runs,
 )
 from fairgap.report.figures.sheet import DASHED, DOTTED, LIMIT, MUTED, SHADE, Pen, Sheet
-from fairgap.report.formats import capitalised, flag, number, sentences, shortened
-from fairgap.report.groups import FEWEST_IN_BIN, Group, all_groups, enough_people
+from fairgap.report.formats import capitalised, number, sentences, shortened
+from fairgap.report.groups import (
+    FEWEST_IN_BIN,
+    Group,
+    all_groups,
+    calibration_groups,
+    enough_people,
+)
 
-_MOST_OVERLAID, _MOST_PANELS, _PER_ROW = 3, 12, 4
+_MOST_OVERLAID, _PER_ROW = 3, 4
 
 # Colours of Paul Tol's that the first groups do not have.
 _ACCURACY, _SELECTED = Pen("#117733", width=1.6), Pen(MUTED, dashes=DASHED, width=1.6)
@@ -36,29 +42,20 @@ _CRITERION_PENS = {
 }
 
 
-def _telling_bins(content: Content, attribute: str) -> tuple[pd.DataFrame, list[Group], str]:
-    """The bins that are large enough to draw, the groups to draw, and what was left out."""
-    bins = content.select("calibration", attribute=attribute).dropna(subset="observed")
-    enough = enough_people(content, bins["rows"], FEWEST_IN_BIN)
-    small = f"Bins of under {FEWEST_IN_BIN} people are left out." * (not enough.all())
-    bins = bins[enough]
-    filled = set(bins["group"][bins["approach"] == content.config.audited])
-    tests = content.audited("calibration_tests", attribute=attribute, group=list(filled))
-    tests.sort(key=lambda row: (not flag(row["miscalibrated"]), -row["rows"]))
-    kept = {row["group"] for row in tests[:_MOST_PANELS]}
-    groups = all_groups(content, attribute)
-    fewer = f"{len(kept)} of {len(groups):,} groups are shown: the miscalibrated, then the largest."
-    note = sentences(fewer * (len(kept) < len(groups)), small)
-    return bins[bins["group"].isin(kept)], [g for g in groups if g.name in kept], note
-
-
 def calibration(content: Content, attribute: str) -> Sheet | None:
     """A few groups share a panel, beside their recalibrated scores; more get a panel each."""
-    if content.select("calibration").empty:
-        return None
-    bins, groups, note = _telling_bins(content, attribute)
+    groups, every = calibration_groups(content, attribute), len(all_groups(content, attribute))
     if not groups:
         return None
+    bins = content.select("calibration", attribute=attribute, group=[g.name for g in groups])
+    bins = bins.dropna(subset="observed")
+    enough = enough_people(content, bins["rows"], FEWEST_IN_BIN)
+    note = sentences(
+        f"{len(groups)} of {every:,} groups are shown: the miscalibrated, then the largest."
+        * (len(groups) < every),
+        f"Bins of under {FEWEST_IN_BIN} people are left out." * (not enough.all()),
+    )
+    bins = bins[enough]
     own = bins[bins["approach"] == content.config.audited]
     overlaid = len(groups) <= _MOST_OVERLAID
     panels = [(group.name, own, [group]) for group in groups]

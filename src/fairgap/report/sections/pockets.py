@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fairgap.report import remarks, words
 from fairgap.report.blocks import Block, Grid, Picture, estimate
 from fairgap.report.content import Content
-from fairgap.report.formats import count, fixed, p_value, percent, shortened
+from fairgap.report.formats import capitalised, count, fixed, p_value, percent, shortened
 from fairgap.report.groups import MOST_LISTED
 
 
@@ -22,9 +22,10 @@ def pockets(content: Content) -> Iterator[Block]:
     yield remarks.search_remark(content)
     yield from (remarks.declared_remark(row, config) for row in declared)
     yield Picture("pockets", "Each pocket's error rate against the overall rate")
+    rate = capitalised(words.POCKET_RATES[search["target"]])
     yield Grid(
         "Confirmed pockets, strongest first",
-        ["Rule", words.size_heading(config), "Share", "Errors", "Error rate", "Lift", "Test"],
+        ["Rule", words.size_heading(config), "Share", "Errors", rate, "Lift", "Test"],
         [
             [
                 shortened(row["rule"], 300),
