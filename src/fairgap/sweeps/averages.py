@@ -7,7 +7,9 @@ Each function takes one row a cell in every group, leaves nulls out, and gives l
 import numpy as np
 import pandas as pd
 
+from fairgap.measure.intervals import divide
 from fairgap.sweeps.cells import SUBJECT
+from fairgap.tables import Array, Table
 
 Column = pd.Series
 
@@ -20,40 +22,47 @@ class Averages:
 
     def __init__(self, rows: pd.DataFrame) -> None:
         by = [name for name in ("setting", *SUBJECT) if name in rows]
-        self._group = rows.groupby(by, sort=False, dropna=False).ngroup().to_numpy()
-        self._labels = rows[by].iloc[np.unique(self._group, return_index=True)[1]]
+        self._group = rows.groupby(by, sort=False, dropna=False).ngroup().to_numpy(int)
+        self._first = np.unique(self._group, return_index=True)[1]
+        self._labels = {name: rows[name].iloc[self._first].to_numpy() for name in by}
 
-    def _moments(self, values: Column) -> tuple[Column, Column, Column]:
-        """The mean, the sample variance and the count."""
-        grouped = values.astype(float).groupby(self._group)
-        return grouped.mean(), grouped.var(), grouped.count()
+    def _sums(self, values: Array) -> Array:
+        return np.bincount(self._group, np.nan_to_num(values), len(self._first))
 
-    def _rows(self, measure: str, value: Column, variance: Column, cells: Column) -> pd.DataFrame:
-        columns = {"value": value, "mc_error": variance**0.5, "cells": cells}
-        return self._labels.assign(measure=measure, **{k: v.to_numpy() for k, v in columns.items()})
+    def _moments(self, column: Column) -> tuple[Array, Array, Array, Array]:
+        """The count, the mean, the sample variance and the fourth central moment."""
+        values = column.to_numpy(float)
+        cells = self._sums(~np.isnan(values))
+        mean = divide(self._sums(values), cells)
+        squares = (values - mean[self._group]) ** 2
+        variance = np.where(cells > 1, divide(self._sums(squares), cells - 1), np.nan)
+        return cells, mean, variance, divide(self._sums(squares**2), cells)
 
-    def mean(self, measure: str, values: Column) -> pd.DataFrame:
+    def _rows(self, measure: str, value: Array, variance: Array, cells: Array) -> Table:
+        columns = {"value": value, "mc_error": np.sqrt(variance), "cells": cells.astype(int)}
+        return {**self._labels, "measure": np.full(len(cells), measure, object), **columns}
+
+    def mean(self, measure: str, values: Column) -> Table:
         """The error is s / sqrt(n)."""
-        mean, variance, cells = self._moments(values)
-        return self._rows(measure, mean, variance / cells, cells)
+        cells, mean, variance, _ = self._moments(values)
+        return self._rows(measure, mean, divide(variance, cells), cells)
 
-    def share(self, measure: str, values: Column) -> pd.DataFrame:
+    def share(self, measure: str, values: Column) -> Table:
         """The error is sqrt(p (1 - p) / n), or its like where a cell's value is itself a share."""
-        mean, variance, cells = self._moments(values)
-        return self._rows(measure, mean, variance * (cells - 1) / cells**2, cells)
+        cells, mean, variance, _ = self._moments(values)
+        return self._rows(measure, mean, divide(variance * (cells - 1), cells**2), cells)
 
-    def spread(self, measure: str, values: Column) -> pd.DataFrame:
+    def spread(self, measure: str, values: Column) -> Table:
         """The standard deviation s. Its error is that of s², over 2s (the delta method).
 
         The usual s / sqrt(2 (n - 1)) assumes a normal shape, which a gap does not have.
         """
-        mean, variance, cells = self._moments(values)
-        fourth = self._moments((values - mean.to_numpy()[self._group]) ** 4)[0]
-        of_variance = (fourth - variance**2 * (cells - 3) / (cells - 1)) / cells
-        error = (of_variance.clip(lower=0) / (4 * variance)).mask(variance == 0, 0.0)
-        return self._rows(measure, variance**0.5, error, cells)
+        cells, _, variance, fourth = self._moments(values)
+        of_variance = divide(fourth - variance**2 * divide(cells - 3, cells - 1), cells)
+        error = np.where(variance == 0, 0, divide(np.maximum(of_variance, 0), 4 * variance))
+        return self._rows(measure, np.sqrt(variance), error, cells)
 
-    def estimate(self, name: str, values: Column, truth: Column | None) -> list[pd.DataFrame]:
+    def estimate(self, name: str, values: Column, truth: Column | None) -> list[Table]:
         """A figure's mean and spread, and where it is known its mean truth and its bias."""
         found = [self.mean(f"{name}_mean", values), self.spread(f"{name}_spread", values)]
         if truth is not None:

@@ -49,7 +49,7 @@ class Sweep:
     def each(self, rows: pd.DataFrame, value: Callable[[Config], float]) -> Array:
         """A value of each row's own config."""
         values = np.array([value(config) for config in self.configs], float)
-        return values[rows["setting"].to_numpy(int)]
+        return values.take(rows["setting"].to_numpy(int))
 
     def labelled(self, rows: pd.DataFrame, keys: list[str], columns: list[str]) -> pd.DataFrame:
         """Some columns of the rows, after their settings' values of these keys."""

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from fairgap.names import BASELINE, GIVEN, SINGLE
 from fairgap.sweeps.averages import Averages
 from fairgap.sweeps.cells import Sweep
+from fairgap.tables import Table
 
 _FIGURES = ("accuracy", "balanced_accuracy", "cost", "selection_rate")
 
@@ -18,7 +17,7 @@ _DIFFERENCES = {
 }
 
 
-def mitigation_measures(sweep: Sweep) -> Iterator[pd.DataFrame]:
+def mitigation_measures(sweep: Sweep) -> Iterator[Table]:
     """Accuracy and cost, their changes from the audited rule, and the price over one cut-off."""
     numbers = [name + suffix for name in _FIGURES for suffix in ("", "_truth")]
     rows = sweep.table("mitigations", ["approach", "attribute"], [*numbers, "levels_down"])

@@ -49,10 +49,11 @@ def outcomes(sweep: Sweep, gaps: pd.DataFrame) -> pd.DataFrame:
     )
     needed = rows["rows_needed"].fillna(np.inf).where(rows["verdict"] == "inconclusive")
     total = sweep.each(rows, lambda config: getattr(config.data, "n", np.nan))
+    size = pd.Series(total).fillna(rows["rows"] / judging)
     return rows.assign(
         settled=decided.astype(float).mask(decided, right),
-        size=pd.Series(total).fillna(rows["rows"] / judging),
-        needed=needed.mask(decided, rows["rows"]) / judging,
+        size=size,
+        needed=(needed / judging).mask(decided, size),
     )
 
 
@@ -97,6 +98,8 @@ def _plans(sizes: pd.DataFrame) -> pd.DataFrame:
     }
     status = np.select(list(statuses.values()), list(statuses), "not_reached")
     short = short.where(pd.Series(np.isin(status, ["reached", "not_reached"]), short.index), axis=0)
+    needed = short["needed"].replace(np.inf, np.nan)
+    rounded = needed.map(lambda rows: float(f"{rows:.2g}"))
     shown = first.where(statuses["reached"], largest, axis=0)
     return largest[["setting", *SUBJECT]].assign(
         status=status,
@@ -106,7 +109,7 @@ def _plans(sizes: pd.DataFrame) -> pd.DataFrame:
         target=TARGET,
         cells=shown["cells"].astype(int),
         gap_truth=shown["truth"],
-        rows_extrapolated=short["needed"].replace(np.inf, np.nan).round(-1),
+        rows_extrapolated=rounded.where(needed > short["size"] + 1, needed.round()),
         extrapolated_from=short["size"].round(),
         extrapolated_cells=short["open"].fillna(0).astype(int),
         lapses=(passed & ~reaches).groupby(level=0).any(),
@@ -115,8 +118,10 @@ def _plans(sizes: pd.DataFrame) -> pd.DataFrame:
 
 def _answer(plan: Mapping[Any, Any], has_truth: bool) -> str:
     """The row in plain words."""
-    how = "decided and right" if has_truth else "decided"
-    share = f"{how} in {plan['settled']:.0%} of {plan['cells']:,} seed{'s' * (plan['cells'] != 1)}"
+    how, unit = ("decided and right", "seed") if has_truth else ("decided", "split")
+    share = (
+        f"{how} in {plan['settled']:.0%} of {plan['cells']:,} {unit}{'s' * (plan['cells'] != 1)}"
+    )
     match plan["status"]:
         case "thin":
             return "Every cell was too thin to fit: try more rows."
@@ -136,11 +141,11 @@ def _answer(plan: Mapping[Any, Any], has_truth: bool) -> str:
             lapse = " A larger size falls short again." * plan["lapses"]
             return f"{plan['rows']:,.0f} rows are enough: the verdict is {share}.{lapse}"
     if pd.isna(needed := plan["rows_extrapolated"]):
-        more = "The estimates lie too near the tolerance to extrapolate."
+        more = "Too many estimates lie near the tolerance to extrapolate."
     elif needed <= plan["largest"]:
         more = "Thin cells, degenerate rules or wrong verdicts hold it back, not wide intervals."
     else:
-        more = f"Extrapolation suggests about {float(f'{needed:.2g}'):,.0f}."
+        more = f"Extrapolation suggests about {needed:,.0f}."
     return f"More than {plan['largest']:,.0f} rows, where the verdict is {share}. {more}"
 
 

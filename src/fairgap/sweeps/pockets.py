@@ -8,6 +8,7 @@ import pandas as pd
 from fairgap.config.schema import Config, Synthetic
 from fairgap.sweeps.averages import Averages
 from fairgap.sweeps.cells import Sweep
+from fairgap.tables import Table
 
 EDGE_WITHIN = 1.0  # years of tenure
 
@@ -25,7 +26,7 @@ def is_planted(conditions: Iterable[Mapping[str, Any]], config: Config) -> bool:
     return list(groups) == [planted.group] and bool(abs(edge - planted.edge) <= EDGE_WITHIN)
 
 
-def pocket_measures(sweep: Sweep) -> Iterator[pd.DataFrame]:
+def pocket_measures(sweep: Sweep) -> Iterator[Table]:
     """Shares of the fitted cells."""
     cells, pockets = sweep.cells, sweep.table("pockets", [], ["conditions"])
     found = {"pocket_found": pockets["cell"]}

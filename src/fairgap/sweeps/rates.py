@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
+from fairgap.names import CRITERIA
 from fairgap.sweeps.averages import Averages, covers
 from fairgap.sweeps.cells import Sweep
+from fairgap.tables import Table
 
-RATES = ("selection_rate", "tpr", "fpr", "ppv")
+RATES = tuple(dict.fromkeys(rate for rates in CRITERIA.values() for rate in rates))
 
 _RULE = ["approach", "attribute"]
 
 
-def rate_measures(sweep: Sweep) -> Iterator[pd.DataFrame]:
+def rate_measures(sweep: Sweep) -> Iterator[Table]:
     """Coverage over a cell's groups, and in the one with the fewest people behind the rate.
 
     The smallest group is where an interval fails first, and an average over groups would hide it.
@@ -22,7 +22,7 @@ def rate_measures(sweep: Sweep) -> Iterator[pd.DataFrame]:
     names = [*_RULE, "group", "metric"]
     ours = sweep.table("rates", names, ["low", "high", "truth", "denominator"], metric=RATES)
     percentile = sweep.table("bootstrap", names, ["low", "high"], metric=RATES)
-    for metric in RATES:
+    for metric in ours["metric"].unique():
         rates = ours[ours["metric"] == metric].merge(
             percentile[percentile["metric"] == metric],
             on=["cell", "setting", *names],

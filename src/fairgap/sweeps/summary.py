@@ -12,6 +12,7 @@ from fairgap.sweeps.planning import outcomes, planning_table
 from fairgap.sweeps.pockets import pocket_measures
 from fairgap.sweeps.rates import rate_measures
 from fairgap.sweeps.verdicts import gap_measures, judged_gaps
+from fairgap.tables import cross, stack
 
 _COLUMNS = [*SUBJECT, "measure", "value", "mc_error", "cells"]
 
@@ -24,17 +25,20 @@ def summarise(
     thin = Averages(sweep.cells).share("thin", ~sweep.cells["fitted"])
     # With its own limits beside it, a setting's figures can be read without its config.
     stated = {
-        "cells": float(sweep.seeds),
-        "confidence": sweep.each(thin, lambda config: config.audit.confidence),
-        "tolerance": sweep.each(thin, lambda config: config.audit.tolerance),
+        "cells": [sweep.seeds] * len(configs),
+        "confidence": [config.audit.confidence for config in configs],
+        "tolerance": [config.audit.tolerance for config in configs],
     }
-    parts = [thin.assign(measure=name, value=value, mc_error=0.0) for name, value in stated.items()]
+    parts = [
+        thin | cross({"setting": thin["setting"]}, measure=name, value=values, mc_error=0.0)
+        for name, values in stated.items()
+    ]
     parts += [thin, *pocket_measures(sweep), *mitigation_measures(sweep), *rate_measures(sweep)]
     gaps = judged_gaps(sweep)
     parts += gap_measures(sweep, gaps)
     seeds = outcomes(sweep, gaps)
     parts.append(Averages(seeds).share("settled", seeds["settled"]))
-    rows = pd.concat([part for part in parts if len(part)]).sort_values("setting", kind="stable")
+    rows = pd.DataFrame(stack(parts)).sort_values("setting", kind="stable")
     return {
         "summary": sweep.labelled(rows, sweep.keys, _COLUMNS),
         "planning": planning_table(sweep, seeds),

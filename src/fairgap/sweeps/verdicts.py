@@ -8,6 +8,7 @@ import pandas as pd
 from fairgap.names import CRITERIA
 from fairgap.sweeps.averages import Averages, covers
 from fairgap.sweeps.cells import SUBJECT, Sweep
+from fairgap.tables import Table
 
 VERDICTS = ("within", "exceeds", "inconclusive", "degenerate", "undefined")
 
@@ -43,7 +44,7 @@ def _percentile_limits(sweep: Sweep, gaps: pd.DataFrame) -> tuple[pd.Series, pd.
     return pd.Series(limits[row, first]), pd.Series(limits[row, first + 1])
 
 
-def gap_measures(sweep: Sweep, gaps: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def gap_measures(sweep: Sweep, gaps: pd.DataFrame) -> Iterator[Table]:
     """How the estimates, their intervals and their verdicts behave."""
     over, truth = Averages(gaps), gaps["truth"]
     yield from over.estimate("gap", gaps["value"], truth if sweep.has_truth else None)

@@ -26,7 +26,9 @@ def scope(view: View) -> str:
     """How many cells, of what."""
     size = f"{len(view.cells):,} cell{'s' * (len(view.cells) != 1)}: {view.of_seeds(view.seeds)}"
     keys = joined(map(shortened, view.axes))
-    return size + f" in each of {len(view.settings):,} settings of {keys}" * bool(view.axes)
+    if not view.axes:
+        return f"{view.of_seeds(view.seeds)} of one setting"
+    return size + f" in each of {len(view.settings):,} settings of {keys}"
 
 
 def headline(view: View) -> tuple[str, str]:
@@ -82,26 +84,26 @@ def _intervals(view: View) -> list[str]:
     return [
         f"{_pooling(view)}, ours held the true gap {gaps[0]} of the time and the percentile "
         f"bootstrap's {gaps[1]}.",
-        f"For the true positive rate of the group with fewest positives: {rates[0]} and {rates[1]}.",
+        f"For the smallest group's true positive rate: {rates[0]} and {rates[1]}.",
         _weakest(view, coverage_check(view), "Our weakest case covers in"),
     ]
 
 
 def _verdict_shares(view: View, approach: str) -> str:
     shares = {v: view.value(f"verdict_{v}", view.lead, approach=approach) for v in _VERDICTS}
-    given = [f"{name} in {percent(share)}" for name, share in shares.items() if share > 0]
-    return f"the {words.approach_name(approach)} is {joined(given)} of {view.unit}s"
+    given = [f'"{name}" in {percent(share)}' for name, share in shares.items() if share > 0]
+    return f"the verdict on the {words.approach_name(approach)} is {joined(given)} of {view.unit}s"
 
 
 def _verdicts(view: View) -> list[str]:
-    lead = f"On {view.gap_name()}{view.at_lead}, {_verdict_shares(view, view.focus)}."
+    lead = f"For {view.gap_name()}{view.at_lead}, {_verdict_shares(view, view.focus)}."
     if not view.has_truth:
         return [lead]
     found = check(view, "wrong")
     wrong = round(pooled(found.cases) * found.cases["cells"].sum()) if len(found.cases) else 0
     return [
         f"{_pooling(view)}, {percent(pooled(claimed(view, 'decided')))} are decided, and "
-        f"{wrong:,} of {found.cases['cells'].sum():,} are wrong.",
+        f"{wrong:,} of all {found.cases['cells'].sum():,} are wrong.",
         _weakest(view, found, "The weakest case is wrong in") * bool(wrong),
         lead,
     ]
@@ -112,7 +114,7 @@ def _stability(view: View) -> list[str]:
         points(view.value(name, view.lead, approach=view.focus))
         for name in ("gap_mean", "gap_spread")
     )
-    subject = f"The {view.gap_name()} gap of the {words.approach_name(view.focus)}{view.at_lead}"
+    subject = f"The {view.gap} of the {words.approach_name(view.focus)}{view.at_lead}"
     if not view.config.trains and view.focus == view.config.audited:
         return [f"{subject} is {mean} points in every split, since it is measured on all rows."]
     if view.seeds == 1:
@@ -145,7 +147,7 @@ def _mitigations(view: View) -> list[str]:
     named = [n for n in (view.criterion, SINGLE) if n in usable] or usable[-1:]
     said = [
         f"On average{view.at_lead}, the {words.approach_name(named[0])} leaves a "
-        f"{'true ' * view.has_truth}{view.gap_name()} gap of {effect(named[0])}.",
+        f"{'true ' * view.has_truth}{view.gap} of {effect(named[0])}.",
         *(f"The {words.approach_name(name)} leaves {effect(name)}." for name in named[1:]),
     ]
     if view.is_idle(audited := view.config.audited, view.lead):

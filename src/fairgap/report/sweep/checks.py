@@ -13,9 +13,7 @@ from fairgap.report.sweep.settings import setting_text
 from fairgap.report.sweep.view import View
 
 # The braces take "bootstrap_" for the percentile interval's.
-RATE_COVERAGE = {
-    rate: rate + "_{}coverage_smallest_group" for rate in ("selection_rate", "tpr", "fpr", "ppv")
-}
+RATE_COVERAGE = {rate: rate + "_{}coverage_smallest_group" for rate in words.AMONG}
 
 _FALSE_ALARM = 0.05
 

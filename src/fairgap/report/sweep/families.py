@@ -5,14 +5,13 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from fairgap.measure.intervals import rate_limits
 from fairgap.names import CRITERIA
 from fairgap.report import words
 from fairgap.report.sweep.view import View
 from fairgap.tables import Array
-
-_Z = 1.96
 
 
 @dataclass(frozen=True)
@@ -39,22 +38,23 @@ class Family:
 
 
 def monte_carlo_limits(rows: pd.DataFrame, share: bool, alpha: float = 0.05) -> tuple[Array, Array]:
-    """95% limits of summary rows. A share gets binomial ones, which do not vanish at 0 or 1."""
+    """Student's limits of summary rows; for a share binomial ones, which do not vanish at 0."""
     value, error, cells = (rows[name].to_numpy(float) for name in ("value", "mc_error", "cells"))
     if not share:
-        return value - _Z * error, value + _Z * error
+        reach = stdtrit(cells - 1, 1 - alpha / 2) * error
+        return value - reach, value + reach
     _, low, high = rate_limits(np.where(np.isnan(error), np.nan, value), cells, alpha)
     return low, high
 
 
 def _against_truth(view: View) -> list[Family]:
-    gap, metric = view.gap_name(), CRITERIA[view.criterion][0]
+    metric = CRITERIA[view.criterion][0]
     smallest = "coverage_smallest_group"
     return [
         Family(
             "intervals",
             "Intervals of the gap",
-            f"How often the interval of the {gap} gap holds the fitted rule's true gap.",
+            f"How often the interval of the {view.gap} holds the fitted rule's true gap.",
             [
                 Measure("coverage", "Our coverage", guide="confidence"),
                 Measure("bootstrap_coverage", "Percentile bootstrap's", guide="confidence"),
@@ -94,7 +94,7 @@ def _mitigations(view: View) -> Family:
     return Family(
         "mitigations",
         "What the mitigations achieve and cost",
-        f"The {view.gap_name()} gap and the cost of each approach, as means over {view.unit}s.",
+        f"The {view.gap} and the cost of each approach, as means over {view.unit}s.",
         [
             *measures,
             Measure("truly_within", "Truly within the tolerance", drawn=False),
@@ -105,13 +105,12 @@ def _mitigations(view: View) -> Family:
 
 def families(view: View) -> list[Family]:
     """Those that apply, each with the measures that the sweep has."""
-    gap = view.gap_name()
     every = [
         *_against_truth(view) * view.has_truth,
         Family(
             "gaps",
             "Spread and bias of the gap" if view.has_truth else "Spread of the gap",
-            f"The {gap} gap as measured. Its spread is the standard deviation over {view.unit}s."
+            f"The {view.gap} as measured. Its spread is the standard deviation over {view.unit}s."
             + " A gap cannot be negative, so noise biases it upwards." * view.has_truth,
             [
                 Measure("gap_mean", "Mean gap, points", "points", "tolerance"),
@@ -123,7 +122,7 @@ def families(view: View) -> list[Family]:
         Family(
             "verdicts",
             "Verdicts",
-            f"The verdicts on {gap}, as shares of the fitted cells."
+            f"The verdicts on {view.gap_name()}, as shares of the fitted cells."
             + " One is wrong if it is decided and the truth says otherwise." * view.has_truth,
             [
                 Measure("verdict_within", "Within"),

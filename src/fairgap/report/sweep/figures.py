@@ -51,8 +51,8 @@ def _bars(view: View) -> str:
 
 
 def _guide_key(measures: Sequence[Measure]) -> list[tuple[str, Pen]]:
-    named = dict.fromkeys(GUIDES[measure.guide] for measure in measures if measure.guide)
-    return [(" or ".join(named), LIMIT)] * bool(named)
+    named = dict.fromkeys(GUIDES[measure.guide] for measure in measures if measure.guide in GUIDES)
+    return [(name, LIMIT) for name in named]
 
 
 def _level_lines(view: View, key: str, **subject: str) -> tuple[list[Line], str]:
@@ -89,7 +89,7 @@ def _trends(view: View, family: Family) -> Sheet:
     for key in keys:
         if family.by_approach:
             lines = [
-                Line(words.approach_name(name), _pen(place), view.along(key), {"approach": name})
+                Line(view.approach_label(name), _pen(place), view.along(key), {"approach": name})
                 for place, name in enumerate(view.lined)
             ]
             note = f"At {view.held(key)}:" * bool(view.held(key))
@@ -99,25 +99,29 @@ def _trends(view: View, family: Family) -> Sheet:
         trend_row(sheet, view, key, [(measure, lines) for measure in measures])
         if key == keys[-1] or not family.by_approach:
             sheet.legend([*_key(lines), *_guide_key(measures)])
+            sheet.top += 0.1 * (key != keys[-1])
     return sheet
 
 
 def _by_approach(view: View, family: Family) -> Sheet:
     """Every approach in the leading setting; a truth goes as a cross beside its estimate."""
     measures, columns = [m for m in family.measures if m.drawn], []
+    found = []
     for measure in measures:
         name = measure.measured or measure.name
         rows = [view.find(name, view.lead, approach=approach) for approach in view.approaches]
+        found.append((measure, with_limits(rows, measure)))
+    for measure, figures in found:
         truths = [
             view.value(measure.name, view.lead, approach=approach) if measure.measured else nan
             for approach in view.approaches
         ]
         marks = [
             Mark(value, low, high, _pen(0), truth)
-            for value, low, high, truth in zip(*with_limits(rows, measure), truths, strict=True)
+            for value, low, high, truth in zip(*figures, truths, strict=True)
         ]
         title = measure.title.replace("True", "Mean") if measure.measured else measure.title
-        limit, scale = guide(view, measure, view.lead), holds(measure)
+        limit, scale = guide(view, measure, view.lead), holds(measure, found)
         columns.append(Column(title, marks, TICKS[measure.scale], limit, scale))
     sheet = Sheet(family.title + view.at_lead, sentences(family.about, _bars(view)))
     measured = [("as measured", _pen(0))] * any(measure.measured for measure in measures)

@@ -52,7 +52,7 @@ def _approaches(view: View) -> Grid:
             [name, *(SHOW[m.scale](view.value(m.name, view.lead, approach=name)) for m in measures)]
             for name in view.approaches
         ],
-        note=f"{capitalised(view.gap_name())} gaps in points{view.at_lead}"
+        note=f"{capitalised(view.gap)}, in points{view.at_lead}"
         + f"; the cost is {words.cost_name(view.config)}" * (every[-1] in measures)
         + ".",
     )

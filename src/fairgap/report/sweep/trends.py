@@ -36,11 +36,10 @@ GUIDES = {
     "confidence": "the nominal coverage",
     "alpha": "the most that should be wrong",
     "target": "the target share",
-    "zero": "no bias",
 }
 
 _MOST_NUMBERS, _MOST_NAMES = 25, 5
-_HEIGHT = 1.3
+_HEIGHT = 1.42
 _AXIS_NAMES = {SIZE: "rows (data.n)", PREVALENCE: "prevalence"}
 
 
@@ -72,10 +71,14 @@ def with_limits(rows: Sequence[Row | None], measure: Measure) -> Array:
     return np.array([table["value"].to_numpy(float), low, high])
 
 
-def holds(measure: Measure) -> tuple[float, ...]:
-    """What a measure's scale takes in, so that noise is not blown up into a trend."""
+def holds(measure: Measure, beside: Sequence[tuple[Measure, Array]]) -> tuple[float, ...]:
+    """What a measure's scale takes in, so that noise is not blown up into a trend.
+
+    Our coverage and the bootstrap's are there to be compared, so they share a scale.
+    """
     if measure.guide == "confidence":
-        return (0.9, 1.0)
+        lows = [np.fmin.reduce(found, None) for m, found in beside if m.guide == "confidence"]
+        return (*lows, 0.9, 1.0)
     if measure.scale == "share" and measure.guide != "alpha":
         return (0.0, 1.0)
     return (0.0,) if measure.scale in ("share", "points") else ()
@@ -142,13 +145,11 @@ def trend_row(
         )
         for measure, lines in panels
     ]
-    coverages = [f for f, (m, _) in zip(figures, panels, strict=True) if m.guide == "confidence"]
+    beside = [(measure, found) for (measure, _), found in zip(panels, figures, strict=True)]
     places = across(len(panels), 0.55, 0.55)
     for (measure, lines), found, (left, width) in zip(panels, figures, places, strict=True):
         nominal = np.array([guide(view, measure, lines[0].settings[name]) for name in names])
-        # Ours and the bootstrap's are there to be compared, so they share a scale.
-        scaled = coverages if measure.guide == "confidence" else [found]
-        limits = extent(*scaled, nominal, holds(measure))
+        limits = extent(found, nominal, holds(measure, beside))
         panel = Panel(sheet, left, top, width, _HEIGHT, axis.limits, limits)
         panel.title(measure.title)
         axis.draw(panel)

@@ -153,10 +153,17 @@ class View:
         """` at data.n = 2,000`, or nothing when there is one setting."""
         return f" at {self.held()}" * bool(self.axes)
 
-    def gap_name(self, attribute: str | None = None, criterion: str | None = None) -> str:
-        """The criterion, with its attribute if there are several."""
+    def gap_name(
+        self, attribute: str | None = None, criterion: str | None = None, noun: str = ""
+    ) -> str:
+        """The criterion and any noun, with the attribute if there are several."""
         by = f" by {shortened(attribute or self.attribute, 30)}" * (len(self.attributes) > 1)
-        return words.spoken(criterion or self.criterion) + by
+        return f"{words.spoken(criterion or self.criterion)} {noun}".rstrip() + by
+
+    @property
+    def gap(self) -> str:
+        """`equal opportunity gap by race`."""
+        return self.gap_name(noun="gap")
 
     def approach_label(self, approach: str) -> str:
         """An approach's name, with a warning if it is mostly degenerate in the leading setting."""
