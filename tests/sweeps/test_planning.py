@@ -37,7 +37,7 @@ def test_the_smallest_size_that_settles_four_seeds_in_five():
         }
     )
     assert (found["status"], found["rows"], found["settled"]) == ("reached", 2000, 0.8)
-    assert (found["rows_extrapolated"], found["extrapolated_from"]) == (540 / 0.3, 1000)
+    assert (found["rows_extrapolated"], found["extrapolated_from"]) == (510 / 0.3, 1000)
     assert found["answer"].startswith("2,000 rows are enough")
 
 
@@ -59,8 +59,8 @@ def test_test_rows_become_total_rows_by_the_settings_own_share():
     seeds = needing(3000, 4000, 5000, 6000, nan)
     found = plan(dict.fromkeys([1000, 2000, 4000], seeds), base=["split.test_share=0.5"])
     assert pd.isna(found["rows"])
-    assert (found["rows_extrapolated"], found["extrapolated_from"]) == (12_000, 4000)
-    assert "about 12,000" in found["answer"]
+    assert (found["rows_extrapolated"], found["extrapolated_from"]) == (10_000, 4000)
+    assert "about 10,000" in found["answer"]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,8 @@ def test_test_rows_become_total_rows_by_the_settings_own_share():
         (["undefined"] * 5, "undefined", "at every size"),
         ([{"truth": 0.051, "rows_needed": 900}] * 5, "near_tolerance", "No practical size"),
         ([{"ratio_truth": 0.801, "rows_needed": 900}] * 5, "near_tolerance", "No practical size"),
-        (needing(900, 900, 900, nan, nan), "not_reached", "near the tolerance to extrapolate"),
+        (needing(900, 900, nan, nan, nan), "not_reached", "near the tolerance to extrapolate"),
+        (["degenerate"] * 2 + ["within"] * 3, "not_reached", "hold it back"),
     ],
 )
 def test_where_no_size_would_do(seeds, status, words):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairgap.names import GIVEN
+from fairgap.sweeps.averages import ROUNDING
 from fairgap.sweeps.cells import SUBJECT, Sweep
 
 SIZE = "data.n"
@@ -49,11 +50,10 @@ def outcomes(sweep: Sweep, gaps: pd.DataFrame) -> pd.DataFrame:
     )
     needed = rows["rows_needed"].fillna(np.inf).where(rows["verdict"] == "inconclusive")
     total = sweep.each(rows, lambda config: getattr(config.data, "n", np.nan))
-    size = pd.Series(total).fillna(rows["rows"] / judging)
     return rows.assign(
         settled=decided.astype(float).mask(decided, right),
-        size=size,
-        needed=(needed / judging).mask(decided, size),
+        size=pd.Series(total).fillna(rows["rows"] / judging),
+        needed=needed / judging,
     )
 
 
@@ -68,10 +68,8 @@ def _by_size(rows: pd.DataFrame) -> pd.DataFrame:
     grouped = rows.groupby([*_PLAN, "setting"], sort=False, dropna=False)
     sizes = grouped[["size", "settled", "degenerate", "undefined", "near", "truth"]].mean()
     sizes["cells"], sizes["open"] = grouped["settled"].count(), grouped["needed"].count()
-    # The least size that is enough for the target share of seeds. A seed that no size would
-    # settle needs infinitely many rows, which interpolating quantiles cannot take.
-    enough = grouped["needed"].rank(method="max", pct=True) >= TARGET
-    sizes["needed"] = rows["needed"].where(enough).groupby(grouped.ngroup()).min().to_numpy()
+    # An estimate that chance puts beside the tolerance asks for millions, so no mean would do.
+    sizes["needed"] = grouped["needed"].median()
     sizes = sizes.reset_index()
     sizes["question"] = sizes.groupby(_PLAN, sort=False, dropna=False).ngroup()
     return sizes.sort_values(["question", "size"], kind="stable").set_index("question")
@@ -94,12 +92,11 @@ def _plans(sizes: pd.DataFrame) -> pd.DataFrame:
         "thin": least["degenerate"].isna(),
         "degenerate": least["degenerate"] > 0.5,
         "undefined": least["undefined"] > 0.5,
-        "near_tolerance": largest["near"] > 1 - TARGET + 1e-9,
+        "near_tolerance": largest["near"] > 1 - TARGET + ROUNDING,
     }
     status = np.select(list(statuses.values()), list(statuses), "not_reached")
     short = short.where(pd.Series(np.isin(status, ["reached", "not_reached"]), short.index), axis=0)
     needed = short["needed"].replace(np.inf, np.nan)
-    rounded = needed.map(lambda rows: float(f"{rows:.2g}"))
     shown = first.where(statuses["reached"], largest, axis=0)
     return largest[["setting", *SUBJECT]].assign(
         status=status,
@@ -109,9 +106,10 @@ def _plans(sizes: pd.DataFrame) -> pd.DataFrame:
         target=TARGET,
         cells=shown["cells"].astype(int),
         gap_truth=shown["truth"],
-        rows_extrapolated=rounded.where(needed > short["size"] + 1, needed.round()),
+        rows_extrapolated=needed.map(lambda rows: float(f"{rows:.2g}")),
         extrapolated_from=short["size"].round(),
         extrapolated_cells=short["open"].fillna(0).astype(int),
+        blocked=largest["settled"] + largest["open"] / largest["cells"] < TARGET - ROUNDING,
         lapses=(passed & ~reaches).groupby(level=0).any(),
     )
 
@@ -140,10 +138,11 @@ def _answer(plan: Mapping[Any, Any], has_truth: bool) -> str:
         case "reached":
             lapse = " A larger size falls short again." * plan["lapses"]
             return f"{plan['rows']:,.0f} rows are enough: the verdict is {share}.{lapse}"
-    if pd.isna(needed := plan["rows_extrapolated"]):
-        more = "Too many estimates lie near the tolerance to extrapolate."
-    elif needed <= plan["largest"]:
-        more = "Thin cells, degenerate rules or wrong verdicts hold it back, not wide intervals."
+    needed = plan["rows_extrapolated"]
+    if plan["blocked"]:
+        more = "Thin cells, degenerate rules, undefined gaps or wrong verdicts hold it back."
+    elif pd.isna(needed):
+        more = "Most estimates lie too near the tolerance to extrapolate."
     else:
         more = f"Extrapolation suggests about {needed:,.0f}."
     return f"More than {plan['largest']:,.0f} rows, where the verdict is {share}. {more}"
@@ -153,8 +152,9 @@ def planning_table(sweep: Sweep, rows: pd.DataFrame) -> pd.DataFrame:
     """For each setting of the other keys and each verdict: the size that settles it, or why none.
 
     `rows` is the smallest size tried at which the `settled` share reaches `target`.
-    `rows_extrapolated` would decide that share of seeds if each kept the rates that it showed at
-    `extrapolated_from` rows. It is rough: the rates are estimates, and more rows fit another rule.
+    `rows_extrapolated` is the median, over the inconclusive seeds at `extrapolated_from` rows, of
+    the size that would decide each at the rates that it showed. It is rough: the rates are
+    estimates, and more rows fit another rule.
     """
     plans = _plans(_by_size(rows))
     plans["answer"] = [_answer(plan, sweep.has_truth) for plan in plans.to_dict("records")]

@@ -24,7 +24,7 @@ def summarise(
     sweep = Sweep(read, keys, configs)
     thin = Averages(sweep.cells).share("thin", ~sweep.cells["fitted"])
     # With its own limits beside it, a setting's figures can be read without its config.
-    stated = {
+    stated: dict[str, list[float]] = {
         "cells": [sweep.seeds] * len(configs),
         "confidence": [config.audit.confidence for config in configs],
         "tolerance": [config.audit.tolerance for config in configs],

@@ -19,7 +19,7 @@ from fairgap.report.sweep.view import View, records
 _FEWEST_SEEDS = 30  # under this, a coverage of 85% would often pass for 95%
 _VERDICTS = ("within", "exceeds", "inconclusive", "degenerate", "undefined")
 
-RERUN = "To rerun one cell alone"
+MITIGATIONS, RERUN = "What do mitigations", "To rerun one cell alone"
 
 
 def scope(view: View) -> str:
@@ -134,7 +134,7 @@ def _mitigations(view: View) -> list[str]:
     def effect(approach: str) -> str:
         gap = f"{points(figure(f'gap_{kind}', approach))} points"
         measured = f" (measured as {points(figure('gap_mean', approach))})" * view.has_truth
-        return f"{gap}{measured} at a {cost} of {fixed(figure(f'cost_{kind}', approach))}"
+        return f"{gap}{measured}, for a {cost} of {fixed(figure(f'cost_{kind}', approach))}"
 
     usable = [
         name
@@ -146,9 +146,9 @@ def _mitigations(view: View) -> list[str]:
         return [f"Every approach is degenerate or undefined in most {view.unit}s{view.at_lead}."]
     named = [n for n in (view.criterion, SINGLE) if n in usable] or usable[-1:]
     said = [
-        f"On average{view.at_lead}, the {words.approach_name(named[0])} leaves a "
-        f"{'true ' * view.has_truth}{view.gap} of {effect(named[0])}.",
-        *(f"The {words.approach_name(name)} leaves {effect(name)}." for name in named[1:]),
+        f"On average{view.at_lead}, the {words.approach_name(named[0])} leaves the "
+        f"{'true ' * view.has_truth}{view.gap} at {effect(named[0])}.",
+        *(f"The {words.approach_name(name)} leaves it at {effect(name)}." for name in named[1:]),
     ]
     if view.is_idle(audited := view.config.audited, view.lead):
         share = percent(figure("degenerate", audited))
@@ -217,7 +217,7 @@ def answers(view: View) -> dict[str, list[str]]:
             said["How stable is the gap?"] = _stability(view)
         said[f"Are verdicts decided{' and right' * view.has_truth}?"] = _verdicts(view)
         if len(view.approaches) > 1:
-            said[f"What do mitigations {truly}achieve?"] = _mitigations(view)
+            said[f"{MITIGATIONS} {truly}achieve?"] = _mitigations(view)
         said["Is the pocket found?" if view.has_truth else "Are there pockets?"] = _pockets(view)
         said["How many rows are needed?"] = _rows_needed(view)
     said["How many cells were too thin?"] = _thin(view)

@@ -94,7 +94,9 @@ def _mitigations(view: View) -> Family:
     return Family(
         "mitigations",
         "What the mitigations achieve and cost",
-        f"The {view.gap} and the cost of each approach, as means over {view.unit}s.",
+        f"The {view.gap} and the cost of each approach, as means over {view.unit}s."
+        + " The given rule's gap is on all rows, and the rest on the test rows."
+        * (not view.config.trains),
         [
             *measures,
             Measure("truly_within", "Truly within the tolerance", drawn=False),

@@ -7,7 +7,7 @@ from fairgap.report import remarks, words
 from fairgap.report.answers import Answers
 from fairgap.report.blocks import Block, Callout, Code, Picture, Section
 from fairgap.report.content import Content
-from fairgap.report.formats import joined, percent, sentences, shortened
+from fairgap.report.formats import joined, percent, sentences
 from fairgap.report.lettering import tags
 from fairgap.report.markup import render_document
 from fairgap.report.sections import record
@@ -18,10 +18,12 @@ from fairgap.report.sweep.families import Family, families
 from fairgap.report.sweep.settings import rerun_command
 from fairgap.report.sweep.view import View
 
+_LONGEST_NAME = 40  # A longer one is a list of overrides, which the subtitle says better.
+
 
 def render_page(content: Content, figures: Mapping[str, bytes]) -> str:
     """The page, with the figures embedded."""
-    view, golden = View(content), content.golden
+    view, golden, name = View(content), content.golden, content.provenance["name"]
     sections = [
         Section("reading", "How to read this", list(_reading(view))),
         *(Section(f.stem, f.title, list(_family(view, f))) for f in families(view)),
@@ -32,7 +34,7 @@ def render_page(content: Content, figures: Mapping[str, bytes]) -> str:
     said = {question: sentences(*parts) for question, parts in answers(view).items()}
     swept = (label for row in view.settings for label in view.labels(row, view.axes))
     return render_document(
-        f"Fairness sweep: {shortened(content.provenance['name'])}",
+        "Fairness sweep" + f": {name}" * (len(name) <= _LONGEST_NAME),
         scope(view),
         sections,
         figures,
@@ -95,9 +97,9 @@ def _planning(view: View) -> Iterator[Block]:
     how = "decided and right" if view.has_truth else "decided"
     yield (
         f"The fewest rows tried, training and test together, at which the verdict is {how} in at "
-        f"least {percent(view.plans['target'].iloc[0])} of {view.unit}s. The extrapolation is the "
-        "size that would decide as many if each kept the rates that it showed at the last size "
-        "that fell short. It is rough: those rates are estimates, and more rows fit another rule."
+        f"least {percent(view.plans['target'].iloc[0])} of {view.unit}s. The extrapolation starts "
+        "from the last size that fell short, and would decide half of the verdicts left open there "
+        "if their rates stayed. It is rough: they are estimates, and more rows fit another rule."
     )
     yield Picture("planning", f"The share of {view.unit}s whose verdict is {how}, against the rows")
     yield from tables.planning_tables(view)

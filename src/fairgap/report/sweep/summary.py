@@ -6,7 +6,7 @@ from fairgap.report import remarks, words
 from fairgap.report.blocks import Block, Bullets, Callout, Grid
 from fairgap.report.content import Content
 from fairgap.report.formats import capitalised, printable
-from fairgap.report.sweep.answers import RERUN, answers, headline, scope
+from fairgap.report.sweep.answers import MITIGATIONS, RERUN, answers, headline, scope
 from fairgap.report.sweep.families import Measure
 from fairgap.report.sweep.tables import SHOW
 from fairgap.report.sweep.view import View
@@ -27,7 +27,7 @@ def _blocks(view: View, said: dict[str, list[str]]) -> Iterator[Block]:
     if view.approaches:
         yield _approaches(view)
     # The table answers for the mitigations.
-    yield Bullets([f"{q} {parts[0]}" for q, parts in said.items() if "mitigations" not in q])
+    yield Bullets([f"{q} {parts[0]}" for q, parts in said.items() if MITIGATIONS not in q])
     if view.content.golden is not None:
         yield Bullets([remarks.golden_remark(view.content.golden)])
 

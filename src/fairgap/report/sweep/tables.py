@@ -134,7 +134,8 @@ def _plan_cell(plan: Row | None) -> Cell:
         return Cell(_WHY_NOT[plan["status"]], tone="null")
     needed = plan["rows_extrapolated"]
     reached = plan["status"] == "reached"
-    useful = not missing(needed) and (reached or needed > plan["largest"])
+    # An extrapolation past a size that was enough is refuted by the sweep itself.
+    useful = needed < plan["rows"] if reached else needed > plan["largest"]
     notes = [f"extrapolated {count(needed)}"] if useful else []
     if reached:
         return Cell(count(plan["rows"]), notes, "strong")

@@ -38,7 +38,7 @@ GUIDES = {
     "target": "the target share",
 }
 
-_MOST_NUMBERS, _MOST_NAMES = 25, 5
+_MOST_NUMBERS, _MOST_NAMES = 10, 5
 _HEIGHT = 1.42
 _AXIS_NAMES = {SIZE: "rows (data.n)", PREVALENCE: "prevalence"}
 
@@ -97,7 +97,7 @@ class Axis:
         self.span = float(np.ptp(self.places))
         room = 0.1 * self.span if self.numeric else 0.5
         self.limits = (self.places[0] - room, self.places[-1] + room)
-        some = f", {len(self.levels)} of {len(every):,} values" * (len(every) > len(self.levels))
+        some = f" ({len(self.levels)} of {len(every):,})" * (len(every) > len(self.levels))
         self.label = _AXIS_NAMES.get(key, key) + some
 
     def _tick(self, value: Any) -> str:
@@ -119,7 +119,7 @@ class Axis:
                 y = panel.bottom + 0.04 + 0.06 * len(lines)
                 sheet.text(x, y, lines, align="center", size=SMALL, colour=MUTED)
                 taken = x + half + 0.04
-        label = wrapped(self.label, panel.width + 0.4, 1)
+        label = wrapped(self.label, panel.width + 0.5, 1)
         below = 0.27 if self.numeric else 0.37
         sheet.text(panel.left + panel.width / 2, panel.bottom + below, label, align="center")
 
@@ -160,7 +160,7 @@ def trend_row(
             panel.line(axis.places, nominal, LIMIT)
         if np.isnan(found[:, 0]).all():
             sheet.text(left + width / 2, top + _HEIGHT / 2, NULL, align="center", colour=MUTED)
-        step = 0.022 * axis.span if axis.numeric else 0.13
+        step = min(0.022, 0.12 / len(names)) * axis.span if axis.numeric else 0.13
         for index, (line, (value, low, high)) in enumerate(zip(lines, found, strict=True)):
             x = axis.places + step * (index - (len(lines) - 1) / 2)
             panel.segments(x, low, x, high, replace(line.pen, width=0.7))
