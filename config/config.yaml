@@ -67,7 +67,7 @@ pockets:
   target: errors # or false_negatives, false_positives
   approach: null # whose errors; the baseline or the given decisions by default
   columns: [] # searched besides the features and the group columns
-  declared: [] # pockets to measure as stated: {name, conditions: [{column, low, high, values}]}
+  declared: [] # measured as stated: {name, conditions: [{column, low, high, values, missing}]}
   confident: 20 # how many of the most confident errors to list
 
 sweep:

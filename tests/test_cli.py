@@ -49,7 +49,7 @@ def test_the_gate_passes_only_on_within(tmp_path, tolerance, status):
     flags = ["--group", "group", "--label", "qualified", "--decision", "hired", "--count", "people"]
     gate = ["--gate", "equal_opportunity", "--tolerance", tolerance, "--out", "out"]
     done = fairgap("audit", HIRING, *flags, *gate, cwd=tmp_path, status=status)
-    assert ("The gate failed (inconclusive)" in done.stderr) == bool(status)
+    assert ("The gate failed" in done.stderr and "inconclusive" in done.stderr) == bool(status)
     assert (tmp_path / "out/report.html").exists()
 
 

@@ -18,7 +18,7 @@ Table = dict[str, Array]
 
 COUNT_COLUMNS = frozenset(
     {"tp", "fp", "fn", "tn", "rows", "selected", "unlabelled", "unknown", "unknown_selected"}
-    | {"numerator", "denominator", "people", "errors"}
+    | {"numerator", "denominator", "people", "errors", "parent_rows", "parent_errors"}
 )
 
 

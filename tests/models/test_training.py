@@ -112,3 +112,11 @@ def test_adult_accuracy():
         settings={"mitigate.approaches": [], "split.folds": 2},
     )
     assert row(found.mitigations).accuracy == pytest.approx(0.85, abs=0.01)
+
+
+def test_counts_train_the_model_that_repeated_rows_train():
+    df = table(300)
+    counted, listed = study(df, count="w"), study(df.loc[df.index.repeat(df.w)])
+    for name, model in counted.models.items():
+        expected = listed.models[name].score(counted.people)
+        assert model.score(counted.people) == pytest.approx(expected, abs=1e-6)

@@ -86,5 +86,5 @@ def test_the_first_step_that_a_setting_reaches(change, first):
     runs = [
         Run(build_request(o, BUNDLE / "config")) for o in (["data.n=99"], ["data.n=99", change])
     ]
-    changed = [step for step in STEPS if runs[0].params(step) != runs[1].params(step)]
+    changed = [step for step in STEPS if runs[0].depends_on(step) != runs[1].depends_on(step)]
     assert changed[:2] == ["record_run", first]

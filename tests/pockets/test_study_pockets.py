@@ -90,7 +90,7 @@ def test_the_reference_declared_pocket():
 
 
 def test_the_reference_map_is_income_against_tenure_by_group():
-    cells = tables(reference())["error_map"]
+    cells = tables(reference())["declared_map"]
     assert set(cells.panel) == {"group = A", "group = B"}
     assert (set(cells.x_column), set(cells.y_column)) == ({"tenure"}, {"income"})
     test = reference().test
@@ -158,7 +158,7 @@ def test_declared_pockets_and_their_maps(conditions):
             ]
     assert (pocket.rows, pocket.errors) == (len(rows), (~rows.y).sum())
     assert np.isnan(pocket.p_value) == rows.empty
-    cells = result.table("error_map")
+    cells = result.table("declared_map")
     assert set(cells.rule) == {pocket.rule}
     assert cells.rows[cells.inside].sum() == pocket.rows
     assert len(cells) <= 4 * 14 * 14
@@ -257,7 +257,7 @@ def test_confident_errors_point_at_the_input(direction):
 def test_without_labels_there_is_only_a_note():
     result = audit(given(rows=200), label=None)
     assert "Without a label" in result.table("pocket_search").note[0]
-    assert [len(result.table(name)) for name in POCKET_TABLES] == [0, 1, 0, 0, 0]
+    assert [len(result.table(name)) for name in POCKET_TABLES] == [0, 1, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize("rows", [1, 2, 3, 6])

@@ -28,6 +28,7 @@ def approach(name, gap=0.03, verdict="within", change=(-0.2, -0.1), cost=0.25, *
         "accuracy": 0.8,
         "selection_rate": 0.3,
         "balanced_accuracy": 1 - cost,
+        "balanced_accuracy_low": 1 - others.get("cost_high", figures["cost"][2]),
         **{f"{criterion}_verdict": "inconclusive" for criterion in CRITERIA},
         "equal_opportunity_verdict": verdict,
         **{

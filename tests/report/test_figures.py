@@ -13,7 +13,7 @@ COMMON = {"gaps", "rates", "calibration", "thresholds", "mitigations", "frontier
 
 
 def test_the_figures_that_apply_are_drawn(figures):
-    assert set(figures["reference"]) == COMMON | {"error_map"}
+    assert set(figures["reference"]) == COMMON | {"error_map", "declared_map"}
     assert set(figures["hostile"]) == COMMON | {"error_map", "ratios", "strata"}
     assert all(png.startswith(b"\x89PNG") for png in figures["hostile"].values())
 

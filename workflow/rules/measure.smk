@@ -120,7 +120,12 @@ rule find_pockets:
         **DECISIONS,
     output:
         **session.tables(
-            "pockets", "pocket_search", "declared_pockets", "error_map", "confident_errors"
+            "pockets",
+            "pocket_search",
+            "declared_pockets",
+            "error_map",
+            "declared_map",
+            "confident_errors",
         ),
         done=session.stamp("find_pockets"),
     log:

@@ -49,10 +49,10 @@ class Audit:
     `policies` and the pockets fit anything.
     """
 
-    def __init__(self, config: Config, people: People, source: pd.DataFrame) -> None:
+    def __init__(self, config: Config, people: People, view: pd.DataFrame | None = None) -> None:
         self.config = config
         # `people` shares memory with the frame. While this view lives, pandas copies before edits.
-        self._view = source.copy(deep=False)
+        self._view = view
         study = Study(config, people=people)
         study.check()
         self._full = self._measured = Results(study)
@@ -174,4 +174,4 @@ def audit(
         InputError: if a keyword or a column is not as it should be.
     """
     keywords = {name: value for name, value in locals().items() if name not in ("df", "settings")}
-    return Audit(*read_inputs(df, keywords, settings), df)
+    return Audit(*read_inputs(df, keywords, settings), df.copy(deep=False))

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fairgap.api.inputs import Names, cells_of
-from fairgap.config.schema import UserTable
 from fairgap.data.people import POSITIVE, UNLABELLED
-from fairgap.data.prepare import _weights
+from fairgap.data.prepare import read_weights
 from fairgap.data.spelling import row_count, tidy
 from fairgap.data.values import Cells
 from fairgap.errors import InputError
@@ -65,11 +64,7 @@ def find_pockets(
         raise InputError("The table has no rows.")
     check_size(len(names), len(df) // 2, depth)
     wrong = cells.binary(str(error), None if positive is None else tidy(positive), "positive")
-    weights = (
-        _weights(cells, UserTable.model_construct(count=count, weight=weight))
-        if roles[1:]
-        else None
-    )
+    weights = read_weights(cells, count, weight)
     columns = tuple(Feature(name, cells.feature(name)) for name in names)
     sample = Sample(columns, wrong == POSITIVE, weights, survey=weight is not None)
     unusable = {f"a blank in {error!r}": wrong == UNLABELLED}

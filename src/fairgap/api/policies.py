@@ -15,6 +15,8 @@ from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.policy import Policy
 from fairgap.names import CALIBRATED, PLAIN, POLICY_CRITERIA, SINGLE
 
+_OWN_KEYWORDS = ("df", "criterion", "tolerance", "randomise")
+
 
 def fit_policy(
     df: pd.DataFrame,
@@ -53,8 +55,7 @@ def fit_policy(
     Raises:
         InputError: if a keyword or a column is not as it should be, or the request is infeasible.
     """
-    others = ("df", "criterion", "tolerance", "randomise")
-    keywords = {name: value for name, value in locals().items() if name not in others}
+    keywords = {name: value for name, value in locals().items() if name not in _OWN_KEYWORDS}
     valid = (*POLICY_CRITERIA, SINGLE, CALIBRATED)
     if criterion not in valid:
         raise InputError(f"There is no policy for {criterion!r}. {choices(criterion, valid)}")
@@ -73,8 +74,8 @@ def fit_policy(
     fitted = describe_fit(approach, rule, problem)
     if budget is not None and fitted.selection_rate == 0:
         raise InputError(
-            f"Within a budget of {budget:g} no cut-off costs less than selecting nobody: the best "
-            "scores are tied beyond it, or are mostly negatives. Raise the budget."
+            f"Within a budget of {budget:g} the best rule selects nobody: the top scores are tied "
+            "beyond it, or their errors cost too much. Raise the budget, or change the costs."
         )
     notes = list(people.notes)
     if rule.thin:

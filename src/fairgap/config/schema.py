@@ -176,7 +176,7 @@ class ModelSettings(Section):
     @property
     def points(self) -> int:
         """Points a group for the truth. A straight boundary needs far fewer than a ragged one."""
-        return self.truth_points or (20_000 if self.is_logistic else 500_000)
+        return self.truth_points or (20_000 if self.is_logistic else 190_000)
 
 
 class SplitSettings(Section):
@@ -257,6 +257,7 @@ class Condition(Section):
     low: Number | None = None
     high: Number | None = None
     values: Texts | None = None
+    missing: bool = False
 
 
 class DeclaredPocket(Section):

@@ -69,7 +69,7 @@ def prepare(cells: Cells, config: Config) -> People:
         stated = _decisions(cells, table, table.decision)
         decision = stated == POSITIVE
         unusable[f"no decision in {table.decision!r}"] = stated == UNLABELLED
-    weight = _weights(cells, table)
+    weight = read_weights(cells, table.count, table.weight)
     if weight is not None:
         refuse_total_groups(cells, categories, weight)
         unusable[f"a zero in {table.count or table.weight!r}"] = weight == 0
@@ -135,13 +135,14 @@ def _labels(cells: Cells, table: UserTable) -> Array:
     return np.where(np.isnan(numbers), UNLABELLED, numbers >= table.label_at_least).astype(np.int8)
 
 
-def _weights(cells: Cells, table: UserTable) -> Array | None:
-    name = table.count or table.weight
+def read_weights(cells: Cells, count: str | None, survey: str | None) -> Array | None:
+    """The column of counts or of survey weights, if either is named."""
+    name = count or survey
     if name is None:
         return None
     weight = cells.numbers(name)
     wrong, rule = ~(weight >= 0), "a weight is a number of 0 or more"
-    if table.count:
+    if count:
         wrong |= weight != np.floor(weight)
         rule = "a count is a whole number of 0 or more (give fractions as survey weights)"
     if wrong.any():

@@ -15,7 +15,8 @@ from fairgap.names import CRITERIA, GROUP_BLIND, PLAIN, SINGLE, TUNED_ON_TEST, U
 from fairgap.seeds import stream
 from fairgap.tables import Array, Table, cross, flags, objects
 
-_CHANGES = ("accuracy", "cost", *CRITERIA)
+_OVERALL = ("accuracy", "balanced_accuracy", "cost")
+_CHANGES = (*_OVERALL, *CRITERIA)
 _ROUNDING = 1e-9
 
 
@@ -37,7 +38,7 @@ def performance(cells: Array, settings: MitigateSettings) -> dict[str, Array]:
 
 def _figures(cells: Array, settings: MitigateSettings) -> Array:
     overall = performance(cells, settings)
-    return np.column_stack([overall["accuracy"], overall["cost"], gap_values(Tally(cells))])
+    return np.column_stack([*(overall[name] for name in _OVERALL), gap_values(Tally(cells))])
 
 
 def _paired_figures(

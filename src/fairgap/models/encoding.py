@@ -52,22 +52,29 @@ class Encoder:
         return matrix
 
 
-def fit_encoder(columns: Mapping[str, Column], standardise: bool) -> Encoder:
+def fit_encoder(
+    columns: Mapping[str, Column], standardise: bool, weight: Array | None = None
+) -> Encoder:
     """Learn the encoding from the training rows alone."""
     features: dict[str, _Numeric | Array] = {}
     names: list[str] = []
     for name, column in columns.items():
         if isinstance(column, Attribute):
-            sizes = np.bincount(column.codes)
+            sizes = np.bincount(column.codes, weight)
             commonest = np.argsort(-sizes, kind="stable")[:MOST_INDICATORS]
             features[name] = codes = np.sort(commonest[sizes[commonest] > 0])
             values = [*column.groups, "(missing)"]
             names += [f"{name} = {values[code]}" for code in codes]
             continue
         missing = np.isnan(column)
-        known = np.zeros(1) if missing.all() else column[~missing]
-        has_missing = bool(missing.any())
-        centre, scale = (known.mean(), known.std() or 1.0) if standardise else (0.0, 1.0)
-        features[name] = _Numeric(float(known.mean()), float(centre), float(scale), has_missing)
+        has_missing, mean, deviation = bool(missing.any()), 0.0, 0.0
+        if not missing.all():
+            known, share = column[~missing], None if weight is None else weight[~missing]
+            mean = float(np.average(known, weights=share))
+            deviation = float(np.average((known - mean) ** 2, weights=share) ** 0.5)
+        # Rounding leaves a constant column a deviation near zero, which must not be scaled up.
+        varies = deviation > 1e-12 * abs(mean)
+        centre, scale = (mean, deviation if varies else 1.0) if standardise else (0.0, 1.0)
+        features[name] = _Numeric(mean, centre, scale, has_missing)
         names += [name, f"{name} is missing"] if has_missing else [name]
     return Encoder(features, tuple(names))

@@ -71,7 +71,7 @@ def train_model(approach: str, train: People, fold: Array, config: Config) -> Mo
         settings.standardise == "tables" and on_table
     )
     features = _features(config, train)
-    encoder = fit_encoder(features, standardise)
+    encoder = fit_encoder(features, standardise, train.weight)
     matrix = encoder.matrix(features)
     all_codes = train.attribute(config.mitigate.attribute).codes
     weights = train.weight

@@ -15,6 +15,11 @@ STATE = ".fairgap"
 REPORT, SUMMARY, GOLDEN = "report.html", "summary.txt", "golden.json"
 
 
+def policy_file(approach: str) -> str:
+    """Where in the folder an approach's policy goes."""
+    return f"policies/{approach}.json"
+
+
 class Folder:
     """Keeps a list of the files that runs have made. No other file is replaced or removed."""
 

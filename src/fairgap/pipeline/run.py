@@ -1,6 +1,7 @@
 """A request laid out in a folder: the paths and parameters that the Snakefile's rules use."""
 
 import json
+from collections.abc import Callable
 from functools import cache, cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -85,13 +86,17 @@ class Run:
     def _grid(self) -> str:
         return digest(self.request.axes, [c.name for c in self.cells]) if self.is_sweep else ""
 
-    def params(self, step: str) -> dict[str, str]:
+    def depends_on(self, step: str) -> dict[str, str]:
         """The step's slice of the settings, and hashes of its code and of outside data."""
         params = {**self._values(STEPS[step], self.config), "grid": self._grid}
         if "report" in STEPS[step].code:
             golden = self.request.golden and self.input_hash(self.request.golden)
             params["request"] = digest(self.request.name, self.request.command, golden)
         return params
+
+    def params(self, step: str) -> dict[str, Any]:
+        """The same for a rule. As functions, or Snakemake would take braces for wildcards."""
+        return {name: _constant(value) for name, value in self.depends_on(step).items()}
 
     def path(self, name: str) -> str:
         """A path in the folder, as Snakemake sees it."""
@@ -119,7 +124,7 @@ class Run:
         return self.path(f"logs/{name}.log")
 
     def stamp_name(self, step: str, suffix: str = "") -> str:
-        return f"{STATE}/done/{step}{suffix}-{digest(self.params(step))}"
+        return f"{STATE}/done/{step}{suffix}-{digest(self.depends_on(step))}"
 
     def stamp(self, step: str, suffix: str = "") -> str:
         """The output that says that the step finished with today's settings, code and data."""
@@ -150,6 +155,10 @@ class Run:
     def targets(self) -> list[str]:
         """Every output."""
         return [self.path(name) for name in self.planned]
+
+
+def _constant(value: str) -> Callable[[Any], str]:
+    return lambda wildcards: value
 
 
 @cache

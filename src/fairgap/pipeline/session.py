@@ -26,7 +26,7 @@ from fairgap.pipeline.batches import (
     finished_cells,
     plan_batches,
 )
-from fairgap.pipeline.folder import GOLDEN, REPORT, STATE, SUMMARY
+from fairgap.pipeline.folder import GOLDEN, REPORT, STATE, SUMMARY, policy_file
 from fairgap.pipeline.preflight import preflight
 from fairgap.pipeline.progress import Progress
 from fairgap.pipeline.run import Run
@@ -67,7 +67,9 @@ class Session(Run):
             self.began = True
             self.check()
             names = [*self.planned, *self.logs]
-            self.folder.require_free(names)
+            config = self.config
+            rules = [config.audited, *config.mitigations] * (config.scored and not self.is_sweep)
+            self.folder.require_free([*names, *map(policy_file, rules)])
             self.folder.lock()
             self.folder.claim(names)
             self.folder.keep_only([*names, SNAKEMAKE_LOG])
@@ -206,5 +208,5 @@ def _from_config(base: Path, config: Mapping[str, Any]) -> Session:
     if "experiment" in config:
         overrides.insert(0, f"experiment={config['experiment']}")
     session = Session(build_request(overrides, base / "config"))
-    session.params("record_run")  # Checks every cell of a sweep, and that the input can be read.
+    session.depends_on("record_run")  # Checks every cell, and that the input can be read.
     return session

@@ -15,6 +15,7 @@ from fairgap.mitigate.policy import Policy
 from fairgap.pipeline import golden, row_files
 from fairgap.pipeline.batches import finished_cells
 from fairgap.pipeline.collecting import Collector
+from fairgap.pipeline.folder import policy_file
 from fairgap.pipeline.parquet import read_frame, read_table, to_arrow, write_arrow
 from fairgap.pipeline.run import Run
 from fairgap.provenance import provenance
@@ -31,8 +32,6 @@ from fairgap.writing import replacing, write_text
 Files = Mapping[str, Any]  # a Path, or a list of them
 Extras = dict[str, bytes]  # files whose names depend on the data
 
-_RULE_FILES = "policies"
-
 
 def _read_models(paths: list[Path], config: Config) -> dict[str, Any]:
     return {path.stem: pickle.loads(path.read_bytes()) for path in paths}
@@ -40,7 +39,7 @@ def _read_models(paths: list[Path], config: Config) -> dict[str, Any]:
 
 def _read_policies(cut_offs: Path, config: Config) -> dict[str, Policy]:
     names = dict.fromkeys(read_table(cut_offs)["approach"])
-    return {name: Policy.load(cut_offs.parent / _RULE_FILES / f"{name}.json") for name in names}
+    return {name: Policy.load(cut_offs.parent / policy_file(name)) for name in names}
 
 
 _READERS: dict[str, Callable[[Any, Config], Any]] = {
@@ -75,7 +74,7 @@ def compute(run: Run, inputs: Files, outputs: Files, **known: Any) -> Extras:
         else:
             write_arrow(path, to_arrow(results.table(name)))
     policies = study.policies if "cut_offs" in outputs else {}
-    return {f"{_RULE_FILES}/{name}.json": p.to_json().encode() for name, p in policies.items()}
+    return {policy_file(name): p.to_json().encode() for name, p in policies.items()}
 
 
 def _json(path: Path, value: Any) -> None:
@@ -155,7 +154,7 @@ def check_results(run: Run, inputs: Files, outputs: Files) -> None:
         if run.is_sweep and not read_frame(inputs["cells"])["fitted"].all():
             problems.append("The gate failed: some cells were too thin to fit.")
         problems += [
-            f"The gate failed ({row['verdict']}). {finding(row, config)}"
+            f"The gate failed. {finding(row, config)}"
             for row in Content(config, {"gaps": failed.head(10)}, {}).rows("gaps")
         ]
     if problems:

@@ -49,8 +49,10 @@ def _named(name: str, features: Sequence[Feature]) -> list[int]:
 def _condition(stated: schema.Condition, features: Sequence[Feature]) -> Condition:
     named = _named(stated.column, features)
     name, low, high = features[named[0]].name, stated.low, stated.high
-    if bool(stated.values) == (low is not None or high is not None):
-        raise InputError(f"Give {name!r} either values, or a low or a high edge.")
+    if bool(stated.values) + (low is not None or high is not None) + stated.missing != 1:
+        raise InputError(f"Give {name!r} either values, or a low or a high edge, or missing: true.")
+    if stated.missing:
+        return Condition(named[0], name, missing=True)
     if stated.values:
         # A banded or merged group comes first, and the column as it was given second.
         refusals = []

@@ -42,12 +42,12 @@ class Conclusion:
     cautions: list[str]
 
 
-def flaws(row: Row, config: Config) -> list[str]:
+def flaws(row: Row) -> list[str]:
     """The warnings that belong beside an approach wherever it is listed."""
     found = {
         "tuned on test": flag(row["tuned_on_test"]),
         "degenerate": flag(row["degenerate"]),
-        "may be chance": not flag(row["degenerate"]) and not _beats_chance(row, config),
+        "may be chance": not flag(row["degenerate"]) and not _beats_chance(row),
         "levels down": flag(row["levels_down"]),
     }
     return [name for name, holds in found.items() if holds]
@@ -82,7 +82,7 @@ def conclude(content: Content) -> Conclusion | None:
         group_blind=blind["approach"] if blind else None,
         answer=_answer(best, base, config),
         reasons=list(filter(None, reasons)),
-        cautions=_cautions(rows, config),
+        cautions=_cautions(rows),
     )
 
 
@@ -90,10 +90,9 @@ def _names(rows: list[Row]) -> str:
     return joined(words.approach_name(row["approach"]) for row in rows)
 
 
-def _beats_chance(row: Row, config: Config) -> bool:
-    """Guessing has a balanced error of one half. Only that objective comes with its interval."""
-    shown = row["cost_high"] < 0.5 or not words.balanced(config)
-    return bool(row["balanced_accuracy"] > 0.5 and shown)
+def _beats_chance(row: Row) -> bool:
+    """Guessing has a balanced accuracy of one half."""
+    return bool(row["balanced_accuracy_low"] > 0.5)
 
 
 def _narrows(row: Row, base: Row, criterion: str) -> bool:
@@ -109,7 +108,7 @@ def _is_within(row: Row, config: Config) -> bool:
 
 def _is_fix(row: Row, base: Row, config: Config) -> bool:
     needed = not _is_within(base, config)
-    return needed and _beats_chance(row, config) and _narrows(row, base, config.criterion)
+    return needed and _beats_chance(row) and _narrows(row, base, config.criterion)
 
 
 def _rank(row: Row, config: Config) -> tuple[int, float, bool, float]:
@@ -183,7 +182,7 @@ def _blind(blind: Row | None, best: Row | None, base: Row, config: Config) -> st
         return f"{lead} as well: it needs no one's group when a decision is made."
     if _is_fix(blind, base, config):
         return f"{lead}. {_effect(blind, base, config)}"
-    doubts = ["not shown to do better than chance"] * (not _beats_chance(blind, config))
+    doubts = ["not shown to do better than chance"] * (not _beats_chance(blind))
     if not (_is_within(base, config) or _narrows(blind, base, config.criterion)):
         doubts.append(f"not shown to {'close' if base['degenerate'] else 'narrow'} the gap")
     caveat = f", but it is no fix: it is {joined(doubts)}" if doubts else ""
@@ -219,18 +218,23 @@ def _thin(content: Content, attribute: str, rows: list[Row]) -> str:
     )
     thin = thin_group(gap, config) if gap else ""
     crossed = isinstance(config.data, UserTable) and attribute not in config.data.groups
-    advice = "Setting mitigate.attribute to one group column gives larger groups." * crossed
+    means = (
+        "Setting mitigate.attribute to one group column"
+        if crossed
+        else "Merging small groups (data.merge)"
+    )
+    advice = f"{means} gives larger groups." * isinstance(config.data, UserTable)
     return thin and sentences(f"In the test rows, {thin}", advice)
 
 
-def _cautions(rows: list[Row], config: Config) -> list[str]:
+def _cautions(rows: list[Row]) -> list[str]:
     meanings = {
         "tuned on test": "A rule fitted on the rows that judge it looks better than it is",
         "degenerate": "To select nobody or everybody, or catch no positive, is not fairness",
         "may be chance": "The data does not show a gain over guessing",
         "levels down": "The gap narrows because some group is worse off and none better off",
     }
-    found = {row["approach"]: flaws(row, config) for row in rows}
+    found = {row["approach"]: flaws(row) for row in rows}
     return [
         f"{capitalised(flaw)}: {_names(flawed)}. {meaning}."
         for flaw, meaning in meanings.items()

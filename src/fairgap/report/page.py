@@ -55,7 +55,10 @@ def _tags(content: Content) -> dict[str, str]:
         "strata": ("within", "stratum", "highest"),
         "pockets": ("rule",),
         "declared_pockets": ("name",),
-        "error_map": ("rule", "panel", "x_column", "x_label", "y_column", "y_label"),
+        **dict.fromkeys(
+            ("error_map", "declared_map"),
+            ("rule", "panel", "x_column", "x_label", "y_column", "y_label"),
+        ),
     }
     for name, columns in drawn.items():
         table = content.select(name)

@@ -103,7 +103,7 @@ def _mitigations(content: Content) -> Iterator[Block]:
         ["approach", "uses group", "verdict", "accuracy", "cost", "gap, points"],
         [
             [
-                row["approach"] + " *" * bool(flaws(row, config)),
+                row["approach"] + " *" * bool(flaws(row)),
                 row["uses_group"],
                 verdict(row[f"{criterion}_verdict"]),
                 percent(row["accuracy"]),
@@ -116,7 +116,7 @@ def _mitigations(content: Content) -> Iterator[Block]:
         note=f"{capitalised(words.spoken(criterion))} gaps by "
         f"{quoted(rows[0]['attribute'])}; the cost is {words.cost_name(config)}."
         + " * See the warnings below."
-        * any(flaws(row, config) for row in rows),
+        * any(flaws(row) for row in rows),
     )
     yield f"Verdict: {conclusion.answer}"
     legal = "Using the group at decision time can be unlawful: see the caution in the report."

@@ -35,14 +35,18 @@ COLUMNS = {
     "calibration_tests": _table(f"{_GROUP} miscalibrated", "rows predicted observed p_value"),
     "mitigations": _table("approach uses_group degenerate", f"accuracy {_GAPS}"),
     "frontier": _table("criterion", "tolerance cost accuracy gap"),
-    "pockets": _table("rule conditions", "rows error_rate p_value"),
+    "pockets": _table(
+        "approach rule conditions", "rank rows errors share error_rate low high lift p_value"
+    ),
     "pocket_search": _table("approach target", "rows error_rate"),
     "declared_pockets": _table("name rule conditions", "rows error_rate"),
-    "error_map": _table("panel", "rows error_rate"),
+    "error_map": _table("rule panel", "rows error_rate"),
+    "declared_map": _table("rule panel", "rows error_rate"),
     "confident_errors": _table("", "row score"),
 }
 
-POCKET_TABLES = ("pockets", "pocket_search", "declared_pockets", "error_map", "confident_errors")
+MAPS = ("error_map", "declared_map")
+POCKET_TABLES = ("pockets", "pocket_search", "declared_pockets", *MAPS, "confident_errors")
 
 # A report holds aggregates only.
 REPORTED_TABLES = tuple(name for name in COLUMNS if name != "confident_errors")
@@ -51,7 +55,7 @@ REPORTED_TABLES = tuple(name for name in COLUMNS if name != "confident_errors")
 SWEPT_TABLES = tuple(
     name
     for name in COLUMNS
-    if name not in ("parts", "calibrators", "truth", "notes", "error_map", "confident_errors")
+    if name not in ("parts", "calibrators", "truth", "notes", *MAPS, "confident_errors")
 )
 
 

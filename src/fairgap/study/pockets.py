@@ -10,7 +10,6 @@ from fairgap.pockets.confirm import Findings, find
 from fairgap.pockets.declared import declared_rules, declared_table
 from fairgap.pockets.error_map import error_map
 from fairgap.pockets.sample import Sample, features_of, halves
-from fairgap.pockets.search import check_size
 from fairgap.pockets.summary import summary_table
 from fairgap.study.columns import POCKET_TABLES
 from fairgap.study.study import Study
@@ -21,7 +20,7 @@ _AMONG = {"false_negatives": POSITIVE, "false_positives": NEGATIVE}
 
 
 def pocket_tables(study: Study) -> Mapping[str, Table]:
-    """pockets, pocket_search, declared_pockets, error_map and confident_errors."""
+    """The tables that `POCKET_TABLES` names."""
     return _PocketTables(study)
 
 
@@ -85,7 +84,6 @@ class _PocketTables(Mapping[str, Table]):
     @cached_property
     def _findings(self) -> Findings:
         study, depth = self.study, self.settings.depth
-        check_size(len(self._test.features), study.split.boundary, depth)
         score = study.train_score(self.approach)
         if np.isnan(score).any():
             # Errors on the rows that a model was trained on are not those that it will make.
@@ -112,8 +110,10 @@ class _PocketTables(Mapping[str, Table]):
         return declared_table(self.declared, self._test, self._all_test, self.config.audit.alpha)
 
     def _error_map(self) -> Table:
-        if self._findings.rules:
-            return error_map(self._findings.rules[0], self._findings.confirming)
+        found = self._findings
+        return error_map(found.rules[0], found.confirming) if found.rules else {}
+
+    def _declared_map(self) -> Table:
         first = next(iter(self.declared.values()), None)
         return {} if first is None else error_map(first, self._test)
 

@@ -14,6 +14,9 @@ from fairgap.measure.curves import Curve, group_curves
 from fairgap.measure.strata import check_strata
 from fairgap.mitigate.calibrators import calibrated_scores, calibrators_table
 from fairgap.names import CALIBRATED, CONSTRAINED
+from fairgap.pockets.declared import declared_rules
+from fairgap.pockets.sample import features_of
+from fairgap.pockets.search import check_size
 from fairgap.study.stages import Stages
 from fairgap.study.truth import truth_table
 from fairgap.tables import Array, Table, length
@@ -35,6 +38,11 @@ class Study(Stages):
         if people.within is not None:
             for attribute in people.attributes:
                 check_strata(attribute, people.within)
+        features, pockets = features_of(people), self.config.pockets
+        declared_rules(pockets, features)
+        if self.config.labelled:
+            searched = len(people) * (1 - self.config.split.test_share)
+            check_size(len(features), int(searched), pockets.depth)
         data = self.config.data
         if isinstance(data, UserTable) and data.probabilities and not self._in_unit_range:
             raise InputError("Probabilities lie from 0 to 1 and are selected when higher.")

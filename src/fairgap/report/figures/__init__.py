@@ -20,6 +20,7 @@ _OF_RUN = (
     mitigations.frontier,
     pockets.pockets,
     pockets.error_map,
+    pockets.declared_map,
 )
 
 

@@ -58,7 +58,7 @@ def mitigations(content: Content) -> Sheet | None:
             Column(capitalised(words.cost_name(config)), marks("cost"), plain_tick, holds=()),
             Column("Accuracy", marks("accuracy"), percent_tick, holds=()),
         ],
-        asides=["; ".join([row["uses_group"], *flaws(row, config)]) for row in rows],
+        asides=["; ".join([row["uses_group"], *flaws(row)]) for row in rows],
         key=[*((v, pen) for v, pen in VERDICT_PENS.items() if v in shown), tolerance_key(content)],
         label_width=1.6,
     )

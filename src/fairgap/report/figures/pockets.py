@@ -67,7 +67,14 @@ def shown_rates(cells: pd.DataFrame, content: Content) -> "pd.Series[float]":
 
 
 def error_map(content: Content) -> Sheet | None:
-    cells = content.select("error_map")
+    return _map(content.select("error_map"), content)
+
+
+def declared_map(content: Content) -> Sheet | None:
+    return _map(content.select("declared_map"), content)
+
+
+def _map(cells: pd.DataFrame, content: Content) -> Sheet | None:
     if cells.empty or (rates := shown_rates(cells, content)).isna().all():
         return None
     cells, rule = cells.assign(error_rate=rates), cells["rule"].iloc[0]

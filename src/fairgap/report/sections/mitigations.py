@@ -101,7 +101,7 @@ def _comparison(rows: list[Row], config: Config) -> Grid:
         ["Approach", "Verdict", *columns, "Selected"],
         [
             [
-                Cell(_title(row), [f for f in flaws(row, config) if f != "degenerate"]),
+                Cell(_title(row), [f for f in flaws(row) if f != "degenerate"]),
                 verdict(row[f"{criterion}_verdict"]),
                 *(_wide(row, column, show) for column, show in columns.values()),
                 percent(row["selection_rate"]),

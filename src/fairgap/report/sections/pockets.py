@@ -41,4 +41,5 @@ def pockets(content: Content) -> Iterator[Block]:
         note=f"{search['note']} The figures are of the confirming rows, and the lift is a "
         "pocket's rate over the overall rate.",
     )
-    yield Picture("error_map", "The error rate in and around a pocket")
+    yield Picture("error_map", "The error rate in and around the leading pocket")
+    yield Picture("declared_map", "The error rate in and around the first declared pocket")

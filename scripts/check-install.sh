@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Install fairgap into a new environment outside the checkout, and use it from there.
+#
+#   scripts/check-install.sh wheel|git [newest]
+#
+# "newest" leaves out the pins. PYTHON chooses the interpreter.
+set -euo pipefail
+project=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+"${PYTHON:-python3}" -m venv env
+case "${1:-}" in
+wheel)
+    env/bin/pip wheel --quiet --no-deps --wheel-dir dist "$project"
+    source=$(echo dist/*.whl)
+    ;;
+git) source="git+file://$project" ;;
+*) echo "usage: $0 wheel|git [newest]" >&2 && exit 2 ;;
+esac
+pins=(--constraint "$project/requirements.txt")
+[ "${2:-}" = newest ] && pins=(--upgrade)
+env/bin/pip install --quiet "${pins[@]}" "$source"
+
+env/bin/fairgap run >study.txt
+grep -q '"passed": true' <(head -n 2 results/reference/golden.json)
+env/bin/fairgap audit "$project/examples/loans.csv" --group sex --label repaid \
+    --score score --threshold 600 --out audit >audit.txt
+env/bin/fairgap run seed=1,2 --out sweep >sweep.txt
+test -s audit/report.html -a -s sweep/report.html
+echo "$(env/bin/python --version), from $1${2:+ with the $2 dependencies}: the golden check passes."
