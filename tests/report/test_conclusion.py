@@ -1,10 +1,13 @@
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
+import fairgap
 from fairgap.names import CRITERIA, GROUP_BLIND, TUNED_ON_TEST, USES_GROUP
 from fairgap.report.conclusion import conclude
+from fairgap.report.content import Content
 
 
 def approach(name, gap=0.03, verdict="within", change=(-0.2, -0.1), cost=0.25, **others):
@@ -124,3 +127,22 @@ def test_the_reference_study_supports_no_recommendation(reference):
     assert found.recommended is None
     assert found.reasons[0].startswith("The baseline selects nobody")
     assert any(caution.startswith("Tuned on test") for caution in found.cautions)
+
+
+def test_where_tiny_groups_hide_every_change_the_large_groups_are_reported():
+    random = np.random.default_rng(0)
+    group = np.repeat(["a", "b", "tiny"], [3000, 3000, 14])
+    label = np.arange(len(group)) % 2
+    score = label + random.normal(size=len(group)) - 0.6 * (group == "b")
+    score[group == "tiny"] = -9
+    rows = pd.DataFrame({"g": group, "y": label, "s": score})
+    audit = fairgap.audit(rows, groups="g", label="y", score="s", threshold=0.2)
+    table = audit.mitigations.set_index("approach")
+    assert table.large_groups["given"] == 2
+    assert table.large_groups_gap["given"] == pytest.approx(
+        table.tpr_a["given"] - table.tpr_b["given"]
+    )
+    tables = {name: audit.table(name) for name in ("mitigations", "counts", "gaps")}
+    conclusion = conclude(Content(audit.config, tables, {}))
+    assert conclusion.recommended is None
+    assert "Among the 2 of 3 groups" in conclusion.answer

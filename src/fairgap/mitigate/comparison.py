@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from fairgap.config.schema import Config, MitigateSettings
-from fairgap.data.people import NEGATIVE, POSITIVE, Attribute, People
+from fairgap.data.people import NEGATIVE, POSITIVE, People
 from fairgap.measure.bootstrap import draw_cells, percentiles
 from fairgap.measure.counts import Tally, stack_tallies, tally, tally_index
-from fairgap.measure.gaps import gap_columns, gap_values, gaps, verdicts
+from fairgap.measure.gaps import TINY, gap_columns, gap_values, gaps, verdicts
 from fairgap.measure.intervals import divide
 from fairgap.measure.rates import rates
 from fairgap.names import CRITERIA, GROUP_BLIND, PLAIN, SINGLE, TUNED_ON_TEST, USES_GROUP
@@ -16,7 +16,8 @@ from fairgap.seeds import stream
 from fairgap.tables import Array, Table, cross, flags, objects
 
 _OVERALL = ("accuracy", "balanced_accuracy", "cost")
-_CHANGES = (*_OVERALL, *CRITERIA)
+_LARGE = "large_groups_gap"
+_CHANGES = (*_OVERALL, *CRITERIA, _LARGE)
 _ROUNDING = 1e-9
 
 
@@ -36,13 +37,24 @@ def performance(cells: Array, settings: MitigateSettings) -> dict[str, Array]:
         }
 
 
-def _figures(cells: Array, settings: MitigateSettings) -> Array:
-    overall = performance(cells, settings)
-    return np.column_stack([*(overall[name] for name in _OVERALL), gap_values(Tally(cells))])
+def _large_groups(counts: Tally) -> Array:
+    """The groups with enough rows of both labels for a change in their gap to show."""
+    enough = rates(counts[0].known, ["tpr", "fpr"]).size >= TINY
+    return np.flatnonzero(enough.all(axis=0))
+
+
+def _figures(cells: Array, large: Array, config: Config) -> Array:
+    """`[..., figure]` in the order of `_CHANGES`."""
+    overall, gap = performance(cells, config.mitigate), gap_values(Tally(cells))
+    among_large = gap
+    if len(large) < cells.shape[-3] - 1:
+        among_large = gap_values(Tally(cells[..., [*large, -1], :, :]))
+    leading = among_large[:, list(CRITERIA).index(config.criterion)]
+    return np.column_stack([*(overall[name] for name in _OVERALL), gap, leading])
 
 
 def _paired_figures(
-    test: People, attribute: Attribute, chances: Mapping[str, Array], config: Config
+    test: People, chances: Mapping[str, Array], large: Array, config: Config
 ) -> Array:
     """`[replicate, approach, figure]` from resamples that each approach shares with the audited
     rule and with the best single cut-off.
@@ -50,7 +62,7 @@ def _paired_figures(
     Cells of group x label x those two decisions are drawn once. Within each, an approach selects a
     binomial share, which is all or none wherever its decision follows from theirs.
     """
-    audited = next(iter(chances.values()))
+    attribute, audited = test.attribute(config.mitigate.attribute), next(iter(chances.values()))
     index = (
         (attribute.codes * 2 + test.label) * 4 + audited * np.int8(2) + chances.get(SINGLE, audited)
     )
@@ -68,7 +80,7 @@ def _paired_figures(
         selected[mixed] = stream(seed, "paired", name).binomial(draws[mixed], share[mixed][:, None])
         cells[:, :2, 1] = selected.sum(axis=2)
         cells[:, :2, 0] = people - cells[:, :2, 1]
-        figures.append(_figures(np.moveaxis(cells, -1, 0) * unit, config.mitigate))
+        figures.append(_figures(np.moveaxis(cells, -1, 0) * unit, large, config))
     return np.stack(figures, axis=1)
 
 
@@ -126,13 +138,13 @@ def mitigations_table(
     def add(name: str, draws: Array) -> None:
         columns[f"{name}_low"], columns[f"{name}_high"], _ = percentiles(draws, alpha)
 
-    figures, draws = (
-        _figures(counts.cells, settings),
-        _paired_figures(test, attribute, chances, config),
-    )
+    large = _large_groups(counts)
+    figures = _figures(counts.cells, large, config)
+    draws = _paired_figures(test, chances, large, config)
+    columns |= {"large_groups": np.full(len(names), len(large)), _LARGE: figures[:, -1]}
     for index, name in enumerate(_CHANGES):
         # A gap's own interval is the one that holds; its percentile interval is for comparison.
-        add(f"{name}_bootstrap" if name in CRITERIA else name, draws[..., index])
+        add(f"{name}_bootstrap" if name not in _OVERALL else name, draws[..., index])
         columns[f"{name}_change"] = figures[:, index] - figures[0, index]
         add(f"{name}_change", draws[..., index] - draws[:, :1, index])
     if SINGLE in chances:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from fairgap.config.schema import Config, UserTable
+from fairgap.measure.gaps import TINY
 from fairgap.names import CRITERIA, SINGLE
 from fairgap.report import words
 from fairgap.report.content import Content, Row
@@ -80,7 +81,9 @@ def conclude(content: Content) -> Conclusion | None:
     return Conclusion(
         recommended=best["approach"] if best else None,
         group_blind=blind["approach"] if blind else None,
-        answer=_answer(best, base, config),
+        answer=sentences(
+            _answer(best, base, config), "" if best else _among_large(usable, content)
+        ),
         reasons=list(filter(None, reasons)),
         cautions=_cautions(rows),
     )
@@ -134,6 +137,28 @@ def _answer(best: Row | None, base: Row, config: Config) -> str:
     return (
         f"No approach is recommended: on the test rows, none is shown both to {aim} and to do "
         "better than chance."
+    )
+
+
+def _among_large(usable: list[Row], content: Content) -> str:
+    """Where tiny groups blur every comparison, what the others show."""
+    config, base = content.config, content.rows("mitigations")[0]
+    groups = len(content.audited("counts", attribute=base["attribute"]))
+    settled = base[f"{config.criterion}_verdict"] in ("within", "degenerate")
+    if settled or not 2 <= base.get("large_groups", 0) < groups:
+        return ""
+    narrowing = [r for r in usable if _beats_chance(r) and r["large_groups_gap_change_high"] < 0]
+    if not narrowing:
+        return ""
+    best = min(narrowing, key=lambda row: (row["large_groups_gap"], row["cost"]))
+    change = with_span(*limits(best, "large_groups_gap_change"), signed_points)
+    return (
+        f"Tiny groups blur that comparison. Among the {base['large_groups']} of {groups} groups "
+        f"with at least {TINY} test rows of each label, {words.the(best['approach'])}, which uses "
+        f"the group {words.USES[best['uses_group']]}, narrows the gap most: from "
+        f"{points(base['large_groups_gap'])} to {points(best['large_groups_gap'])} points, a "
+        f"change of {change}, as its {words.cost_name(config)} goes from {fixed(base['cost'])} "
+        f"to {fixed(best['cost'])}."
     )
 
 

@@ -97,10 +97,19 @@ def _mitigations(content: Content) -> Iterator[Block]:
         return
     config, rows = content.config, content.rows("mitigations")
     criterion = config.criterion
+    parity = criterion != "demographic_parity"
     yield Heading(f"Mitigations, on the test rows ({words.people(rows[0]['rows'], config)})")
     yield Grid(
         "",
-        ["approach", "uses group", "verdict", "accuracy", "cost", "gap, points"],
+        [
+            "approach",
+            "uses group",
+            "verdict",
+            "accuracy",
+            "cost",
+            *["parity"] * parity,
+            "gap, points",
+        ],
         [
             [
                 row["approach"] + " *" * bool(flaws(row)),
@@ -108,15 +117,16 @@ def _mitigations(content: Content) -> Iterator[Block]:
                 verdict(row[f"{criterion}_verdict"]),
                 percent(row["accuracy"]),
                 fixed(row["cost"]),
-                with_span(*limits(row, criterion), points),
+                *[points(row["demographic_parity"])] * parity,
+                with_span(*limits(row, criterion), points).replace(" to ", "-"),
             ]
             for row in rows
         ],
         labels=3,
         note=f"{capitalised(words.spoken(criterion))} gaps by "
         f"{quoted(rows[0]['attribute'])}; the cost is {words.cost_name(config)}."
-        + " * See the warnings below."
-        * any(flaws(row) for row in rows),
+        + " Parity is the demographic parity gap." * parity
+        + " * See the warnings below." * any(flaws(row) for row in rows),
     )
     yield f"Verdict: {conclusion.answer}"
     legal = "Using the group at decision time can be unlawful: see the caution in the report."

@@ -84,7 +84,7 @@ def _map(cells: pd.DataFrame, content: Content) -> Sheet | None:
     sheet = Sheet(
         f"{capitalised(_rate_name(content))} around {shortened(rule, 200)}",
         sentences(
-            "Percentages on the confirming rows; darker is higher.",
+            "Percentages on the confirming rows; darker is higher. A range includes its top end.",
             f"{_MOST_PANELS} of {len(panels)} panels are shown." * (len(panels) > _MOST_PANELS),
         ),
     )

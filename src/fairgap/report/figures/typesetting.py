@@ -50,7 +50,7 @@ def wrapped(
     lines: list[str] = []
     while (fit := fitting(rest, width)) < len(rest) and len(lines) < most - 1:
         space = rest.rfind(" ", 0, fit + 1)
-        cut = space if space > fit // 3 else fit
+        cut = space if space >= max(fit // 3, 1) else fit
         lines.append(rest[:cut])
         rest = rest[cut:].lstrip()
     if fit < len(rest):
