@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pysubgroup as ps
 
@@ -21,7 +22,8 @@ def _search(algorithm: Callable[[], Any], data: Arrays, depth: int) -> Work:
         # The binomial test's ranking, which puts a small pocket above the rules that contain it.
         quality, target = ps.StandardQF(0.5), ps.BinaryTarget("wrong", True)
         task = ps.SubgroupDiscoveryTask(table, target, space, quality, depth=depth)
-        return algorithm().execute(task)
+        with np.errstate(invalid="ignore"):  # It divides by the size of empty rules.
+            return algorithm().execute(task)
 
     def answer(found: ps.SubgroupDiscoveryResult) -> Arrays:
         _, best = found.to_descriptions()[0]
