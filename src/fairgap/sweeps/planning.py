@@ -120,6 +120,8 @@ def _answer(plan: Mapping[Any, Any], has_truth: bool) -> str:
     share = (
         f"{how} in {plan['settled']:.0%} of {plan['cells']:,} {unit}{'s' * (plan['cells'] != 1)}"
     )
+    # A user's table is sized from its test rows, whose share is rounded.
+    about = "about " * (not has_truth)
     match plan["status"]:
         case "thin":
             return "Every cell was too thin to fit: try more rows."
@@ -137,7 +139,8 @@ def _answer(plan: Mapping[Any, Any], has_truth: bool) -> str:
             )
         case "reached":
             lapse = " A larger size falls short again." * plan["lapses"]
-            return f"{plan['rows']:,.0f} rows are enough: the verdict is {share}.{lapse}"
+            size = f"{about}{plan['rows']:,.0f}".capitalize()
+            return f"{size} rows are enough: the verdict is {share}.{lapse}"
     needed = plan["rows_extrapolated"]
     if plan["blocked"]:
         more = "Thin cells, degenerate rules, undefined gaps or wrong verdicts hold it back."
@@ -145,7 +148,7 @@ def _answer(plan: Mapping[Any, Any], has_truth: bool) -> str:
         more = "Most estimates lie too near the tolerance to extrapolate."
     else:
         more = f"Extrapolation suggests about {needed:,.0f}."
-    return f"More than {plan['largest']:,.0f} rows, where the verdict is {share}. {more}"
+    return f"More than {about}{plan['largest']:,.0f} rows, where the verdict is {share}. {more}"
 
 
 def planning_table(sweep: Sweep, rows: pd.DataFrame) -> pd.DataFrame:

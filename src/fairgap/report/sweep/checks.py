@@ -48,8 +48,8 @@ def check(view: View, *measures: str) -> Check:
     nominal = view.measure("confidence")["value"].to_numpy()[rows["setting"].to_numpy(int)]
     shares = rows.assign(value=good)
     simultaneous = monte_carlo_limits(shares, True, _FALSE_ALARM / max(len(rows), 1))[1]
-    # Three misses in four cells are weaker evidence than twenty in two hundred.
-    shortfall = (nominal - good) * rows["cells"] ** 0.5
+    # Ranked by the upper limit: one miss in four cells is weaker evidence than 20 in 200.
+    shortfall = nominal - monte_carlo_limits(shares, True)[1]
     rows = rows.assign(nominal=nominal, shortfall=shortfall, fails=simultaneous < nominal)
     rows = rows.sort_values(["fails", "shortfall"], ascending=False, kind="stable")
     return Check(rows, rows[rows["fails"]])

@@ -168,7 +168,7 @@ class View:
     def approach_label(self, approach: str) -> str:
         """An approach's name, with a warning if it is mostly degenerate in the leading setting."""
         idle = self.is_idle(approach, self.lead)
-        return words.approach_name(approach) + " (degenerate)" * idle
+        return words.approach_name(approach) + " (often degenerate)" * idle
 
     def is_idle(self, approach: str, setting: int) -> bool:
         """Whether the rule is degenerate in most seeds."""
