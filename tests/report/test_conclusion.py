@@ -131,10 +131,10 @@ def test_the_reference_study_supports_no_recommendation(reference):
 
 def test_where_tiny_groups_hide_every_change_the_large_groups_are_reported():
     random = np.random.default_rng(0)
-    group = np.repeat(["a", "b", "tiny"], [3000, 3000, 14])
+    group = np.repeat(["a", "b", "never", "always"], [3000, 3000, 8, 8])
     label = np.arange(len(group)) % 2
     score = label + random.normal(size=len(group)) - 0.6 * (group == "b")
-    score[group == "tiny"] = -9
+    score[group == "never"], score[group == "always"] = -9, 9
     rows = pd.DataFrame({"g": group, "y": label, "s": score})
     audit = fairgap.audit(rows, groups="g", label="y", score="s", threshold=0.2)
     table = audit.mitigations.set_index("approach")
@@ -145,4 +145,4 @@ def test_where_tiny_groups_hide_every_change_the_large_groups_are_reported():
     tables = {name: audit.table(name) for name in ("mitigations", "counts", "gaps")}
     conclusion = conclude(Content(audit.config, tables, {}))
     assert conclusion.recommended is None
-    assert "Among the 2 of 3 groups" in conclusion.answer
+    assert "Among the 2 of 4 groups" in conclusion.answer

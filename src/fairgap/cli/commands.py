@@ -1,4 +1,4 @@
-"""What each command does."""
+"""What each command does. Slow imports wait until the settings have been checked."""
 
 from argparse import Namespace
 from importlib.util import find_spec
@@ -10,8 +10,6 @@ from fairgap.config.experiments import save_experiment
 from fairgap.config.keywords import SETTING_OF, keyword_settings
 from fairgap.config.request import build_request
 from fairgap.errors import InputError
-from fairgap.mitigate.policy import Policy
-from fairgap.pipeline import golden
 from fairgap.pipeline.launch import launch
 from fairgap.pipeline.session import Session
 
@@ -50,6 +48,7 @@ def _audit(arguments: Namespace) -> None:
 
 def _apply(arguments: Namespace) -> None:
     from fairgap.api.applying import apply_to_file
+    from fairgap.mitigate.policy import Policy
 
     policy = Policy.load(arguments.policy)
     if arguments.out.exists() and arguments.out.samefile(arguments.policy):
@@ -63,6 +62,8 @@ def _apply(arguments: Namespace) -> None:
 
 
 def _freeze(arguments: Namespace) -> None:
+    from fairgap.pipeline import golden
+
     goldens = Path("config", "golden")
     path = golden.freeze(arguments.folder, goldens, arguments.tolerance, arguments.replace)
     print(f"Wrote {path}. Later runs of this experiment from this folder are checked against it.")

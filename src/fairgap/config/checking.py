@@ -8,7 +8,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from fairgap.bundle import BUNDLE
-from fairgap.config.schema import Config, Synthetic, UserTable
+from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic, UserTable
 from fairgap.errors import InputError, choices
 
 Settings = dict[str, Any]

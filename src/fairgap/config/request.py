@@ -20,7 +20,8 @@ from fairgap.config.composing import (
     resolved,
     stored_sweep,
 )
-from fairgap.config.schema import Config, SweepSettings, UserTable
+from fairgap.config.schema import Config, SweepSettings
+from fairgap.config.sources import UserTable
 from fairgap.errors import InputError
 
 REFERENCE = "reference"

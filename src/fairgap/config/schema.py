@@ -1,165 +1,34 @@
 """The type and valid range of every setting. Defaults and descriptions are in the YAML files."""
 
-from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from fairgap.config.fields import (
+    Criterion,
+    Number,
+    OpenShare,
+    Positive,
+    Section,
+    Seed,
+    Share,
+    Text,
+    Texts,
+    Whole,
+    as_list,
+    one_of,
+)
+from fairgap.config.sources import Synthetic, UserTable
 from fairgap.errors import choices
-from fairgap.limits import MAX_GROUPS
 from fairgap.names import (
     BASELINE,
     CONSTRAINED,
-    CRITERIA,
     GIVEN,
     MITIGATIONS,
     PLAIN,
     POLICY_CRITERIA,
     RETRAINED,
 )
-
-
-def _one_of(valid: Iterable[str]) -> AfterValidator:
-    def check(value: str) -> str:
-        if value not in valid:
-            raise ValueError(f"{value!r} is not valid. {choices(value, valid)}")
-        return value
-
-    return AfterValidator(check)
-
-
-def _as_text(value: Any) -> Any:
-    """YAML reads `yes` and `1` as a boolean and a number; a name or a cell's value is text."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return str(value) if isinstance(value, int | float) else value
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
-
-
-def _not_boolean(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError(f"it takes a number, not {value}.")
-    return value
-
-
-Text = Annotated[str, BeforeValidator(_as_text)]
-Texts = Annotated[list[Text], BeforeValidator(_as_list)]
-Whole = Annotated[int, BeforeValidator(_not_boolean)]
-Number = Annotated[float, BeforeValidator(_not_boolean)]
-Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
-Positive = Annotated[Number, Field(gt=0)]
-Share = Annotated[Number, Field(ge=0, le=1)]
-OpenShare = Annotated[Number, Field(gt=0, lt=1)]
-Criterion = Annotated[str, _one_of(CRITERIA)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-
-class Income(Section):
-    mean: Number
-    sd: Positive
-
-
-class Tenure(Section):
-    low: Number
-    high: Number
-
-
-class SyntheticGroup(Section):
-    share: OpenShare | None = None
-    intercept: Number
-    income: Number
-    tenure: Number
-    income_shift: Number = 0.0
-    tenure_shift: Number = 0.0
-
-
-class PlantedPocket(Section):
-    group: Text
-    edge: Number
-    strength: Number
-
-
-class Synthetic(Section):
-    kind: Literal["synthetic"]
-    n: Annotated[Whole, Field(ge=1)]
-    prevalence: OpenShare | None
-    income: Income
-    tenure: Tenure
-    groups: Annotated[dict[Text, SyntheticGroup], Field(min_length=2, max_length=MAX_GROUPS)]
-    pocket: PlantedPocket
-
-    @property
-    def shares(self) -> list[float]:
-        """Each group's share, with the unset ones dividing the rest equally."""
-        stated = [group.share for group in self.groups.values()]
-        rest = (1 - sum(filter(None, stated))) / max(stated.count(None), 1)
-        return [rest if share is None else share for share in stated]
-
-    @model_validator(mode="after")
-    def _possible(self) -> Self:
-        if min(self.shares) <= 0 or abs(sum(self.shares) - 1) > 1e-9:
-            raise ValueError("the groups' shares must add up to 1; a null share takes the rest.")
-        if self.tenure.low >= self.tenure.high:
-            raise ValueError("tenure.low must be under tenure.high.")
-        if self.pocket.group not in self.groups:
-            raise ValueError(f"pocket.group is no group. {choices(self.pocket.group, self.groups)}")
-        return self
-
-
-class UserTable(Section):
-    kind: Literal["table"]
-    path: Text | None
-    sheet: Text | None
-    header: Texts
-    groups: Texts
-    label: Text | None
-    positive: Text | None
-    label_at_least: Number | None
-    score: Text | None
-    decision: Text | None
-    selected: Text | None
-    features: Texts
-    probabilities: bool | None
-    count: Text | None
-    weight: Text | None
-    within: Text | None
-    bands: dict[Text, Annotated[list[Number], BeforeValidator(_as_list), Field(min_length=1)]]
-    merge: dict[Text, dict[Text, Texts]]
-
-    @model_validator(mode="after")
-    def _possible(self) -> Self:
-        for first, second in [
-            ("score", "decision"),
-            ("count", "weight"),
-            ("positive", "label_at_least"),
-        ]:
-            if getattr(self, first) is not None and getattr(self, second) is not None:
-                raise ValueError(f"give {first} or {second}, not both.")
-        for option, needs in [("label_at_least", "label"), ("selected", "decision")]:
-            if getattr(self, option) is not None and getattr(self, needs) is None:
-                raise ValueError(f"{option} needs a {needs} column.")
-        if not self.groups:
-            raise ValueError("name at least one group column.")
-        if len({name.casefold() for name in self.groups}) < len(self.groups):
-            raise ValueError("a group column is named twice.")
-        if self.score is None and self.decision is None and not (self.features and self.label):
-            raise ValueError(
-                "say what to audit: a score column, a decision column, or features and a label "
-                "to train a model on."
-            )
-        if self.label and self.label.casefold() in {name.casefold() for name in self.features}:
-            raise ValueError(f"the label {self.label!r} cannot also be a feature.")
-        grouping = [*self.groups, *filter(None, [self.within])]
-        for name in (*self.bands, *self.merge):
-            if name not in grouping:
-                raise ValueError(f"{name!r} is not a group column. {choices(name, grouping)}")
-        return self
 
 
 class ModelSettings(Section):
@@ -204,7 +73,7 @@ class AuditSettings(Section):
     reference: dict[Text, Text]
     intersections: bool
     min_share: Annotated[Number, Field(ge=0, lt=0.5)]
-    gate: Annotated[list[Criterion], BeforeValidator(_as_list)]
+    gate: Annotated[list[Criterion], BeforeValidator(as_list)]
 
     @property
     def alpha(self) -> float:
@@ -229,7 +98,7 @@ class BootstrapSettings(Section):
 
 
 class MitigateSettings(Section):
-    approaches: Annotated[list[Annotated[str, _one_of(MITIGATIONS)]], BeforeValidator(_as_list)]
+    approaches: Annotated[list[Annotated[str, one_of(MITIGATIONS)]], BeforeValidator(as_list)]
     plain: bool
     attribute: Text | None
     tolerance: Share

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from fairgap.config.schema import Config, UserTable
+from fairgap.config.schema import Config
+from fairgap.config.sources import UserTable
 from fairgap.data.people import POSITIVE, UNLABELLED, Attribute, People, code_type, intersect
 from fairgap.data.spelling import key, row_count
 from fairgap.data.totals import refuse_total_groups, refuse_total_rows

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, ndtri
 
-from fairgap.config.schema import Synthetic
+from fairgap.config.sources import Synthetic
 from fairgap.data.people import UNLABELLED, Attribute, People, code_type
 from fairgap.tables import Array
 

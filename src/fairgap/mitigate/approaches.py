@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fairgap.config.schema import Config, UserTable
+from fairgap.config.schema import Config
+from fairgap.config.sources import UserTable
 from fairgap.data.people import POSITIVE, Attribute, People
 from fairgap.measure.counts import Tally
 from fairgap.measure.gaps import gap_values, is_degenerate

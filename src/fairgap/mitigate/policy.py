@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from fairgap.config.checking import checked
-from fairgap.config.schema import Number, Section, Seed, Share
+from fairgap.config.fields import Number, Section, Seed, Share
 from fairgap.data.people import Attribute, intersect
 from fairgap.data.prepare import read_attribute
 from fairgap.data.values import Cells, key

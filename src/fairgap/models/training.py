@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 
-from fairgap.config.schema import Config, Synthetic
+from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic
 from fairgap.data.people import Column, People
 from fairgap.data.synthetic import FEATURES
 from fairgap.errors import InputError, TooThinError

@@ -15,8 +15,8 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from fairgap.config.checking import checked
+from fairgap.config.fields import Section
 from fairgap.config.request import REFERENCE
-from fairgap.config.schema import Section
 from fairgap.errors import InputError
 from fairgap.pipeline.folder import REPORT
 from fairgap.pipeline.parquet import read_arrow

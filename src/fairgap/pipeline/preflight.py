@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fairgap.config.schema import Config, Synthetic
+from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic
 from fairgap.errors import InputError
 from fairgap.limits import require_memory
 from fairgap.pipeline.golden import load_golden

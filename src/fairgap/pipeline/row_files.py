@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairgap.config.schema import Config, Synthetic
+from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic
 from fairgap.data.people import UNLABELLED, Attribute, Column, People, code_type, intersect
 from fairgap.data.split import TEST, Split
 from fairgap.data.synthetic import LABEL

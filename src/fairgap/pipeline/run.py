@@ -10,7 +10,8 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from fairgap.config.request import REFERENCE, Request, digest
-from fairgap.config.schema import Config, UserTable
+from fairgap.config.schema import Config
+from fairgap.config.sources import UserTable
 from fairgap.errors import InputError
 from fairgap.pipeline.batches import Cell
 from fairgap.pipeline.dependencies import CELL, STEPS, Needs

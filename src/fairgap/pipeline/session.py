@@ -27,7 +27,6 @@ from fairgap.pipeline.batches import (
     plan_batches,
 )
 from fairgap.pipeline.folder import GOLDEN, REPORT, STATE, SUMMARY, policy_file
-from fairgap.pipeline.preflight import preflight
 from fairgap.pipeline.progress import Progress
 from fairgap.pipeline.run import Run
 from fairgap.writing import replacing, write_text
@@ -58,7 +57,9 @@ class Session(Run):
 
     def check(self) -> None:
         """Refuse bad settings and bad data while earlier results are still whole."""
-        if self._read is None:
+        if self._read is None and self.points:
+            from fairgap.pipeline.preflight import preflight  # slow, and a dry run has no need
+
             self._read = preflight(self)
 
     def begin(self) -> None:

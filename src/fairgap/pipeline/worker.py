@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 import fairgap.models.training  # noqa: F401  (loads the libraries whose threads are limited)
 from fairgap.config.request import Request
-from fairgap.config.schema import UserTable
+from fairgap.config.sources import UserTable
 from fairgap.errors import BAD_INPUT, InputError, TooThinError, explained
 from fairgap.pipeline.batches import CELL_COLUMN, FINISHED, PLAN, PROGRESS
 from fairgap.pipeline.parquet import to_arrow, write_arrow

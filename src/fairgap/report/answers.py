@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from fairgap.config.schema import Config, UserTable
+from fairgap.config.schema import Config
+from fairgap.config.sources import UserTable
 from fairgap.measure.gaps import TINY
 from fairgap.report import words
 from fairgap.report.conclusion import Conclusion

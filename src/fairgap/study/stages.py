@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fairgap.config.schema import Config, Synthetic
+from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic
 from fairgap.data.files import read_cells
 from fairgap.data.people import Attribute, People
 from fairgap.data.prepare import needed_columns, prepare

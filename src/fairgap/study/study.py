@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fairgap.config.schema import Config, UserTable
+from fairgap.config.schema import Config
+from fairgap.config.sources import UserTable
 from fairgap.data.people import Attribute, People
 from fairgap.errors import InputError
 from fairgap.measure.contrasts import reference_group

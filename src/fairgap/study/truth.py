@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairgap.config.schema import Synthetic
+from fairgap.config.sources import Synthetic
 from fairgap.data.synthetic import population
 from fairgap.measure.counts import Counts, Tally, counts_table
 from fairgap.mitigate.approaches import score_source

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from fairgap.config.schema import Config, Synthetic
+from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic
 from fairgap.tables import Array
 
 # Reads one of the sweep's tables: those of the named columns that it has, or all for None.

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from fairgap.config.schema import Config, Synthetic
+from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic
 from fairgap.sweeps.averages import Averages
 from fairgap.sweeps.cells import Sweep
 from fairgap.tables import Table

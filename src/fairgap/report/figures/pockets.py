@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 
-from fairgap.config.schema import UserTable
+from fairgap.config.sources import UserTable
 from fairgap.pockets.conditions import EVERYONE
 from fairgap.report import words
 from fairgap.report.content import Content
