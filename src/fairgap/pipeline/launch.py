@@ -74,10 +74,9 @@ def launch(session: Session, cores: int, extra: Sequence[str], verbose: bool) ->
         finally:
             session.progress.stop()
     failure = session.failures[0] if session.failures else None
-    finished = (folder.path / session.stamp_name("check_results")).exists()
-    if (succeeded and finished and (session.began or not extra)) or isinstance(
-        failure, CheckFailedError
-    ):
+    # Arguments for Snakemake may ask for a dry run or a graph, and then no summary is due.
+    done = succeeded and session.finished and (session.began or not extra)
+    if done or isinstance(failure, CheckFailedError):
         print(session.summary())
     if failure is not None:
         raise failure

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.config.sources import Synthetic
+from fairgap.config.sources import Synthetic, UserTable
+from fairgap.data.people import People
+from fairgap.data.synthetic import generate
 from fairgap.errors import InputError
 from fairgap.limits import require_memory
 from fairgap.pipeline.golden import load_golden
+from fairgap.pipeline.row_files import read_people
 from fairgap.pipeline.run import Run
 from fairgap.study.study import Study
 
@@ -18,56 +21,49 @@ _BYTES_A_POINT = 150
 
 
 def preflight(run: Run) -> dict[str, Any]:
-    """Check every setting of the run. Returns the table if it was read, for the step that would."""
+    """Check every setting of the run. Returns a user's rows, for the step that would read them."""
     configs = [config for _, config in run.points]
     read = {}
-    # A user's table is read once for each way of reading it, unless that was already stored.
     for config in {repr((c.data, c.reading)): c for c in configs}.values():
         if isinstance(config.data, Synthetic):
-            _check_population(config)
-        elif run.is_sweep or not _stored(run):
-            read = {"people": _check_table(run, config).people}
+            _check_population(config, config.data)
+        else:
+            read = {"people": _checked_rows(run, config, config.data)}
     if run.request.golden is not None:
         load_golden(Path(run.request.golden))
     for config in {repr((c.model, c.models)): c for c in configs if c.trains}.values():
         from fairgap.models.estimators import check_model  # scikit-learn is slow to import
 
         check_model(config)
-    if not run.is_sweep and not read:
-        _check_stored(run)
-    return {} if run.is_sweep else read
+    return {} if run.is_sweep or _stored(run) else read
 
 
 def _stored(run: Run) -> bool:
+    """Whether the folder holds the rows as today's settings read today's file."""
     names = (run.stamp_name("prepare_data"), "data.parquet")
-    return all((run.folder.path / name).exists() for name in names)
+    return not run.is_sweep and all((run.folder.path / name).exists() for name in names)
 
 
-def _check_stored(run: Run) -> None:
-    """Check the settings against the rows without reading the user's file again."""
-    config = run.config
-    if isinstance(config.data, Synthetic):
-        few = config.model_copy(update={"data": config.data.model_copy(update={"n": 1})})
-        Study(few).check()
-    elif not (run.folder.path / run.stamp_name("check_results")).exists():
-        from fairgap.pipeline.row_files import read_people
-
-        Study(config, people=read_people(run.folder.path / "data.parquet", config)).check()
-
-
-def _check_population(config: Config) -> None:
-    assert isinstance(config.data, Synthetic)
-    require_memory(_BYTES_A_ROW * config.data.n, f"data.n={config.data.n:,}")
-    points = config.model.points * len(config.data.groups)
+def _check_population(config: Config, spec: Synthetic) -> None:
+    require_memory(_BYTES_A_ROW * spec.n, f"data.n={spec.n:,}")
+    points = config.model.points * len(spec.groups)
     require_memory(_BYTES_A_POINT * points, f"model.truth_points in each group, {points:,} in all,")
+    # One row has every group and column that a setting can name.
+    one = spec.model_copy(update={"n": 1, "prevalence": None})
+    Study(config, people=generate(one, config.seed)).check()
 
 
-def _check_table(run: Run, config: Config) -> Study:
-    source = getattr(config.data, "path", None)
-    if source and Path(source).resolve() in {run.folder.path / n for n in run.folder.owned()}:
-        raise InputError(f"{source} is a result that this run would replace. Choose another --out.")
-    study = Study(config)
+def _checked_rows(run: Run, config: Config, table: UserTable) -> People:
+    results = {run.folder.path / name for name in run.folder.owned()}
+    if table.path and Path(table.path).resolve() in results:
+        raise InputError(
+            f"{table.path} is a result that this run would replace. Choose another --out."
+        )
+    stored = (
+        {"people": read_people(run.folder.path / "data.parquet", config)} if _stored(run) else {}
+    )
+    study = Study(config, **stored)
     study.check()
     if config.trains and not np.bincount(study.people.label, minlength=2).all():
         raise InputError("The label has one value in every row, so no model can be trained.")
-    return study
+    return study.people

@@ -131,6 +131,11 @@ class Run:
         """The output that says that the step finished with today's settings, code and data."""
         return self.file(self.stamp_name(step, suffix))
 
+    @property
+    def finished(self) -> bool:
+        """Whether the folder holds a run with today's settings, code and data that passed."""
+        return (self.folder.path / self.stamp_name("check_results")).exists()
+
     def made(self, step: str) -> list[str]:
         """Outputs whose names depend on the data, as the step's stamp lists them."""
         stamp = self.folder.path / self.stamp_name(step)

@@ -57,7 +57,7 @@ class Session(Run):
 
     def check(self) -> None:
         """Refuse bad settings and bad data while earlier results are still whole."""
-        if self._read is None and self.points:
+        if self._read is None and self.points and not self.finished:
             from fairgap.pipeline.preflight import preflight  # slow, and a dry run has no need
 
             self._read = preflight(self)
