@@ -78,7 +78,7 @@ def _check_axes(swept: Mapping[str, Sequence[Any]], settings: SweepSettings) -> 
     for key, values in swept.items():
         if not values:
             raise InputError(f"{key} is swept over no values.")
-        if len(set(map(repr, values))) < len(values):
+        if len({v if isinstance(v, int | float) else repr(v) for v in values}) < len(values):
             raise InputError(f"{key} is swept over the same value twice.")
 
 

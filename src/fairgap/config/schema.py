@@ -224,8 +224,9 @@ class Config(Section):
     @property
     def cross_fitted(self) -> list[str]:
         """The models whose out-of-fold scores a cut-off or the pocket search is fitted on."""
-        needed = [BASELINE, "kamiran_calders", self.pockets.approach]
-        if self.decision.top is not None or self.decision.threshold == "median":
+        needed = [BASELINE, "kamiran_calders"]
+        relative = self.decision.top is not None or self.decision.threshold == "median"
+        if relative or self.pockets.approach == "reweighted":
             needed.append("reweighted")
         return [name for name in self.models if name in needed]
 

@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from fairgap.config.schema import Config
 from fairgap.errors import InputError
+from fairgap.models.estimators import build_estimator
 from fairgap.models.weights import fit_weighted
 from fairgap.tables import Array
 
@@ -45,9 +46,7 @@ class Mixture:
         return np.stack([1 - chance, chance], axis=1)
 
 
-def fit_constrained(
-    estimator: Any, matrix: Array, label: Array, codes: Array, config: Config
-) -> Mixture:
+def fit_constrained(matrix: Array, label: Array, codes: Array, config: Config) -> Mixture:
     """Minimise the objective's cost subject to the leading criterion (Agarwal et al. 2018)."""
     from fairlearn import reductions
 
@@ -58,7 +57,7 @@ def fit_constrained(
     # fairlearn bounds each group's distance from the overall rate, which is half of a gap.
     constraint = getattr(reductions, _CONSTRAINTS[config.criterion])
     reduction = reductions.ExponentiatedGradient(
-        _Weighted(estimator, config.seed),
+        _Weighted(build_estimator(config.model, config.seed), config.seed),
         constraint(difference_bound=settings.tolerance / 2),
         objective=reductions.ErrorRate(
             costs=dict(zip(("fp", "fn"), costs / costs.max(), strict=True))

@@ -1,14 +1,12 @@
 """The scikit-learn classifier that the settings name."""
 
-from copy import deepcopy
 from importlib.util import find_spec
 from inspect import signature
 from pkgutil import resolve_name
 from typing import Any
 
 from scipy.special import expit
-from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.base import BaseEstimator, is_classifier
 
 from fairgap.config.schema import Config, ModelSettings
 from fairgap.errors import InputError, choices
@@ -26,19 +24,6 @@ def build_estimator(settings: ModelSettings, seed: int) -> Any:
     if getattr(estimator, "random_state", 0) is None:
         estimator.random_state = seed
     return estimator
-
-
-def refittable(fitted: Any) -> Any:
-    """A copy to fit on other rows.
-
-    Newton's method reaches a logistic regression's one optimum from any start, so it may start at
-    the fitted model's, which halves its steps.
-    """
-    if not (isinstance(fitted, LogisticRegression) and fitted.solver == "newton-cholesky"):
-        return clone(fitted)
-    started = deepcopy(fitted)
-    started.warm_start = True
-    return started
 
 
 def gives_probabilities(settings: ModelSettings) -> bool:

@@ -13,7 +13,8 @@ from fairgap.data.synthetic import FEATURES
 from fairgap.errors import InputError, TooThinError
 from fairgap.models.constrained import fit_constrained
 from fairgap.models.encoding import Encoder, fit_encoder
-from fairgap.models.estimators import build_estimator, positive_score, refittable
+from fairgap.models.estimators import build_estimator, positive_score
+from fairgap.models.refitting import can_refit, logistic_scores, refit
 from fairgap.models.weights import BALANCERS, fit_weighted, resample
 from fairgap.names import CONSTRAINED
 from fairgap.seeds import stream
@@ -74,39 +75,52 @@ def train_model(approach: str, train: People, fold: Array, config: Config) -> Mo
     features = _features(config, train)
     encoder = fit_encoder(features, standardise, train.weight)
     matrix = encoder.matrix(features)
-    all_codes = train.attribute(config.mitigate.attribute).codes
+    codes = train.attribute(config.mitigate.attribute).codes
     weights = train.weight
     if weights is not None and train.survey:
         # The scale of survey weights is arbitrary, and must not set the penalty's strength.
         weights = weights / weights.mean()
 
-    def fit(estimator: Any, rows: Array | slice) -> Any:
-        inputs, label, codes = _rows(matrix, rows), train.label[rows], all_codes[rows]
-        weight = None if weights is None else weights[rows]
-        if getattr(estimator, "n_neighbors", 0) > len(label):
-            raise TooThinError("The training rows are fewer than the model's neighbours.")
-        if approach == CONSTRAINED:
-            drawn = slice(None) if weight is None else resample(label, weight, stream(config.seed))
-            return fit_constrained(estimator, inputs[drawn], label[drawn], codes[drawn], config)
+    def examples(rows: Array | slice) -> tuple[Array, Array, Array | None]:
+        label, weight = train.label[rows], None if weights is None else weights[rows]
         if approach in BALANCERS:
-            factors = BALANCERS[approach](codes, label, weight)
+            factors = BALANCERS[approach](codes[rows], label, weight)
             weight = factors if weight is None else factors * weight
-        try:
-            return fit_weighted(estimator, inputs, label, weight, config.seed)
-        except ValueError as error:
-            raise InputError(f"{settings.estimator} cannot be fitted: {error}") from None
+        return _rows(matrix, rows), label, weight
 
+    def held_out_scores(whole: Any, held: Array) -> Array:
+        others = examples(~held)
+        if can_refit(settings):
+            line = refit(np.append(whole.coef_, whole.intercept_), whole.C, *others)
+            if line is not None:
+                return logistic_scores(line, _rows(matrix, held))
+        return positive_score(_fit(config, *others), _rows(matrix, held))
+
+    if approach == CONSTRAINED:
+        drawn: Array | slice = slice(None)
+        if weights is not None:
+            drawn = resample(train.label, weights, stream(config.seed, "resample"))
+        mixture = fit_constrained(matrix[drawn], train.label[drawn], codes[drawn], config)
+        return Model(encoder, mixture, None)
     # The encoder leaves no blanks, and check_model has seen the parameters.
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        estimator, out_of_fold = fit(build_estimator(settings, config.seed), slice(None)), None
+        estimator, out_of_fold = _fit(config, *examples(slice(None))), None
         if approach in config.cross_fitted:
             out_of_fold = np.empty(len(train))
             for number in np.flatnonzero(np.bincount(fold)):
                 held = fold == number
-                out_of_fold[held] = positive_score(
-                    fit(refittable(estimator), ~held), _rows(matrix, held)
-                )
+                out_of_fold[held] = held_out_scores(estimator, held)
     return Model(encoder, estimator, out_of_fold)
+
+
+def _fit(config: Config, matrix: Array, label: Array, weight: Array | None) -> Any:
+    estimator = build_estimator(config.model, config.seed)
+    if getattr(estimator, "n_neighbors", 0) > len(label):
+        raise TooThinError("The training rows are fewer than the model's neighbours.")
+    try:
+        return fit_weighted(estimator, matrix, label, weight, config.seed)
+    except ValueError as error:
+        raise InputError(f"{config.model.estimator} cannot be fitted: {error}") from None
 
 
 def coefficients_table(approach: str, model: Model) -> Table:

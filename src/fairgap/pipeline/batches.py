@@ -17,7 +17,7 @@ BATCHES, PLAN, PROGRESS, FINISHED = "batches", "plan.json", "progress", "cells.j
 CELL_COLUMN = "cell"  # in a batch's tables: the position in its list of cells
 
 # A process takes as long to start as twenty small cells take to run.
-_LEAST_WORK, _MOST_WORK = 20, 250
+_LEAST_WORK, _MOST_WORK = 20, 500
 _ROWS_A_UNIT = 10_000
 
 
