@@ -11,10 +11,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 Table = dict[str, Array]
+
+_TEXT: Any = pd.StringDtype("pyarrow", np.nan)
 
 COUNT_COLUMNS = frozenset(
     {"tp", "fp", "fn", "tn", "rows", "selected", "unlabelled", "unknown", "unknown_selected"}
@@ -50,6 +53,8 @@ def length(table: Table) -> int:
 def stack(tables: Iterable[Table]) -> Table:
     """The rows of all the tables; a column that one of them lacks is null there."""
     parts = list(tables)
+    if len(parts) == 1:
+        return parts[0]
     names = dict.fromkeys(name for part in parts for name in part)
     return {
         name: np.concatenate(
@@ -83,4 +88,15 @@ def whole_counts(table: Table) -> Table:
 
 def frame(table: Table) -> pd.DataFrame:
     """The table as users get it."""
-    return pd.DataFrame(whole_counts(table))
+
+    def own(column: Array) -> Any:
+        # Saying that text is text spares pandas most of the time that a small table takes.
+        text = len(column) > 0 and isinstance(column[0], str)
+        return (
+            _TEXT.__from_arrow__(pa.array(column, pa.large_string(), from_pandas=True))
+            if text
+            else column.copy()
+        )
+
+    columns = {name: own(column) for name, column in whole_counts(table).items()}
+    return pd.DataFrame(columns, index=pd.RangeIndex(length(table)), copy=False)

@@ -37,6 +37,7 @@ class Cells:
     rows: Array | None = None  # each row's number in its file
     marks: str = ""  # the decimal marks that the file makes likely
     whole_rows: dict[int, list[object]] = field(default_factory=dict)  # some, with every column
+    _found: dict[str, "pd.Series"] = field(default_factory=dict, init=False, repr=False)
 
     def place(self, position: int) -> str:
         """How a message names the row at a position: as its file or its DataFrame shows it."""
@@ -53,6 +54,11 @@ class Cells:
 
     def series(self, name: str) -> "pd.Series":
         """The column that a user means by `name`."""
+        if name not in self._found:
+            self._found[name] = self._look_up(name)
+        return self._found[name]
+
+    def _look_up(self, name: str) -> "pd.Series":
         labels = self.frame.columns
         if labels.nlevels == 1 and labels.is_unique and name in labels:
             return self.frame[name]
