@@ -7,7 +7,7 @@
 
 from snakemake.utils import min_version
 
-from fairgap.pipeline.session import open_session
+from fairgap.pipeline.opening import open_session
 
 min_version("9.27")
 

@@ -29,7 +29,7 @@ audit:
 
 thresholds:
   grid: null # cut-offs to sweep; by default about 50 round ones across the scores
-  step: null # or multiples of this
+  step: null # multiples of this, in place of the grid
 
 calibration:
   bins: 10

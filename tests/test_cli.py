@@ -26,6 +26,13 @@ def test_help_has_examples_and_imports_nothing_slow(tmp_path):
     ("words", "parts"),
     [
         (["run", "sede=1"], ["'sede'", "Did you mean 'seed'"]),
+        (["run", "audit.gate=equal_opportunity,demographic_parity"], ["[a,b]"]),
+        (["run", "model=glob(*)"], ["comma list"]),
+        (["audit", LOANS, *SCORED, "--top", "0.1", "thresholds.step=0.1"], ["thresholds.step"]),
+        (
+            ["audit", LOANS, "--group", "sex", "--label", "Repaid ", "--features", "repaid"],
+            ["label"],
+        ),
         (["run", "--core", "1"], ["--cores"]),
         (["audit", LOANS, *SCORED], ["threshold"]),
         (["audit", LOANS, *SCORED, "--threshold", "high"], ["'high'"]),

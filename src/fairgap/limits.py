@@ -9,6 +9,7 @@ import psutil
 from fairgap.errors import InputError
 
 MAX_GROUPS = 1000
+BYTES_A_ROW = 350  # at the peak of a whole run with few features
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 

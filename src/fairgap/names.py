@@ -35,3 +35,6 @@ USES_GROUP = {GIVEN: "none", BASELINE: "none", **MITIGATIONS, TUNED_ON_TEST: "de
 
 # These need no one's group when a decision is made.
 GROUP_BLIND = ("none", "training")
+
+# For each direction in which scores are selected, the factor that makes it "higher".
+SIGNS = {"higher": 1, "lower": -1}

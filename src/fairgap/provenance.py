@@ -4,6 +4,7 @@ import hashlib
 import platform
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ _PACKAGES = (
 @cache
 def versions() -> dict[str, str]:
     """The versions of Python and of the packages that results depend on."""
-    return {"python": platform.python_version(), **{n: version(n) for n in _PACKAGES.split()}}
+    names = [*_PACKAGES.split(), *["fairlearn"] * (find_spec("fairlearn") is not None)]
+    return {"python": platform.python_version(), **{name: version(name) for name in names}}
 
 
 @cache
@@ -30,6 +32,18 @@ def code_hash(part: str) -> str:
     for path in sorted(path for path in files if path.is_file() and path.suffix != ".pyc"):
         found.update(path.name.encode() + path.read_bytes())
     return found.hexdigest()[:16]
+
+
+@cache
+def estimator_hash(name: str) -> str | None:
+    """A hash of the module that defines a classifier from outside scikit-learn."""
+    if name.startswith("sklearn."):
+        return None
+    try:
+        spec = find_spec(name.rpartition(".")[0])
+    except (ImportError, ValueError):
+        return None  # The check of the model says what is wrong with the name.
+    return file_hash(spec.origin) if spec and spec.origin and spec.has_location else None
 
 
 def file_hash(path: str) -> str:

@@ -56,3 +56,27 @@ def test_the_report_holds_findings_and_no_ones_row(tmp_path):
 def test_bad_keywords_raise_at_the_call(change, message):
     with pytest.raises(fairgap.InputError, match=message):
         fairgap.audit(LOANS, **{**SCORED, **change})
+
+
+def test_the_gate_holds_only_on_within():
+    verdicts = [
+        fairgap.audit(LOANS, **SCORED, gate=c).passed
+        for c in ("predictive_parity", "equalized_odds")
+    ]
+    assert verdicts == [True, False]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_model_that_did_not_converge_is_noted():
+    keywords = {"groups": "sex", "label": "repaid", "features": ["income", "debt_ratio"]}
+    assert fairgap.audit(LOANS, **keywords).notes == []
+    (note,) = fairgap.audit(LOANS, **keywords, settings={"model.params.max_iter": 1}).notes
+    assert "did not converge" in note
+
+
+def test_one_row_is_not_decided_by_chance_without_an_id():
+    policy = fairgap.fit_policy(LOANS, groups="sex", label="repaid", score="score")
+    one = LOANS[policy.probability(LOANS).between(0, 1, "neither")].head(1)
+    with pytest.raises(fairgap.InputError, match="id column"):
+        policy.decide(one)
+    assert policy.decide(one, id="id").equals(policy.decide(LOANS, id="id")[one.index])

@@ -79,7 +79,9 @@ def test_interpolations_follow_swept_values():
     assert swept.config({"seed": 2}).bootstrap.seed == 2
 
 
-@pytest.mark.parametrize("override", ["seed=range(3,3)", "seed=1,1", "seed=interval(0,1)"])
+@pytest.mark.parametrize(
+    "override", ["seed=range(3,3)", "seed=1,1", "seed=interval(0,1)", "seed=range(1,inf)"]
+)
 def test_a_senseless_sweep_is_refused(override):
     with pytest.raises(InputError, match="seed"):
         request(override)

@@ -106,6 +106,13 @@ def test_a_file_of_the_users_in_the_way_is_refused(tmp_path, name):
     assert list(result_files(tmp_path / "out")) == [name]
 
 
+def test_a_failed_run_gives_up_the_names_that_it_did_not_write(tmp_path):
+    assert "too few" in refusal("run", "data.n=20", "--out", "out", cwd=tmp_path)
+    (tmp_path / "out/summary.txt").write_text("mine")
+    assert "summary.txt" in refusal(*RUN, "--out", "out", cwd=tmp_path)
+    assert (tmp_path / "out/summary.txt").read_text() == "mine"
+
+
 def test_a_folders_list_cannot_reach_outside_it(tmp_path):
     (tmp_path / "mine").write_text("mine")
     (tmp_path / "out/.fairgap").mkdir(parents=True)

@@ -22,10 +22,15 @@ def remade(folder, before):
 def test_changed_settings_rerun_their_steps_only(tmp_path):
     out = tmp_path / "out"
     fairgap(*SMALL, "--out", out, cwd=tmp_path)
-    before = times(out)
+    before, counts = times(out), contents(out)["counts.parquet"]
+    # A policy file is the user's to edit, and no step reads it.
+    policy = out / "policies" / "baseline.json"
+    policy.write_text(policy.read_text().replace("0.5", "0.01"))
     changes = ["audit.tolerance=0.2", "bootstrap.replicates=50"]
     fairgap(*SMALL, *changes, "--out", out, cwd=tmp_path)
     assert {"gaps.parquet", "bootstrap.parquet", "report.html"} <= remade(out, before)
+    assert "counts.parquet" in remade(out, before)
+    assert contents(out)["counts.parquet"] == counts
     assert not {"data.parquet", "scores.parquet", "curve.parquet"} & remade(out, before)
 
     # Snakemake's own records are not needed, and what the new settings do not make is removed.

@@ -32,7 +32,7 @@ def tables(folder):
 def batches(home):
     """Each finished batch's cells, and when it was written."""
     found = home.rglob("batches/*/cells.json")
-    return {p: (set(json.loads(p.read_text())), p.stat().st_mtime_ns) for p in found}
+    return {p: (set(json.loads(p.read_text())["cells"]), p.stat().st_mtime_ns) for p in found}
 
 
 def test_a_cell_equals_its_single_run(swept, tmp_path):
@@ -129,3 +129,17 @@ def test_seeds_sweep_the_split_of_a_users_table_and_it_can_be_frozen(tmp_path):
     fairgap("freeze", "results/splits", cwd=tmp_path)
     fairgap("run", "experiment=splits", cwd=tmp_path)
     assert json.loads((tmp_path / "results/splits/golden.json").read_text())["passed"]
+
+
+def test_a_batch_that_lost_a_table_is_computed_again(swept, tmp_path):
+    folder = shutil.copytree(swept, tmp_path / "out")
+    for path in folder.glob("**/bootstrap.parquet"):
+        path.unlink()
+    fairgap(*SWEEP, "--cores", "2", "--out", "out", cwd=tmp_path)
+    assert tables(folder) == tables(swept)
+
+
+def test_a_saved_variation_of_a_sweep_runs_what_was_typed(tmp_path):
+    fairgap("run", "experiment=sizes", "data.n=1500", "seed=0,1", "--save", "few", cwd=tmp_path)
+    assert len(pd.read_parquet(tmp_path / "results/few/cells.parquet")) == 2
+    assert set(pd.read_parquet(tmp_path / "results/few/totals.parquet").rows) == {450}

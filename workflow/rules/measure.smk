@@ -12,6 +12,7 @@ rule measure_groups:
     input:
         **DECISIONS,
         truth=rules.integrate_truth.output.truth,
+        models=expand(rules.train_model.output.model, model=session.config.models),
     output:
         **session.tables(
             "counts", "totals", "rates", "gaps", "ratios", "contrasts", "strata", "notes"

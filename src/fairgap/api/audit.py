@@ -16,6 +16,7 @@ from fairgap.mitigate.policy import Policy
 from fairgap.provenance import provenance
 from fairgap.report.content import Content
 from fairgap.study.columns import COLUMNS, POCKET_TABLES, REPORTED_TABLES, empty_table
+from fairgap.study.gate import failed_gates
 from fairgap.study.results import Results
 from fairgap.study.study import Study
 from fairgap.tables import frame
@@ -90,6 +91,13 @@ class Audit:
         return self._measured.curve()
 
     @property
+    def passed(self) -> bool:
+        """Whether every criterion given as `gate` is `within` for every attribute."""
+        if not self.config.audit.gate:
+            raise InputError("No gate was given. Pass gate= to audit(), or read the verdicts.")
+        return failed_gates(self.gaps, self.config).empty
+
+    @property
     def policies(self) -> dict[str, Policy]:
         """The policies that `mitigations` judges."""
         return dict(self._full.study.policies)
@@ -156,6 +164,7 @@ def audit(
     reference: str | Mapping[str, str] | None = None,
     criterion: str | None = None,
     tolerance: float | None = None,
+    gate: Names | None = None,
     confidence: float | None = None,
     fp_cost: float | None = None,
     fn_cost: float | None = None,

@@ -7,8 +7,8 @@ import pandas as pd
 
 from fairgap.api.inputs import Names, cells_of
 from fairgap.data.people import POSITIVE, UNLABELLED
-from fairgap.data.prepare import read_weights
-from fairgap.data.spelling import row_count, tidy
+from fairgap.data.prepare import read_weights, usable_rows
+from fairgap.data.spelling import tidy
 from fairgap.data.values import Cells
 from fairgap.errors import InputError
 from fairgap.pockets.confirm import FALSE_ALARM, find
@@ -70,13 +70,8 @@ def find_pockets(
     unusable = {f"a blank in {error!r}": wrong == UNLABELLED}
     if weights is not None:
         unusable[f"a zero in {roles[1]!r}"] = weights == 0
-    notes = [
-        f"{row_count(rows.sum())} with {reason} left out, of {len(df):,}."
-        for reason, rows in unusable.items()
-        if rows.any()
-    ]
-    if notes:
-        sample = sample.take(np.flatnonzero(~np.logical_or.reduce(list(unusable.values()))))
+    kept, notes = usable_rows(unusable)
+    sample = sample if kept is None else sample.take(kept)
     if not len(sample):
         raise InputError(f"No row can be searched. {' '.join(notes)}")
     findings = find(*halves(sample, seed), depth, FALSE_ALARM)

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import traceback
 from typing import NoReturn
 
 from fairgap.cli.arguments import parse
@@ -46,4 +47,7 @@ def main() -> NoReturn:
         sys.stdout.flush()
         print(error if isinstance(error, CheckFailedError) else f"Error: {error}", file=sys.stderr)
         sys.exit(next(status for kind, status in _STATUS.items() if isinstance(error, kind)))
+    except Exception:
+        traceback.print_exc()
+        sys.exit(FAULT)  # Python's own status would read as a failed gate.
     sys.exit(0)

@@ -22,8 +22,9 @@ def _start(arguments: Namespace, flags: dict[str, Any], typed: str | None) -> No
         extra = ["--profile", str(BUNDLE / "profiles" / "slurm"), *extra]
     request = build_request(arguments.overrides, BUNDLE / "config", flags, typed)
     if arguments.save is not None:
-        Session(request, inside=True).check()
-        path = save_experiment(arguments.save, arguments.overrides, flags)
+        trial = Session(request, inside=True)
+        trial.check()
+        path = save_experiment(arguments.save, arguments.overrides, flags, trial.config.sweep.over)
         request = build_request([f"experiment={arguments.save}"], BUNDLE / "config")
         print(f"Saved {path}. To run it again: {request.command}\n")
     session = Session(request, arguments.out, inside=True)
@@ -55,10 +56,12 @@ def _apply(arguments: Namespace) -> None:
         raise InputError("--out is the policy's own file. Choose another.")
     if arguments.score is not None:
         policy = policy.model_copy(update={"score": arguments.score})
-    said = apply_to_file(
-        policy, arguments.path, arguments.out, id=arguments.id, sheet=arguments.sheet
-    )
-    print("\n".join(said))
+    source, out = arguments.path, arguments.out
+    try:
+        said = apply_to_file(policy, source, out, id=arguments.id, sheet=arguments.sheet)
+    except InputError as error:
+        raise InputError(" ".join([str(error), *policy.notes])) from None
+    print("\n".join([*said, *(f"About the policy: {note}" for note in policy.notes)]))
 
 
 def _freeze(arguments: Namespace) -> None:

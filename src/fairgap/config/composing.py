@@ -12,7 +12,7 @@ from typing import Any, cast
 import yaml
 from hydra import compose, initialize_config_dir
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, RangeSweep
+from hydra.core.override_parser.types import ChoiceSweep, Override, RangeSweep
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -56,9 +56,12 @@ def _sweep_values(override: Override) -> Sequence[Any]:
     if isinstance(sweep, RangeSweep):
         bounds = (sweep.start, sweep.stop, sweep.step)
         start, stop, step = (Decimal(repr(bound)) for bound in bounds)
-        count = min(max(ceil((stop - start) / step), 0), 2**62) if step else 0
+        endless = not (step and all(bound.is_finite() for bound in (start, stop, step)))
+        if endless:
+            raise InputError(f"{override.input_line}: this range has no end.")
+        count = min(max(ceil((stop - start) / step), 0), 2**62)
         return _Steps(start, step, count, int if all(type(b) is int for b in bounds) else float)
-    if not override.is_choice_sweep():
+    if not isinstance(sweep, ChoiceSweep):
         raise InputError(f"{override.input_line}: a sweep is a comma list or a range(...).")
     return [Override._convert_value(value) for value in override.sweep_iterator()]
 
@@ -85,12 +88,15 @@ def parse_overrides(texts: Sequence[str]) -> Overrides:
 
 
 def stored_sweep(over: Mapping[str, Any]) -> dict[str, Sequence[Any]]:
-    """The values of an experiment's `sweep.over`: lists, or text as on the command line."""
+    """The values of an experiment's `sweep.over`: lists, or text as on the command line.
+
+    Null cancels the sweep of a key in an experiment that this one builds on.
+    """
     swept: dict[str, Sequence[Any]] = {}
     for key, values in over.items():
         if isinstance(values, list):
             swept[key] = values
-        else:
+        elif values is not None:
             parsed = parse_overrides([f"{key}={values}"])
             swept[key] = parsed.swept[key] if parsed.swept else [parsed.fixed[key]]
     return swept
@@ -123,6 +129,9 @@ def compose_groups(folders: Sequence[Path], chosen: Mapping[str, Any]) -> Settin
         )
         if str(name) not in valid:
             raise InputError(f"There is no {group} {name!r}. {choices(name, valid)}")
+        files = [file for f in folders if (file := f / group / f"{name}.yaml").exists()]
+        if len({file.read_bytes() for file in files}) > 1:
+            raise InputError(f"{files[-1]} has the name of a {group} that ships. Rename it.")
     search = ",".join(
         json.dumps(f"file://{f}", ensure_ascii=False) for f in folders[1:] if f.is_dir()
     )
@@ -130,7 +139,7 @@ def compose_groups(folders: Sequence[Path], chosen: Mapping[str, Any]) -> Settin
     try:
         with _HYDRA, initialize_config_dir(str(folders[0]), version_base=None):
             composed = compose("config", [*overrides, f"hydra.searchpath=[{search}]"])
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeError) as error:
         raise InputError(f"Cannot compose the settings: {' '.join(str(error).split())}") from None
     settings = cast(Settings, OmegaConf.to_container(composed))
     if "experiment" in settings:

@@ -1,7 +1,7 @@
 """Keeping a command's settings as a Hydra experiment."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import yaml
 from fairgap.bundle import BUNDLE
 from fairgap.config.checking import updated
 from fairgap.config.composing import GROUPS, escaped, parse_overrides
+from fairgap.config.request import with_default
 from fairgap.errors import InputError
 from fairgap.writing import write_text
 
@@ -23,8 +24,14 @@ _Dumper.add_implicit_resolver(
 )
 
 
-def save_experiment(name: str, overrides: Sequence[str], flags: Mapping[str, Any]) -> Path:
-    """Write ./config/experiment/NAME.yaml, which holds only what differs from the defaults."""
+def save_experiment(
+    name: str, overrides: Sequence[str], flags: Mapping[str, Any], inherited: Iterable[str]
+) -> Path:
+    """Write ./config/experiment/NAME.yaml, which holds only what differs from the defaults.
+
+    `inherited` are the keys that the experiment among the overrides sweeps.
+    """
+    overrides = with_default(overrides, flags)
     if not re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII):
         raise InputError(f"{name!r} cannot name an experiment: use letters, digits, - and _.")
     path = Path("config", "experiment", f"{name}.yaml")
@@ -38,7 +45,9 @@ def save_experiment(name: str, overrides: Sequence[str], flags: Mapping[str, Any
         {"defaults": defaults} if defaults else {}, {**escaped(dict(flags)), **fixed}
     )
     typed = {key.lstrip("+"): value for key, _, value in (o.partition("=") for o in overrides)}
-    if over := {key: typed[key] for key in parse_overrides(overrides).swept}:
+    parsed = parse_overrides(overrides)
+    cancelled = dict.fromkeys(key for key in inherited if key in parsed.fixed)
+    if over := {**cancelled, **{key: typed[key] for key in parsed.swept}}:
         settings = updated(settings, {"sweep.over": over})
     body = yaml.dump(settings, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
     text = f"# @package _global_\n{body}"

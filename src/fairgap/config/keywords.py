@@ -26,8 +26,8 @@ def keyword_settings(keywords: Mapping[str, Any], others: Iterable[str]) -> dict
     rules = [name for name in ("threshold", "top") if name in given]
     if len(rules) > 1:
         raise InputError("Give a threshold or a top share, not both.")
-    if rules and "decision" in given:
-        raise InputError("A threshold or a top share applies to scores, not to decisions.")
+    if (rules or "direction" in given) and "decision" in given:
+        raise InputError("A threshold, top share or direction applies to scores, not decisions.")
     if "score" in given and "decision" not in given and not rules and _CUT_OFFS.isdisjoint(others):
         raise InputError(
             "Say which scores are selected: give a threshold (a number, or median) or a top share."

@@ -75,6 +75,8 @@ def _check_axes(swept: Mapping[str, Sequence[Any]], settings: SweepSettings) -> 
             f"This sweep has {cells:,} cells, over the limit of {settings.max_cells:,}. "
             f"To run it anyway, add sweep.max_cells={cells}"
         )
+    if "audit.gate" in swept:
+        raise InputError("A gate cannot be swept. For several gates write audit.gate=[a,b].")
     for key, values in swept.items():
         if not values:
             raise InputError(f"{key} is swept over no values.")
@@ -94,6 +96,11 @@ def _name(experiment: str, overrides: Sequence[str], flags: Mapping[str, Any]) -
     return f"{slug[:60].strip('-.') or 'run'}-{unique}"
 
 
+def with_default(overrides: Sequence[str], flags: Mapping[str, Any]) -> list[str]:
+    """With nothing typed, the reference study runs."""
+    return list(overrides) if overrides or flags else [f"experiment={REFERENCE}"]
+
+
 def build_request(
     overrides: Sequence[str],
     bundled: Path,
@@ -105,7 +112,7 @@ def build_request(
     Experiments and golden files are looked for in `bundled`, and then in ./config.
     """
     flags = dict(flags or {})
-    overrides = list(overrides) if overrides or flags else [f"experiment={REFERENCE}"]
+    overrides = with_default(overrides, flags)
     folders = list(dict.fromkeys([bundled.resolve(), Path.cwd() / "config"]))
     parsed = parse_overrides(overrides)
     values = {key: value for key, value in parsed.fixed.items() if key not in GROUPS}

@@ -28,6 +28,7 @@ from fairgap.names import (
     PLAIN,
     POLICY_CRITERIA,
     RETRAINED,
+    SIGNS,
 )
 
 
@@ -61,7 +62,7 @@ class DecisionSettings(Section):
     @property
     def sign(self) -> int:
         """Scores are multiplied by this, so that inside the package higher is selected."""
-        return 1 if self.direction == "higher" else -1
+        return SIGNS[self.direction]
 
 
 class AuditSettings(Section):

@@ -95,15 +95,11 @@ class UserTable(Section):
                 raise ValueError(f"{option} needs a {needs} column.")
         if not self.groups:
             raise ValueError("name at least one group column.")
-        if len({name.casefold() for name in self.groups}) < len(self.groups):
-            raise ValueError("a group column is named twice.")
         if self.score is None and self.decision is None and not (self.features and self.label):
             raise ValueError(
                 "say what to audit: a score column, a decision column, or features and a label "
                 "to train a model on."
             )
-        if self.label and self.label.casefold() in {name.casefold() for name in self.features}:
-            raise ValueError(f"the label {self.label!r} cannot also be a feature.")
         grouping = [*self.groups, *filter(None, [self.within])]
         for name in (*self.bands, *self.merge):
             if name not in grouping:

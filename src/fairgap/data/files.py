@@ -46,6 +46,8 @@ def _read(
     suffix = path.suffix.lower()
     if path.is_dir():
         raise InputError("This is a folder. Name one CSV, TSV, parquet or xlsx file.")
+    if path.exists() and not path.is_file():
+        raise InputError("This is a pipe or a device. Save the table to a file first.")
     if not path.stat().st_size:
         raise InputError("The file is empty.")
     if suffix in _UNREAD:

@@ -1,5 +1,6 @@
 """From a user's table and the columns' roles to `People`."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
 
@@ -43,6 +44,10 @@ def prepare(cells: Cells, config: Config) -> People:
     """Read each column in its role. Rows that cannot be used are left out and counted."""
     table = config.data
     assert isinstance(table, UserTable)
+    if len(set(map(key, table.groups))) < len(table.groups):
+        raise InputError("A group column is named twice.")
+    if table.label and key(table.label) in map(key, table.features):
+        raise InputError(f"The label {table.label!r} cannot also be a feature.")
     for name in needed_columns(config, table):
         cells.series(name)
     if cells.frame.empty:
@@ -88,15 +93,22 @@ def prepare(cells: Cells, config: Config) -> People:
         survey=table.weight is not None,
         within=within,
     )
-    notes = list(cells.notes)
-    for reason, rows in unusable.items():
-        if count := np.count_nonzero(rows):
-            notes.append(f"{row_count(count)} with {reason} left out, of {len(people):,}.")
-    if len(notes) > len(cells.notes):
-        people = people.take(np.flatnonzero(~np.logical_or.reduce(list(unusable.values()))))
+    kept, left_out = usable_rows(unusable)
+    notes = [*cells.notes, *left_out]
+    people = people if kept is None else people.take(kept)
     if not len(people):
         raise InputError(f"No row can be audited. {' '.join(notes)}")
     return replace(people, notes=(*notes, *_blank_notes(people, table)))
+
+
+def usable_rows(unusable: Mapping[str, Array]) -> tuple[Array | None, list[str]]:
+    """The rows that no reason rules out, or None for all; and a note for each reason that does."""
+    notes = [
+        f"{row_count(np.count_nonzero(rows))} with {reason} left out, of {len(rows):,}."
+        for reason, rows in unusable.items()
+        if rows.any()
+    ]
+    return np.flatnonzero(~np.logical_or.reduce(list(unusable.values()))) if notes else None, notes
 
 
 def _blank_notes(people: People, table: UserTable) -> list[str]:

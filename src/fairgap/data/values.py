@@ -15,12 +15,10 @@ from fairgap.data.floats import as_printed
 from fairgap.data.headers import find_column
 from fairgap.data.numerals import POINT, Reading, plain_numbers, read_numerals
 from fairgap.data.people import Attribute, Column
-from fairgap.data.spelling import key, tidy, written
+from fairgap.data.spelling import tidy, written
 from fairgap.errors import InputError
 from fairgap.limits import MAX_GROUPS
 from fairgap.tables import Array
-
-__all__ = ["Cells", "key"]
 
 # No merging of spellings brings this many values under the limit on groups.
 _MAX_SPELLINGS = 10 * MAX_GROUPS

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fairgap.data.people import Attribute
-from fairgap.data.values import key
+from fairgap.data.spelling import key
 from fairgap.errors import InputError, choices
 from fairgap.measure.counts import Counts
 from fairgap.measure.intervals import difference, ratio

@@ -165,11 +165,11 @@ def _behind(terms: Rates, groups: tuple[str, ...], value: Array) -> dict[str, Ar
     return columns
 
 
-def gap_columns(found: Gaps, labelled: bool) -> dict[str, Array]:
+def gap_columns(found: Gaps) -> dict[str, Array]:
     """One column a criterion, with its limits beside it, for the wide tables."""
     return {
         criterion + suffix: part[..., index]
-        for index, criterion in enumerate(criteria_for(labelled))
+        for index, criterion in enumerate(CRITERIA)
         for suffix, part in zip(("", "_low", "_high"), found.gap, strict=True)
     }
 

@@ -36,7 +36,7 @@ def cut_off(settings: DecisionSettings, people: People, score: Array) -> float:
 
 def sweep_grid(settings: ThresholdSettings, score: Array, used: float | None) -> Array:
     """The thresholds to sweep, for scores in the user's own direction."""
-    if settings.grid is not None:
+    if settings.grid is not None and settings.step is None:
         return np.unique(settings.grid)
     if settings.step is not None:
         grid = _multiples(Decimal(repr(settings.step)), score.min(), score.max())
@@ -66,7 +66,6 @@ def thresholds_table(
     grid: Array,
     *,
     sign: int,
-    labelled: bool,
     alpha: float,
 ) -> Table:
     """Accuracy, the share selected and every gap at each threshold."""
@@ -79,6 +78,6 @@ def thresholds_table(
         accuracy_low=overall.low[:, 0, 0],
         accuracy_high=overall.high[:, 0, 0],
         selection_rate=overall.value[:, 1, 0],
-        **gap_columns(found, labelled),
+        **gap_columns(found),
         degenerate=found.degenerate,
     )

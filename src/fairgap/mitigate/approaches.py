@@ -10,7 +10,7 @@ from fairgap.measure.gaps import gap_values, is_degenerate
 from fairgap.measure.rates import rates
 from fairgap.mitigate.calibrators import calibrated_rule
 from fairgap.mitigate.fitting import Problem
-from fairgap.mitigate.policy import Fitted, Policy, stored_rule
+from fairgap.mitigate.policy import FORMAT_VERSION, Fitted, Policy, stored_rule
 from fairgap.mitigate.programme import optimal_rule, plain_rule
 from fairgap.mitigate.rules import Rule
 from fairgap.names import CALIBRATED, CRITERIA, PLAIN, POLICY_CRITERIA, RETRAINED
@@ -92,7 +92,7 @@ def as_policy(
         bands = {name: edges for name, edges in table.bands.items() if name in columns}
         merge = {name: values for name, values in table.merge.items() if name in columns}
     return Policy(
-        format_version=1,
+        format_version=FORMAT_VERSION,
         approach=approach,
         score=score,
         direction=config.decision.direction,
@@ -102,4 +102,6 @@ def as_policy(
         **stored_rule(rule, config.decision.sign),
         seed=config.seed,
         fitted=fitted,
+        notes=[f"It decides on the scores of the run's {score} model, and on no others."]
+        * config.trains,
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from fairgap.config.schema import Config, MitigateSettings
 from fairgap.data.people import NEGATIVE, POSITIVE, People
+from fairgap.data.spelling import key
 from fairgap.measure.bootstrap import draw_cells, percentiles
 from fairgap.measure.counts import Tally, stack_tallies, tally, tally_index
 from fairgap.measure.gaps import TINY, gap_columns, gap_values, gaps, verdicts
@@ -104,8 +105,8 @@ def _levels_down(
 def _uses_group(name: str, test: People, config: Config) -> str:
     """A model that has a group column among its features uses it at decision time."""
     features = getattr(config.data, "features", []) if config.trains else []
-    asked = {feature.casefold() for feature in features}
-    in_model = any(column.name.casefold() in asked for column in test.grouping)
+    asked = {key(feature) for feature in features}
+    in_model = any(key(column.name) in asked for column in test.grouping)
     return (
         "decision time"
         if in_model or (config.trains and config.model.group_as_feature)
@@ -131,7 +132,7 @@ def mitigations_table(
         "levels_down": _levels_down(counts, names, found.gap.value, found.degenerate, config),
         "rows": counts.cells.sum(axis=(1, 2, 3)),
         **performance(counts.cells, settings),
-        **gap_columns(found, labelled=True),
+        **gap_columns(found),
         **{f"{criterion}_verdict": verdict[:, i] for i, criterion in enumerate(CRITERIA)},
     }
 

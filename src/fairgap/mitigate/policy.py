@@ -3,7 +3,7 @@
 import json
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,15 @@ from fairgap.config.checking import checked
 from fairgap.config.fields import Number, Section, Seed, Share
 from fairgap.data.people import Attribute, intersect
 from fairgap.data.prepare import read_attribute
-from fairgap.data.values import Cells, key
+from fairgap.data.spelling import key
+from fairgap.data.values import Cells
 from fairgap.errors import InputError, listing
 from fairgap.mitigate.rules import Rule
+from fairgap.names import SIGNS
 from fairgap.tables import Array
 from fairgap.writing import write_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION: Final = 1
 
 # JSON has no infinity.
 CutOff = Number | Literal["nobody", "everybody"]
@@ -99,7 +101,7 @@ class Policy(Section):
 
     @property
     def _sign(self) -> int:
-        return 1 if self.direction == "higher" else -1
+        return SIGNS[self.direction]
 
     @property
     def rule(self) -> Rule:
@@ -116,7 +118,8 @@ class Policy(Section):
 
     def probability(self, df: pd.DataFrame) -> "pd.Series[float]":
         """Each row's chance of being selected; null where it has no score."""
-        chance, _ = self.outcomes(Cells(df))
+        cells = Cells(df)
+        chance = self._chance(cells, cells.numbers(self.score) * self._sign)
         return pd.Series(chance, index=df.index, name="selection_probability")
 
     def decide(self, df: pd.DataFrame, *, id: str | None = None) -> "pd.Series[int]":
@@ -132,12 +135,21 @@ class Policy(Section):
     def outcomes(self, cells: Cells, id: str | None = None) -> tuple[Array, Array]:
         """Chances and decisions as floats, NaN for rows with no score."""
         score = cells.numbers(self.score) * self._sign
+        chance = self._chance(cells, score)
+        if id is None and len(chance) == 1 and 0 < chance[0] < 1:
+            raise InputError(
+                "This row is decided by chance, and alone it would get the same draw as everyone "
+                "else with its score. Name an id column."
+            )
+        return chance, np.where(np.isnan(chance), np.nan, self._draws(cells, score, id) < chance)
+
+    def _chance(self, cells: Cells, score: Array) -> Array:
         chance = self.rule.chance(self._attribute(cells), score).astype(float)
         blank = np.isnan(score)
         if blank.any():
             chance[blank] = np.nan
             cells.notes.append(f"Rows with no score, and so no decision: {blank.sum():,}.")
-        return chance, np.where(blank, np.nan, self._draws(cells, score, id) < chance)
+        return chance
 
     def _attribute(self, cells: Cells) -> Attribute | None:
         if not self.groups:

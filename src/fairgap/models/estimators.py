@@ -5,6 +5,7 @@ from inspect import signature
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, is_classifier
 
@@ -19,11 +20,20 @@ _NEWTON = {"solver": "newton-cholesky", "tol": 1e-8}
 
 def build_estimator(settings: ModelSettings, seed: int) -> Any:
     """An unfitted classifier, seeded if it draws random numbers."""
-    preset = _NEWTON if settings.is_logistic and "solver" not in settings.params else {}
+    plain = settings.is_logistic and {"solver", "penalty", "l1_ratio"}.isdisjoint(settings.params)
+    preset = _NEWTON if plain else {}
     estimator = resolve_name(settings.estimator)(**{**preset, **settings.params})
     if getattr(estimator, "random_state", 0) is None:
         estimator.random_state = seed
     return estimator
+
+
+def stopped_short(fitted: Any) -> bool:
+    """Whether an iterative solver ran out of steps. For an ensemble that is the usual end."""
+    most = getattr(fitted, "max_iter", None)
+    if most is None or type(fitted).__module__.startswith("sklearn.ensemble"):
+        return False
+    return bool(0 < most <= np.max(getattr(fitted, "n_iter_", 0)))
 
 
 def gives_probabilities(settings: ModelSettings) -> bool:

@@ -33,7 +33,9 @@ class Collector:
         self.cells, self.outcomes = cells, [finished[cell.name] for cell in cells]
         keys = ["seed", *(key for key in cells[0].values if key != "seed")]
         self.labels = pa.table({key: _column([cell.values[key] for cell in cells]) for key in keys})
-        self._listed = cache(lambda batch: list(json.loads((batch / FINISHED).read_bytes())))
+        self._listed = cache(
+            lambda batch: list(json.loads((batch / FINISHED).read_bytes())["cells"])
+        )
 
     def cells_table(self) -> pa.Table:
         """Every cell, with the reason for each that was too thin to fit."""

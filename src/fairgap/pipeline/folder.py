@@ -84,5 +84,10 @@ class Folder:
             with suppress(OSError):
                 parent.rmdir()  # only if empty
 
+    def release_unwritten(self) -> None:
+        """Give up the names that a failed run never wrote, so that the user may use them."""
+        if self._lock.is_locked:
+            self._record({name for name in self.owned() if (self.path / name).exists()})
+
     def _record(self, names: set[str]) -> None:
         write_text(self._list, json.dumps(sorted(names), indent=0))

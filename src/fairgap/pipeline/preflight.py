@@ -10,13 +10,12 @@ from fairgap.config.sources import Synthetic, UserTable
 from fairgap.data.people import People
 from fairgap.data.synthetic import generate
 from fairgap.errors import InputError
-from fairgap.limits import require_memory
+from fairgap.limits import BYTES_A_ROW, require_memory
 from fairgap.pipeline.golden import load_golden
 from fairgap.pipeline.row_files import read_people
 from fairgap.pipeline.run import Run
 from fairgap.study.study import Study
 
-_BYTES_A_ROW = 350  # the peak of a whole synthetic run
 _BYTES_A_POINT = 150
 
 
@@ -45,7 +44,7 @@ def _stored(run: Run) -> bool:
 
 
 def _check_population(config: Config, spec: Synthetic) -> None:
-    require_memory(_BYTES_A_ROW * spec.n, f"data.n={spec.n:,}")
+    require_memory(BYTES_A_ROW * spec.n, f"data.n={spec.n:,}")
     points = config.model.points * len(spec.groups)
     require_memory(_BYTES_A_POINT * points, f"model.truth_points in each group, {points:,} in all,")
     # One row has every group and column that a setting can name.

@@ -13,10 +13,11 @@ from fairgap.config.request import REFERENCE, Request, digest
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
 from fairgap.errors import InputError
+from fairgap.limits import BYTES_A_ROW
 from fairgap.pipeline.batches import Cell
 from fairgap.pipeline.dependencies import CELL, STEPS, Needs
 from fairgap.pipeline.folder import STATE, Folder
-from fairgap.provenance import code_hash, file_hash, versions
+from fairgap.provenance import code_hash, estimator_hash, file_hash, versions
 
 RESULTS = Path("results")
 
@@ -75,11 +76,18 @@ class Run:
             return None
         return {"path": config.data.path, "sha256": self.input_hash(config.data.path)}
 
+    @property
+    def sources(self) -> dict[str, str]:
+        """The hash of every input file."""
+        return {s["path"]: s["sha256"] for _, config in self.points if (s := self.source(config))}
+
     def _values(self, needs: Needs, config: Config) -> dict[str, str]:
         settings = {name: attrgetter(name)(config) for name in needs.settings}
         return {
             "settings": json.dumps(to_jsonable_python(settings, fallback=str)),
-            "code": _code(needs.code),
+            "code": digest(
+                _code(needs.code), "models" in needs.code and estimator_hash(config.model.estimator)
+            ),
             "data": digest(self.source(config)),
         }
 
@@ -152,9 +160,8 @@ class Run:
     @cached_property
     def resources(self) -> dict[str, int]:
         """What a cluster should give one job, from the size of the largest data."""
-        sources = {s["path"] for _, config in self.points if (s := self.source(config))}
         rows = max(getattr(config.data, "n", 0) for _, config in self.points)
-        size = max([rows * 400, *(Path(path).stat().st_size * 30 for path in sources)])
+        size = max([rows * BYTES_A_ROW, *(Path(path).stat().st_size * 30 for path in self.sources)])
         return {"mem_mb": 1500 + size // 2**20, "runtime": 60 + size // 2**26}
 
     @property

@@ -1,13 +1,9 @@
 """A run while Snakemake executes it: the checks before the first job, and each job's frame."""
 
-import json
-import shlex
-import shutil
-import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import cached_property
@@ -15,16 +11,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
-from fairgap.config.request import Request, build_request
-from fairgap.errors import BAD_INPUT, CheckFailedError, InputError, explained
+from fairgap.config.request import Request
+from fairgap.errors import CheckFailedError, InputError, explained
 from fairgap.pipeline.batches import (
     BATCHES,
-    FINISHED,
-    PLAN,
-    PROGRESS,
     Cell,
     finished_cells,
     plan_batches,
+    progress_counter,
+    run_worker,
+    write_plans,
 )
 from fairgap.pipeline.folder import GOLDEN, REPORT, STATE, SUMMARY, policy_file
 from fairgap.pipeline.progress import Progress
@@ -53,7 +49,9 @@ class Session(Run):
         """The batches of a sweep that are still to run."""
         finished = finished_cells(self.folder.path, self.shares_batches)
         waiting = (cell for cell in self.cells if cell.name not in finished)
-        return plan_batches(waiting, self.config.sweep.batch_size, self.cores)
+        return plan_batches(
+            self.folder.path / BATCHES, waiting, self.config.sweep.batch_size, self.cores
+        )
 
     def check(self) -> None:
         """Refuse bad settings and bad data while earlier results are still whole."""
@@ -79,22 +77,11 @@ class Session(Run):
 
     def _plan(self) -> None:
         root = self.folder.path / BATCHES
-        for plan in root.glob(f"*/{PLAN}"):
-            if not plan.with_name(FINISHED).exists() and b'"request"' in plan.read_bytes()[:20]:
-                shutil.rmtree(plan.parent)
         if self.batches:
             self.folder.remove(REPORT, SUMMARY, GOLDEN)
         request = {**asdict(self.request), "axes": {}}
-        for name, cells in self.batches.items():
-            write_text(root / name / PLAN, json.dumps({"request": request, "cells": cells}))
-        counts = dict.fromkeys(self.batches, 0)
-
-        def count() -> int:
-            for name in counts:
-                with suppress(OSError, ValueError):  # not started, or being written
-                    counts[name] = int((root / name / PROGRESS).read_text())
-            return sum(counts.values())
-
+        write_plans(root, self.batches, {"request": request, "sources": self.sources})
+        count = progress_counter(root, self.batches)
         waiting = sum(map(len, self.batches.values()))
         self.progress.follow(count, len(self.cells) - waiting, len(self.cells))
 
@@ -112,7 +99,7 @@ class Session(Run):
             if log:
                 with suppress(OSError):
                     write_text(self.locate(log[0]), f"{error}\n")
-            raise _for_snakemake(error) from None
+            raise for_snakemake(error) from None
 
     def execute(self, step: str, inputs: Any, outputs: Any, log: Any) -> None:
         """Run one rule's job."""
@@ -156,12 +143,7 @@ class Session(Run):
     def execute_batch(self, name: str, log: Any) -> None:
         """Run one batch in a process of its own."""
         with self._reported(log):
-            folder = self.folder.path / BATCHES / name
-            command = [sys.executable, "-P", "-m", "fairgap.pipeline.worker", str(folder)]
-            done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-            if done.returncode == BAD_INPUT:
-                raise InputError(done.stdout.strip())
-            done.check_returncode()
+            run_worker(self.folder.path / BATCHES / name)
 
     def summary(self) -> str:
         """The finished run's findings, and where its report is."""
@@ -172,42 +154,14 @@ class Session(Run):
     def end(self) -> None:
         """After the last job. The command prints the summary itself."""
         self.progress.stop()
+        with suppress(OSError):
+            self.folder.release_unwritten()
         if self is not Session.handed_over and (self.folder.path / REPORT).exists():
             print(self.summary())
 
 
-def _for_snakemake(error: Exception) -> Exception:
+def for_snakemake(error: Exception) -> Exception:
     from snakemake.exceptions import WorkflowError
 
     message: Exception = WorkflowError(str(error))
     return message
-
-
-def open_session(workflow: Any, config: Mapping[str, Any]) -> Session:
-    """The session that Snakemake's `--config` asks for."""
-    try:
-        session = Session.handed_over or _from_config(Path(workflow.basedir), config)
-    except InputError as error:
-        raise _for_snakemake(error) from None
-    cores = workflow.resource_settings.nodes or workflow.resource_settings.cores
-    session.cores = min(cores or 1, 64)
-    return session
-
-
-def _from_config(base: Path, config: Mapping[str, Any]) -> Session:
-    if "request" in config:
-        return Session(Request(**json.loads(Path(REQUEST).read_bytes())), Path.cwd(), inside=True)
-    if unknown := set(config) - {"experiment", "set"}:
-        raise InputError(
-            f"Unknown --config key {min(unknown)!r}. The keys are experiment=NAME and "
-            'set="KEY=VALUE ...", as in: --config set="seed=7 data.n=20000"'
-        )
-    try:
-        overrides = shlex.split(str(config.get("set", "")))
-    except ValueError as error:
-        raise InputError(f"Cannot read set={config['set']!r}: {error}.") from None
-    if "experiment" in config:
-        overrides.insert(0, f"experiment={config['experiment']}")
-    session = Session(build_request(overrides, base / "config"))
-    session.depends_on("record_run")  # Checks every cell, and that the input can be read.
-    return session

@@ -16,7 +16,7 @@ from fairgap.pipeline import golden, row_files
 from fairgap.pipeline.batches import finished_cells
 from fairgap.pipeline.collecting import Collector
 from fairgap.pipeline.folder import policy_file
-from fairgap.pipeline.parquet import read_frame, read_table, to_arrow, write_arrow
+from fairgap.pipeline.parquet import read_arrow, read_frame, read_table, to_arrow, write_arrow
 from fairgap.pipeline.run import Run
 from fairgap.provenance import provenance
 from fairgap.report import figures, page, summary
@@ -24,6 +24,7 @@ from fairgap.report import sweep as sweep_report
 from fairgap.report.content import Content
 from fairgap.report.findings import finding
 from fairgap.study.columns import REPORTED_TABLES
+from fairgap.study.gate import failed_gates
 from fairgap.study.results import Results
 from fairgap.study.study import Study
 from fairgap.sweeps.summary import summarise
@@ -32,14 +33,17 @@ from fairgap.writing import replacing, write_text
 Files = Mapping[str, Any]  # a Path, or a list of them
 Extras = dict[str, bytes]  # files whose names depend on the data
 
+_POLICIES = b"policies"
+
 
 def _read_models(paths: list[Path], config: Config) -> dict[str, Any]:
     return {path.stem: pickle.loads(path.read_bytes()) for path in paths}
 
 
 def _read_policies(cut_offs: Path, config: Config) -> dict[str, Policy]:
-    names = dict.fromkeys(read_table(cut_offs)["approach"])
-    return {name: Policy.load(cut_offs.parent / policy_file(name)) for name in names}
+    """From the table's metadata: the JSON files are the user's to edit and deploy."""
+    stored = json.loads(read_arrow(cut_offs).schema.metadata[_POLICIES])
+    return {name: Policy.model_validate(fields) for name, fields in stored.items()}
 
 
 _READERS: dict[str, Callable[[Any, Config], Any]] = {
@@ -69,6 +73,10 @@ def compute(run: Run, inputs: Files, outputs: Files, **known: Any) -> Extras:
         elif name == "model":
             with replacing(path) as temporary:
                 temporary.write_bytes(pickle.dumps(study.fit_model(path.stem)))
+        elif name == "cut_offs":
+            stored = json.dumps({name: p.model_dump() for name, p in study.policies.items()})
+            table = to_arrow(results.table(name))
+            write_arrow(path, table.replace_schema_metadata({_POLICIES: stored}))
         elif name == "curve":
             write_arrow(path, pa.Table.from_pandas(results.curve(), preserve_index=False))
         else:
@@ -146,11 +154,7 @@ def check_results(run: Run, inputs: Files, outputs: Files) -> None:
         problems.append(golden.mismatches(outcome))
     config = run.config
     if config.audit.gate:
-        gaps = read_frame(inputs["gaps"])
-        gated = gaps[
-            (gaps["approach"] == config.audited) & gaps["criterion"].isin(config.audit.gate)
-        ]
-        failed = gated[gated["verdict"] != "within"]
+        failed = failed_gates(read_frame(inputs["gaps"]), config)
         if run.is_sweep and not read_frame(inputs["cells"])["fitted"].all():
             problems.append("The gate failed: some cells were too thin to fit.")
         problems += [

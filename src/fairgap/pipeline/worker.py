@@ -15,6 +15,7 @@ from fairgap.config.sources import UserTable
 from fairgap.errors import BAD_INPUT, InputError, TooThinError, explained
 from fairgap.pipeline.batches import CELL_COLUMN, FINISHED, PLAN, PROGRESS
 from fairgap.pipeline.parquet import to_arrow, write_arrow
+from fairgap.provenance import file_hash
 from fairgap.study.columns import SWEPT_TABLES
 from fairgap.study.results import Results
 from fairgap.study.study import Study
@@ -53,10 +54,13 @@ def run_batch(folder: Path) -> None:
                 if size := length(rows):
                     tables[table].append({CELL_COLUMN: np.full(size, position), **rows})
         (folder / PROGRESS).write_text(str(len(reasons)))
-    for table, parts in tables.items():
-        if parts:
-            write_arrow(folder / f"{table}.parquet", to_arrow(stack(parts)))
-    write_text(folder / FINISHED, json.dumps(reasons, indent=0))
+    for path, expected in plan["sources"].items():
+        if file_hash(path) != expected:
+            raise InputError(f"{path} changed while the sweep ran. Give the same command again.")
+    written = [table for table, parts in tables.items() if parts]
+    for table in written:
+        write_arrow(folder / f"{table}.parquet", to_arrow(stack(tables[table])))
+    write_text(folder / FINISHED, json.dumps({"tables": written, "cells": reasons}, indent=0))
 
 
 if __name__ == "__main__":

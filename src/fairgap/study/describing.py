@@ -115,10 +115,25 @@ def _mitigation_notes(study: Study) -> list[str]:
     return notes
 
 
+def _model_notes(study: Study) -> list[str]:
+    if not study.config.trains:
+        trainable = getattr(study.config.data, "features", None)
+        return ["No model was trained: the features are only searched for pockets."] * bool(
+            trainable
+        )
+    from fairgap.models.estimators import stopped_short  # scikit-learn is slow to import
+
+    short = [name for name, model in study.models.items() if stopped_short(model.estimator)]
+    said = f"Training did not converge for {listing(short)}: raise model.params.max_iter."
+    return [said] * bool(short)
+
+
 def notes(study: Study) -> Table:
     """What was merged, left out or assumed, a sentence a row."""
-    said = [*study.people.notes, *_decision_notes(study), *_mitigation_notes(study)]
-    config = study.config
-    if not config.trains and getattr(config.data, "features", None):
-        said.append("No model was trained: the features are only searched for error pockets.")
-    return {"note": objects(said)}
+    parts = (
+        study.people.notes,
+        _model_notes(study),
+        _decision_notes(study),
+        _mitigation_notes(study),
+    )
+    return {"note": objects(note for part in parts for note in part)}

@@ -120,7 +120,6 @@ class Results:
                     study.curves(name, attribute.name),
                     grid,
                     sign=sign,
-                    labelled=self.config.labelled,
                     alpha=self.alpha,
                 )
 

@@ -13,6 +13,7 @@ from fairgap.measure.contrasts import reference_group
 from fairgap.measure.counts import OUTCOMES, Counts, Tally, counts_of, tally
 from fairgap.measure.curves import Curve, group_curves
 from fairgap.measure.strata import check_strata
+from fairgap.measure.thresholds import sweep_grid
 from fairgap.mitigate.calibrators import calibrated_scores, calibrators_table
 from fairgap.names import CALIBRATED, CONSTRAINED
 from fairgap.pockets.declared import declared_rules
@@ -44,6 +45,9 @@ class Study(Stages):
         if self.config.labelled:
             searched = len(people) * (1 - self.config.split.test_share)
             check_size(len(features), int(searched), pockets.depth)
+        if self.config.scored and self.config.thresholds.step is not None:
+            scores = np.array([0.0, 1.0]) if people.score is None else people.score
+            sweep_grid(self.config.thresholds, scores, None)
         data = self.config.data
         if isinstance(data, UserTable) and data.probabilities and not self._in_unit_range:
             raise InputError("Probabilities lie from 0 to 1 and are selected when higher.")
