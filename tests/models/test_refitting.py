@@ -17,7 +17,7 @@ def test_a_refit_is_scikit_learns_fit_on_the_same_rows(seed, c, weighted):
     weight = random.exponential(size=160) if weighted else None
     model = LogisticRegression(C=c, solver="newton-cholesky", tol=1e-12)
     start = np.append(model.fit(matrix, label).coef_, model.intercept_)
-    line = refit(start, c, matrix[:160], label[:160], weight)
+    line = refit(start, 1 / c, matrix[:160], label[:160], weight)
     expected = model.fit(matrix[:160], label[:160], weight).predict_proba(matrix)[:, 1]
     assert logistic_scores(line, matrix) == pytest.approx(expected, abs=1e-7)
 
@@ -27,9 +27,10 @@ def test_a_start_too_far_off_is_given_up():
     assert refit(np.array([0.0, 900.0]), 1.0, matrix, label, None) is None
 
 
-def test_out_of_fold_scores_are_those_of_the_general_route():
+@pytest.mark.parametrize("penalty", [[], ["model.params.C=0.0001"]])
+def test_out_of_fold_scores_are_those_of_the_general_route(penalty):
     quick, general = (
-        Study(load_config(*more)).scores for more in ([], ["model.params.max_iter=100"])
+        Study(load_config(*penalty, *more)).scores for more in ([], ["model.params.max_iter=100"])
     )
     for name in ("baseline", "kamiran_calders"):
         assert quick[name] == pytest.approx(general[name], abs=1e-6)

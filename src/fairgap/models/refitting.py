@@ -14,9 +14,15 @@ _MOST_STEPS = 12
 _CONVERGED = 1e-10  # the fall in the loss that one more step promises
 
 
-def can_refit(settings: ModelSettings) -> bool:
-    """Whether the model is the plain L2-penalised one that `refit` solves."""
-    return settings.is_logistic and set(settings.params) <= {"C"}
+def plain_penalty(settings: ModelSettings) -> float | None:
+    """The L2 penalty's strength, if the model is the plain one that `refit` solves.
+
+    scikit-learn calls it 1 / C, and from version 1.10 alpha.
+    """
+    params = settings.params
+    if not settings.is_logistic or not set(params) <= {"C", "alpha"}:
+        return None
+    return float(1 / params["C"] if "C" in params else params.get("alpha", 1))
 
 
 def logistic_scores(line: Array, matrix: Array) -> Array:
@@ -26,10 +32,10 @@ def logistic_scores(line: Array, matrix: Array) -> Array:
 
 
 def refit(
-    start: Array, c: float, matrix: Array, label: Array, weight: Array | None
+    start: Array, strength: float, matrix: Array, label: Array, weight: Array | None
 ) -> Array | None:
-    """Minimise sum(weight x log-loss) + |coefficients|² / 2C. None if it does not converge."""
-    line, penalty = start.copy(), np.append(np.full(len(start) - 1, 1 / c), 0)
+    """Minimise sum(weight x log-loss) + strength x |coefficients|² / 2; None if that fails."""
+    line, penalty = start.copy(), np.append(np.full(len(start) - 1, strength), 0)
     hessian = np.empty((len(line), len(line)))
     for _ in range(_MOST_STEPS):
         chance = logistic_scores(line, matrix)

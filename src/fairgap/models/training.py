@@ -14,7 +14,7 @@ from fairgap.errors import InputError, TooThinError
 from fairgap.models.constrained import fit_constrained
 from fairgap.models.encoding import Encoder, fit_encoder
 from fairgap.models.estimators import build_estimator, positive_score
-from fairgap.models.refitting import can_refit, logistic_scores, refit
+from fairgap.models.refitting import logistic_scores, plain_penalty, refit
 from fairgap.models.weights import BALANCERS, fit_weighted, resample
 from fairgap.names import CONSTRAINED
 from fairgap.seeds import stream
@@ -90,8 +90,8 @@ def train_model(approach: str, train: People, fold: Array, config: Config) -> Mo
 
     def held_out_scores(whole: Any, held: Array) -> Array:
         others = examples(~held)
-        if can_refit(settings):
-            line = refit(np.append(whole.coef_, whole.intercept_), whole.C, *others)
+        if strength := plain_penalty(settings):
+            line = refit(np.append(whole.coef_, whole.intercept_), strength, *others)
             if line is not None:
                 return logistic_scores(line, _rows(matrix, held))
         return positive_score(_fit(config, *others), _rows(matrix, held))
