@@ -30,7 +30,7 @@ def keyword_settings(keywords: Mapping[str, Any], others: Iterable[str]) -> dict
         raise InputError("A threshold, top share or direction applies to scores, not decisions.")
     if "score" in given and "decision" not in given and not rules and _CUT_OFFS.isdisjoint(others):
         raise InputError(
-            "Say which scores are selected: give a threshold (a number, or median) or a top share."
+            "Say which scores are selected: give --threshold (a number, or median) or --top."
         )
     if isinstance(given.get("reference"), str | int):
         groups = given.get("groups", [])

@@ -97,8 +97,9 @@ class UserTable(Section):
             raise ValueError("name at least one group column.")
         if self.score is None and self.decision is None and not (self.features and self.label):
             raise ValueError(
-                "say what to audit: a score column, a decision column, or features and a label "
-                "to train a model on."
+                "say what to audit: --score with --threshold, --decision, or --features with "
+                "--label to train a model. To compare the rates of an outcome, give it as "
+                "--decision."
             )
         grouping = [*self.groups, *filter(None, [self.within])]
         for name in (*self.bands, *self.merge):

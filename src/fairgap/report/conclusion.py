@@ -222,7 +222,8 @@ def _alike(usable: list[Row], base: Row, config: Config) -> str:
         return [r for r in rows if column in r and r[f"{column}_low"] <= 0 <= r[f"{column}_high"]]
 
     def tell(rows: list[Row], other: str, figure: str) -> str:
-        return f"The data cannot tell {_names(rows)} apart from the {other} in {figure}."
+        names = "any of the approaches" if len(rows) == len(usable) > 3 else _names(rows)
+        return f"The data cannot tell {names} apart from the {other} in {figure}."
 
     in_cost = undecided("price", [row for row in usable if row["approach"] != SINGLE])
     in_gap = [] if base["degenerate"] else undecided(f"{config.criterion}_change", usable)

@@ -79,6 +79,8 @@ def _findings(content: Content) -> Iterator[Block]:
                 for gap in content.audited("gaps")
             ],
             labels=3,
+            note=f"The tolerance is {points(config.audit.tolerance)} points. Demographic parity "
+            f"also needs the lowest rate to be {config.audit.min_ratio:g} of the highest.",
         )
     said = reversals(content)
     for attribute in content.attributes:
