@@ -7,13 +7,13 @@
 
 from snakemake.utils import min_version
 
-from fairgap.pipeline.opening import open_session
+from fairgap.pipeline.opening import open_execution
 
 min_version("9.27")
 
-session = open_session(workflow, config)
+execution = open_execution(workflow, config)
 
-if session.is_sweep:
+if execution.is_sweep:
 
     include: "workflow/rules/sweep.smk"
 
@@ -29,16 +29,16 @@ include: "workflow/rules/conclude.smk"
 rule all:
     default_target: True
     input:
-        session.targets,
+        execution.targets,
 
 
 onstart:
-    session.begin()
+    execution.begin()
 
 
 onsuccess:
-    session.end()
+    execution.end()
 
 
 onerror:
-    session.end()
+    execution.end()

@@ -74,9 +74,10 @@ def test_a_model_that_did_not_converge_is_noted():
     assert "did not converge" in note
 
 
-def test_one_row_is_not_decided_by_chance_without_an_id():
+def test_rows_decided_one_at_a_time_do_not_share_a_draw():
     policy = fairgap.fit_policy(LOANS, groups="sex", label="repaid", score="score")
-    one = LOANS[policy.probability(LOANS).between(0, 1, "neither")].head(1)
-    with pytest.raises(fairgap.InputError, match="id column"):
-        policy.decide(one)
-    assert policy.decide(one, id="id").equals(policy.decide(LOANS, id="id")[one.index])
+    chance = policy.probability(LOANS)
+    drawn = chance[chance.between(0.05, 0.95)].index[0]
+    alike = LOANS.loc[[drawn] * 300].assign(id=range(300))
+    decided = [policy.decide(alike.iloc[[row]]).item() for row in range(300)]
+    assert sum(decided) / 300 == pytest.approx(chance[drawn], abs=0.1)

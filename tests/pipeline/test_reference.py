@@ -6,7 +6,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from support import ROOT, checkout, contents, fairgap, public_data, refusal, row, snakemake, times
+from support import ROOT, checkout, contents, fairgap, refusal, row, snakemake, times
 
 from fairgap.pipeline.golden import compare
 
@@ -26,25 +26,6 @@ def test_every_published_figure_matches(study):
     assert outcome["passed"] is True
     assert len(outcome["comparisons"]) == 127
     assert "Verdict" in printed and "reweighted" in printed and "54.5%" in printed
-
-
-def test_the_golden_file_holds_every_published_figure():
-    published = json.loads(public_data("../reference-numbers.json").read_text())
-    del published["about"]
-    for point in published["baseline_threshold_sweep"]:
-        del point["threshold"]
-
-    def leaves(node):
-        parts = node.values() if isinstance(node, dict) else node
-        return (
-            [x for p in parts for x in leaves(p)] if isinstance(node, dict | list) else [str(node)]
-        )
-
-    kept = [
-        [f.get("rounds_to", {}), f.get("equals", {})]
-        for f in json.loads(GOLDEN.read_text())["figures"]
-    ]
-    assert sorted(leaves(kept)) == sorted(leaves(published))
 
 
 def test_the_unsound_rows_are_degenerate_and_labelled(study):

@@ -8,20 +8,20 @@ localrules:
 rule record_run:
     """The resolved settings, package versions and input hash."""
     output:
-        config=session.file("config.yaml"),
-        provenance=session.file("provenance.json"),
-        done=session.stamp("record_run"),
+        config=execution.file("config.yaml"),
+        provenance=execution.file("provenance.json"),
+        done=execution.stamp("record_run"),
     log:
-        session.log("record_run"),
+        execution.log("record_run"),
     params:
-        **session.params("record_run"),
+        **execution.params("record_run"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
-RESULTS = {**session.result_tables, "provenance": rules.record_run.output.provenance}
+RESULTS = {**execution.result_tables, "provenance": rules.record_run.output.provenance}
 
-if session.request.golden:
+if execution.request.golden:
 
     localrules:
         compare_golden,
@@ -31,14 +31,14 @@ if session.request.golden:
         input:
             **RESULTS,
         output:
-            golden=session.file("golden.json"),
-            done=session.stamp("compare_golden"),
+            golden=execution.file("golden.json"),
+            done=execution.stamp("compare_golden"),
         log:
-            session.log("compare_golden"),
+            execution.log("compare_golden"),
         params:
-            **session.params("compare_golden"),
+            **execution.params("compare_golden"),
         run:
-            session.execute(rule, input, output, log)
+            execution.execute(rule, input, output, log)
 
     RESULTS["golden"] = rules.compare_golden.output.golden
 
@@ -48,14 +48,14 @@ rule draw_figures:
     input:
         **RESULTS,
     output:
-        made=session.made("draw_figures"),
-        done=session.stamp("draw_figures"),
+        made=execution.made("draw_figures"),
+        done=execution.stamp("draw_figures"),
     log:
-        session.log("draw_figures"),
+        execution.log("draw_figures"),
     params:
-        **session.params("draw_figures"),
+        **execution.params("draw_figures"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule write_report:
@@ -64,15 +64,15 @@ rule write_report:
         **RESULTS,
         figures=rules.draw_figures.output.done,
     output:
-        page=report(session.file("report.html"), category="Report"),
-        text=session.file("summary.txt"),
-        done=session.stamp("write_report"),
+        page=report(execution.file("report.html"), category="Report"),
+        text=execution.file("summary.txt"),
+        done=execution.stamp("write_report"),
     log:
-        session.log("write_report"),
+        execution.log("write_report"),
     params:
-        **session.params("write_report"),
+        **execution.params("write_report"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule check_results:
@@ -81,10 +81,10 @@ rule check_results:
         **RESULTS,
         page=rules.write_report.output.page,
     output:
-        done=session.stamp("check_results"),
+        done=execution.stamp("check_results"),
     log:
-        session.log("check_results"),
+        execution.log("check_results"),
     params:
-        **session.params("check_results"),
+        **execution.params("check_results"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)

@@ -1,16 +1,16 @@
 rule prepare_data:
     """Generate the population, or read and clean the user's table."""
     output:
-        people=session.file("data.parquet"),
-        done=session.stamp("prepare_data"),
+        people=execution.file("data.parquet"),
+        done=execution.stamp("prepare_data"),
     log:
-        session.log("prepare_data"),
+        execution.log("prepare_data"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("prepare_data"),
+        **execution.params("prepare_data"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule split_rows:
@@ -18,16 +18,16 @@ rule split_rows:
     input:
         people=rules.prepare_data.output.people,
     output:
-        **session.tables("split", "parts", "composition"),
-        done=session.stamp("split_rows"),
+        **execution.tables("split", "parts", "composition"),
+        done=execution.stamp("split_rows"),
     log:
-        session.log("split_rows"),
+        execution.log("split_rows"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("split_rows"),
+        **execution.params("split_rows"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule train_model:
@@ -36,16 +36,16 @@ rule train_model:
         people=rules.prepare_data.output.people,
         split=rules.split_rows.output.split,
     output:
-        model=session.file("models/{model}.pickle"),
-        done=session.stamp("train_model", "-{model}"),
+        model=execution.file("models/{model}.pickle"),
+        done=execution.stamp("train_model", "-{model}"),
     log:
-        session.log("train_model-{model}"),
+        execution.log("train_model-{model}"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("train_model"),
+        **execution.params("train_model"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule score_rows:
@@ -53,18 +53,18 @@ rule score_rows:
     input:
         people=rules.prepare_data.output.people,
         split=rules.split_rows.output.split,
-        models=expand(rules.train_model.output.model, model=session.config.models),
+        models=expand(rules.train_model.output.model, model=execution.config.models),
     output:
-        **session.tables("scores", "coefficients"),
-        done=session.stamp("score_rows"),
+        **execution.tables("scores", "coefficients"),
+        done=execution.stamp("score_rows"),
     log:
-        session.log("score_rows"),
+        execution.log("score_rows"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("score_rows"),
+        **execution.params("score_rows"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule fit_policies:
@@ -74,33 +74,33 @@ rule fit_policies:
         split=rules.split_rows.output.split,
         scores=rules.score_rows.output.scores,
     output:
-        **session.tables("cut_offs", "calibrators"),
-        made=session.made("fit_policies"),
-        done=session.stamp("fit_policies"),
+        **execution.tables("cut_offs", "calibrators"),
+        made=execution.made("fit_policies"),
+        done=execution.stamp("fit_policies"),
     log:
-        session.log("fit_policies"),
+        execution.log("fit_policies"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("fit_policies"),
+        **execution.params("fit_policies"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule integrate_truth:
     """Each rule's true counts, where the population is known."""
     input:
         people=rules.prepare_data.output.people,
-        models=expand(rules.train_model.output.model, model=session.config.models),
+        models=expand(rules.train_model.output.model, model=execution.config.models),
         policies=rules.fit_policies.output.cut_offs,
     output:
-        **session.tables("truth"),
-        done=session.stamp("integrate_truth"),
+        **execution.tables("truth"),
+        done=execution.stamp("integrate_truth"),
     log:
-        session.log("integrate_truth"),
+        execution.log("integrate_truth"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("integrate_truth"),
+        **execution.params("integrate_truth"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)

@@ -12,20 +12,20 @@ rule measure_groups:
     input:
         **DECISIONS,
         truth=rules.integrate_truth.output.truth,
-        models=expand(rules.train_model.output.model, model=session.config.models),
+        models=expand(rules.train_model.output.model, model=execution.config.models),
     output:
-        **session.tables(
+        **execution.tables(
             "counts", "totals", "rates", "gaps", "ratios", "contrasts", "strata", "notes"
         ),
-        done=session.stamp("measure_groups"),
+        done=execution.stamp("measure_groups"),
     log:
-        session.log("measure_groups"),
+        execution.log("measure_groups"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("measure_groups"),
+        **execution.params("measure_groups"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule measure_scores:
@@ -34,16 +34,16 @@ rule measure_scores:
         **DECISIONS,
         calibrators=rules.fit_policies.output.calibrators,
     output:
-        **session.tables("score_metrics", "calibration", "calibration_tests"),
-        done=session.stamp("measure_scores"),
+        **execution.tables("score_metrics", "calibration", "calibration_tests"),
+        done=execution.stamp("measure_scores"),
     log:
-        session.log("measure_scores"),
+        execution.log("measure_scores"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("measure_scores"),
+        **execution.params("measure_scores"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule sweep_thresholds:
@@ -51,16 +51,16 @@ rule sweep_thresholds:
     input:
         **DECISIONS,
     output:
-        **session.tables("thresholds", "curve"),
-        done=session.stamp("sweep_thresholds"),
+        **execution.tables("thresholds", "curve"),
+        done=execution.stamp("sweep_thresholds"),
     log:
-        session.log("sweep_thresholds"),
+        execution.log("sweep_thresholds"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("sweep_thresholds"),
+        **execution.params("sweep_thresholds"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule bootstrap_rates:
@@ -68,16 +68,16 @@ rule bootstrap_rates:
     input:
         **DECISIONS,
     output:
-        **session.tables("bootstrap"),
-        done=session.stamp("bootstrap_rates"),
+        **execution.tables("bootstrap"),
+        done=execution.stamp("bootstrap_rates"),
     log:
-        session.log("bootstrap_rates"),
+        execution.log("bootstrap_rates"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("bootstrap_rates"),
+        **execution.params("bootstrap_rates"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule compare_mitigations:
@@ -86,16 +86,16 @@ rule compare_mitigations:
         **DECISIONS,
         truth=rules.integrate_truth.output.truth,
     output:
-        **session.tables("mitigations"),
-        done=session.stamp("compare_mitigations"),
+        **execution.tables("mitigations"),
+        done=execution.stamp("compare_mitigations"),
     log:
-        session.log("compare_mitigations"),
+        execution.log("compare_mitigations"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("compare_mitigations"),
+        **execution.params("compare_mitigations"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule trace_frontier:
@@ -103,16 +103,16 @@ rule trace_frontier:
     input:
         **DECISIONS,
     output:
-        **session.tables("frontier"),
-        done=session.stamp("trace_frontier"),
+        **execution.tables("frontier"),
+        done=execution.stamp("trace_frontier"),
     log:
-        session.log("trace_frontier"),
+        execution.log("trace_frontier"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("trace_frontier"),
+        **execution.params("trace_frontier"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule find_pockets:
@@ -120,7 +120,7 @@ rule find_pockets:
     input:
         **DECISIONS,
     output:
-        **session.tables(
+        **execution.tables(
             "pockets",
             "pocket_search",
             "declared_pockets",
@@ -128,12 +128,12 @@ rule find_pockets:
             "declared_map",
             "confident_errors",
         ),
-        done=session.stamp("find_pockets"),
+        done=execution.stamp("find_pockets"),
     log:
-        session.log("find_pockets"),
+        execution.log("find_pockets"),
     resources:
-        **session.resources,
+        **execution.resources,
     params:
-        **session.params("find_pockets"),
+        **execution.params("find_pockets"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)

@@ -9,28 +9,28 @@ localrules:
 rule run_batch:
     """Compute some cells in one process, and keep their result tables."""
     output:
-        cells=session.path("batches/{batch}/cells.json"),
+        cells=execution.path("batches/{batch}/cells.json"),
     log:
-        session.path("batches/{batch}/batch.log"),
+        execution.path("batches/{batch}/batch.log"),
     resources:
-        **session.resources,
+        **execution.resources,
     run:
-        session.execute_batch(wildcards.batch, log)
+        execution.execute_batch(wildcards.batch, log)
 
 
 rule collect_cells:
     """Gather the tables of all cells, from old batches and new."""
     input:
-        batches=expand(rules.run_batch.output.cells, batch=session.batches),
+        batches=expand(rules.run_batch.output.cells, batch=execution.batches),
     output:
-        **session.tables("cells", *SWEPT_TABLES),
-        done=session.stamp("collect_cells"),
+        **execution.tables("cells", *SWEPT_TABLES),
+        done=execution.stamp("collect_cells"),
     log:
-        session.log("collect_cells"),
+        execution.log("collect_cells"),
     params:
-        **session.params("collect_cells"),
+        **execution.params("collect_cells"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)
 
 
 rule summarise_sweep:
@@ -38,11 +38,11 @@ rule summarise_sweep:
     input:
         **rules.collect_cells.output,
     output:
-        **session.tables("summary", "planning"),
-        done=session.stamp("summarise_sweep"),
+        **execution.tables("summary", "planning"),
+        done=execution.stamp("summarise_sweep"),
     log:
-        session.log("summarise_sweep"),
+        execution.log("summarise_sweep"),
     params:
-        **session.params("summarise_sweep"),
+        **execution.params("summarise_sweep"),
     run:
-        session.execute(rule, input, output, log)
+        execution.execute(rule, input, output, log)

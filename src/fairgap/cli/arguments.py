@@ -49,7 +49,7 @@ def _cores(text: str) -> int:
     return (os.cpu_count() or 1) if text == "all" else int(text)
 
 
-def _execution() -> argparse.ArgumentParser:
+def _running() -> argparse.ArgumentParser:
     """The flags that change where and how a run happens, but not its results."""
     parser = _Parser(add_help=False, allow_abbrev=False)
     add = parser.add_argument_group("running").add_argument
@@ -119,8 +119,8 @@ def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentP
         )
         return added
 
-    run = command("run", "run the study, an experiment or a sweep", parents=[_execution()])
-    audit = command("audit", "audit a table of your own", parents=[_execution()])
+    run = command("run", "run the study, an experiment or a sweep", parents=[_running()])
+    audit = command("audit", "audit a table of your own", parents=[_running()])
     audit.add_argument("path", metavar="FILE", help="CSV, TSV, parquet or xlsx")
     _audit_flags(audit)
     for each in (run, audit):
@@ -158,5 +158,5 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     arguments = command.parse_intermixed_args(own[1:])
     arguments.command, arguments.snakemake = own[0], list(words[cut + 1 :])
     if own[0] == "audit":
-        arguments.typed = shlex.join(["fairgap", *_execution().parse_known_args(own)[1]])
+        arguments.typed = shlex.join(["fairgap", *_running().parse_known_args(own)[1]])
     return arguments

@@ -10,8 +10,8 @@ from fairgap.config.experiments import save_experiment
 from fairgap.config.keywords import SETTING_OF, keyword_settings
 from fairgap.config.request import build_request
 from fairgap.errors import InputError
+from fairgap.pipeline.execution import Execution
 from fairgap.pipeline.launch import launch
-from fairgap.pipeline.session import Session
 
 
 def _start(arguments: Namespace, flags: dict[str, Any], typed: str | None) -> None:
@@ -22,13 +22,13 @@ def _start(arguments: Namespace, flags: dict[str, Any], typed: str | None) -> No
         extra = ["--profile", str(BUNDLE / "profiles" / "slurm"), *extra]
     request = build_request(arguments.overrides, BUNDLE / "config", flags, typed)
     if arguments.save is not None:
-        trial = Session(request, inside=True)
+        trial = Execution(request, inside=True)
         trial.check()
         path = save_experiment(arguments.save, arguments.overrides, flags, trial.config.sweep.over)
         request = build_request([f"experiment={arguments.save}"], BUNDLE / "config")
         print(f"Saved {path}. To run it again: {request.command}\n")
-    session = Session(request, arguments.out, inside=True)
-    launch(session, arguments.cores, extra, arguments.verbose or bool(arguments.snakemake))
+    execution = Execution(request, arguments.out, inside=True)
+    launch(execution, arguments.cores, extra, arguments.verbose or bool(arguments.snakemake))
 
 
 def _run(arguments: Namespace) -> None:

@@ -136,11 +136,6 @@ class Policy(Section):
         """Chances and decisions as floats, NaN for rows with no score."""
         score = cells.numbers(self.score) * self._sign
         chance = self._chance(cells, score)
-        if id is None and len(chance) == 1 and 0 < chance[0] < 1:
-            raise InputError(
-                "This row is decided by chance, and alone it would get the same draw as everyone "
-                "else with its score. Name an id column."
-            )
         return chance, np.where(np.isnan(chance), np.nan, self._draws(cells, score, id) < chance)
 
     def _chance(self, cells: Cells, score: Array) -> Array:
@@ -170,7 +165,11 @@ class Policy(Section):
 
     def _draws(self, cells: Cells, score: Array, id: str | None) -> Array:
         """A uniform number for each row, from its id, or else from its position and score."""
-        if id is None:
+        if id is None and len(score) == 1:
+            # Every lone row has position 0, so all else that is known of it has to tell it apart.
+            known = [*cells.frame.index, *cells.whole_rows.get(0, cells.frame.iloc[0])]
+            identity = pd.util.hash_array(np.array(["\t".join(map(str, known))], object))
+        elif id is None:
             rounded = np.nan_to_num(np.clip(score, -1e38, 1e38)).astype(np.float32)
             identity = np.arange(len(score), dtype=np.uint64) << 32 | rounded.view(np.uint32)
         else:

@@ -11,20 +11,20 @@ from pathlib import Path
 
 from fairgap.bundle import BUNDLE
 from fairgap.errors import DISK_FULL, CheckFailedError, InputError, WorkflowFailedError
+from fairgap.pipeline.execution import REQUEST, SNAKEMAKE_LOG, Execution
 from fairgap.pipeline.folder import REPORT
-from fairgap.pipeline.session import REQUEST, SNAKEMAKE_LOG, Session
 from fairgap.writing import write_text
 
 _NEARLY_FULL = 1 << 20
 
 
 @contextmanager
-def _output_to(log: Path, session: Session) -> Iterator[None]:
+def _output_to(log: Path, execution: Execution) -> Iterator[None]:
     """Send all that this process and its children print to a file, except for progress."""
     log.parent.mkdir(exist_ok=True)
     sys.stdout.flush()
     saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
-    session.progress.stream = os.fdopen(os.dup(2), "w")
+    execution.progress.stream = os.fdopen(os.dup(2), "w")
     with log.open("wb") as file:
         for descriptor in saved:
             os.dup2(file.fileno(), descriptor)
@@ -52,15 +52,15 @@ def _snakemake(arguments: list[str]) -> bool:
     return True
 
 
-def launch(session: Session, cores: int, extra: Sequence[str], verbose: bool) -> None:
-    """Run the workflow in the session's folder, and print its summary."""
-    session.check()
-    folder = session.folder
+def launch(execution: Execution, cores: int, extra: Sequence[str], verbose: bool) -> None:
+    """Run the workflow in the execution's folder, and print its summary."""
+    execution.check()
+    folder = execution.folder
     folder.require_free([REPORT, SNAKEMAKE_LOG, "config.yaml", "data.parquet"])
     folder.lock()
     folder.claim([SNAKEMAKE_LOG])
-    write_text(folder.path / REQUEST, json.dumps(asdict(session.request)))
-    Session.handed_over = session
+    write_text(folder.path / REQUEST, json.dumps(asdict(execution.request)))
+    Execution.handed_over = execution
     arguments = [
         *("--snakefile", str(BUNDLE / "Snakefile"), "--directory", str(folder.path)),
         *("--workflow-profile", str(BUNDLE / "profiles" / "default")),
@@ -68,16 +68,16 @@ def launch(session: Session, cores: int, extra: Sequence[str], verbose: bool) ->
         *extra,
     ]
     log = folder.path / SNAKEMAKE_LOG
-    with nullcontext() if verbose else _output_to(log, session):
+    with nullcontext() if verbose else _output_to(log, execution):
         try:
             succeeded = _snakemake(arguments)
         finally:
-            session.progress.stop()
-    failure = session.failures[0] if session.failures else None
+            execution.progress.stop()
+    failure = execution.failures[0] if execution.failures else None
     # Arguments for Snakemake may ask for a dry run or a graph, and then no summary is due.
-    done = succeeded and session.finished and (session.began or not extra)
+    done = succeeded and execution.finished and (execution.began or not extra)
     if done or isinstance(failure, CheckFailedError):
-        print(session.summary())
+        print(execution.summary())
     if failure is not None:
         raise failure
     if not succeeded:

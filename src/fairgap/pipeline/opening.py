@@ -8,23 +8,23 @@ from typing import Any
 
 from fairgap.config.request import Request, build_request
 from fairgap.errors import InputError
-from fairgap.pipeline.session import REQUEST, Session, for_snakemake
+from fairgap.pipeline.execution import REQUEST, Execution, for_snakemake
 
 
-def open_session(workflow: Any, config: Mapping[str, Any]) -> Session:
-    """The session that Snakemake's `--config` asks for."""
+def open_execution(workflow: Any, config: Mapping[str, Any]) -> Execution:
+    """The execution that Snakemake's `--config` asks for."""
     try:
-        session = Session.handed_over or _from_config(Path(workflow.basedir), config)
+        execution = Execution.handed_over or _from_config(Path(workflow.basedir), config)
     except InputError as error:
         raise for_snakemake(error) from None
     cores = workflow.resource_settings.nodes or workflow.resource_settings.cores
-    session.cores = min(cores or 1, 64)
-    return session
+    execution.cores = min(cores or 1, 64)
+    return execution
 
 
-def _from_config(base: Path, config: Mapping[str, Any]) -> Session:
+def _from_config(base: Path, config: Mapping[str, Any]) -> Execution:
     if "request" in config:
-        return Session(Request(**json.loads(Path(REQUEST).read_bytes())), Path.cwd(), inside=True)
+        return Execution(Request(**json.loads(Path(REQUEST).read_bytes())), Path.cwd(), inside=True)
     if unknown := set(config) - {"experiment", "set"}:
         raise InputError(
             f"Unknown --config key {min(unknown)!r}. The keys are experiment=NAME and "
@@ -36,6 +36,6 @@ def _from_config(base: Path, config: Mapping[str, Any]) -> Session:
         raise InputError(f"Cannot read set={config['set']!r}: {error}.") from None
     if "experiment" in config:
         overrides.insert(0, f"experiment={config['experiment']}")
-    session = Session(build_request(overrides, base / "config"))
-    session.depends_on("record_run")  # Checks every cell, and that the input can be read.
-    return session
+    execution = Execution(build_request(overrides, base / "config"))
+    execution.depends_on("record_run")  # Checks every cell, and that the input can be read.
+    return execution

@@ -33,9 +33,9 @@ _AFTER_GOLDEN = ("compare_golden", "draw_figures", "write_report", "check_result
 _LOADING = threading.Lock()
 
 
-class Session(Run):
+class Execution(Run):
     # The command runs Snakemake in its own process, and hands over what it has checked and read.
-    handed_over: ClassVar["Session | None"] = None
+    handed_over: ClassVar["Execution | None"] = None
 
     def __init__(self, request: Request, out: Path | None = None, inside: bool = False) -> None:
         super().__init__(request, out, inside)
@@ -156,7 +156,7 @@ class Session(Run):
         self.progress.stop()
         with suppress(OSError):
             self.folder.release_unwritten()
-        if self is not Session.handed_over and (self.folder.path / REPORT).exists():
+        if self is not Execution.handed_over and (self.folder.path / REPORT).exists():
             print(self.summary())
 
 
