@@ -37,7 +37,7 @@ def explained() -> Iterator[None]:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise InputError(DISK_FULL) from None
-        if error.errno is None:
+        if error.errno is None or isinstance(error, BrokenPipeError):
             raise
         where = error.filename2 or error.filename or "the results"
         raise InputError(f"Cannot write {where}: {error.strerror}.") from None
