@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable
 from typing import NoReturn
 
 from fairgap.cli.arguments import parse
@@ -33,41 +32,24 @@ def _stop_at_once_on_interrupt() -> None:
     signal.signal(signal.SIGINT, stop)
 
 
-def _status(work: Callable[[], None]) -> int:
-    """Do the work, and turn a failure into its message and exit status."""
-    try:
-        with explained():
-            work()
-    except (CheckFailedError, InputError, WorkflowFailedError) as error:
-        sys.stdout.flush()
-        print(error if isinstance(error, CheckFailedError) else f"Error: {error}", file=sys.stderr)
-        return next(status for kind, status in _STATUS.items() if isinstance(error, kind))
-    except BrokenPipeError:
-        return FAULT  # Whoever was reading has gone, so there is no one to tell.
-    except Exception:
-        traceback.print_exc()
-        return FAULT  # Python's own status would read as a failed gate.
-    return 0
-
-
 def main() -> NoReturn:
     """Run the command line and exit with its status."""
-    local = False
-
-    def work() -> None:
-        nonlocal local
+    try:
         arguments = parse(sys.argv[1:])
-        # Jobs on a cluster outlive this process, so there Snakemake gets to cancel and tidy up.
-        local = not (arguments.snakemake or getattr(arguments, "slurm", False))
-        if local:
+        # Jobs on a cluster outlive this process, so there Snakemake gets to cancel them.
+        if not (arguments.snakemake or getattr(arguments, "slurm", False)):
             _stop_at_once_on_interrupt()
         from fairgap.cli.commands import COMMANDS  # after --help, which should not wait for it
 
-        COMMANDS[arguments.command](arguments)
+        with explained():
+            COMMANDS[arguments.command](arguments)
+    except (CheckFailedError, InputError, WorkflowFailedError) as error:
         sys.stdout.flush()
-
-    status = _status(work)
-    if local:
-        # Snakemake leaves a one-second timer running, and unloading the libraries takes as long.
-        os._exit(status)
-    sys.exit(status)
+        print(error if isinstance(error, CheckFailedError) else f"Error: {error}", file=sys.stderr)
+        sys.exit(next(status for kind, status in _STATUS.items() if isinstance(error, kind)))
+    except BrokenPipeError:
+        os._exit(FAULT)  # Whoever was reading has gone, so there is no one to tell.
+    except Exception:
+        traceback.print_exc()
+        sys.exit(FAULT)  # Python's own status would read as a failed gate.
+    sys.exit(0)

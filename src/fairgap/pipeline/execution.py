@@ -1,5 +1,6 @@
 """A run while Snakemake executes it: the checks before the first job, and each job's frame."""
 
+import gc
 import sys
 import threading
 import time
@@ -158,9 +159,19 @@ class Execution(Run):
             self.folder.release_unwritten()
         if self is not Execution.handed_over and (self.folder.path / REPORT).exists():
             print(self.summary())
+        _hasten_exit()
+
+
+def _hasten_exit() -> None:
+    """Spare Python the wait for the scheduler's last timers, and a last garbage collection."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
+    gc.freeze()
 
 
 def for_snakemake(error: Exception) -> Exception:
+    """The error as Snakemake shows one that is the user's."""
     from snakemake.exceptions import WorkflowError
 
     message: Exception = WorkflowError(str(error))
