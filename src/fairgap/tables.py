@@ -80,8 +80,13 @@ def whole_counts(table: Table) -> Table:
     """With counts as integers, unless weights or chance have split them."""
 
     def shown(name: str, column: Array) -> Array:
-        counts = name in COUNT_COLUMNS and column.dtype.kind == "f"
-        return column.astype(np.int64) if counts and (column % 1 == 0).all() else column
+        if name not in COUNT_COLUMNS or column.dtype.kind != "f":
+            return column
+        # The chances of being selected and not add up to a whole number only to within rounding.
+        nearest = np.rint(column)
+        whole = np.abs(column - nearest) <= 1e-10 * nearest
+        exact = whole.all() and nearest.max(initial=0) < 2**53
+        return nearest.astype(np.int64) if exact else np.where(whole, nearest, column)
 
     return {name: shown(name, column) for name, column in table.items()}
 
