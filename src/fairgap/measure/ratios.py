@@ -6,6 +6,7 @@ import numpy as np
 
 from fairgap.config.schema import AuditSettings
 from fairgap.measure.counts import Counts, Tally
+from fairgap.measure.gaps import extremes
 from fairgap.measure.intervals import ROUNDING, divide, per_pair, rate_limits
 from fairgap.measure.pairs import ratio_to_best
 from fairgap.measure.rates import rates
@@ -21,8 +22,8 @@ def _reading(
     value, events, people, size = (part[:, 0] for part in rates(tally, ["selection_rate"]))
     rate = np.where(included, value, np.nan)
     defined = ~np.isnan(rate)
-    best = np.arange(len(rate))[:, None], np.nan_to_num(rate, nan=-1).argmax(axis=1)[:, None]
-    comparable = defined & (defined.sum(axis=1, keepdims=True) > 1)
+    best = np.arange(len(rate))[:, None], extremes(rate)[0][:, None]
+    comparable = defined & (best[1] >= 0)
     ratio = np.where(comparable, divide(events * people[best], people * events[best]), np.nan)
     on_edge = np.abs(ratio - float(FOUR_FIFTHS)) < ROUNDING
     below = (ratio < float(FOUR_FIFTHS)) & ~on_edge
