@@ -15,14 +15,15 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow examples/Snakefile
 	$(BIN)/snakemake --lint
 	$(BIN)/snakemake --lint --config experiment=seeds
 
 format: .venv/installed-dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
-	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt Snakefile workflow
+	$(BIN)/python scripts/reference.py
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt Snakefile workflow examples/Snakefile
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.peers

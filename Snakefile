@@ -1,44 +1,46 @@
 # fairgap: audit how a classifier treats groups of people.
 #
-# Every path is in the run's folder, results/NAME/. With no settings, NAME is `reference`.
+# Every path is in the run's folder: `out`, or results/NAME/. With no settings, NAME is `reference`.
 #
 #     snakemake --cores 4
+#     snakemake --cores 4 results/reference/figures/thresholds.png
 #     snakemake --cores 4 --config experiment=NAME set="seed=7 data.n=20000"
+#     snakemake --cores 4 --configfile settings.yaml
 
 from snakemake.utils import min_version
 
-from fairgap.pipeline.opening import open_execution
+from fairgap.pipeline.wiring import open_workflow
 
 min_version("9.27")
 
-execution = open_execution(workflow, config)
+wiring = open_workflow(workflow, config)
 
-if execution.is_sweep:
+
+# The first rule, and so the default target unless a workflow that imports it has its own.
+rule all:
+    input:
+        wiring.targets,
+
+
+include: "workflow/rules/steps.smk"
+
+
+if wiring.execution.sweep:
 
     include: "workflow/rules/sweep.smk"
 
 else:
 
-    include: "workflow/rules/fit.smk"
-    include: "workflow/rules/measure.smk"
-
-
-include: "workflow/rules/conclude.smk"
-
-
-rule all:
-    default_target: True
-    input:
-        execution.targets,
+    include: "workflow/rules/policies.smk"
 
 
 onstart:
-    execution.begin()
+    wiring.execution.begin()
 
 
 onsuccess:
-    execution.end()
+    wiring.end()
 
 
 onerror:
-    execution.end()
+    wiring.end()

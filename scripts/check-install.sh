@@ -28,5 +28,7 @@ grep -q '"passed": true' <(head -n 2 results/reference/golden.json)
 env/bin/fairgap audit "$project/examples/loans.csv" --group sex --label repaid \
     --score score --threshold 600 --out audit >audit.txt
 env/bin/fairgap run seed=1,2 --out sweep >sweep.txt
-test -s audit/report.html -a -s sweep/report.html
+cp -r "$project/examples" .
+env/bin/snakemake --snakefile examples/Snakefile --cores 2 --force-use-threads 2>modules.txt
+test -s audit/report.html -a -s sweep/report.html -a -s results/splits/report.html
 echo "$(env/bin/python --version), from $1${2:+ with the $2 dependencies}: the golden check passes."

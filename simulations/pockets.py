@@ -17,8 +17,8 @@ import pandas as pd
 from fairgap import find_pockets
 from fairgap.config.composing import load_config
 from fairgap.seeds import stream
-from fairgap.study.pockets import pocket_tables
-from fairgap.study.study import Study
+from fairgap.steps import TABLES
+from fairgap.steps.graph import Computation
 from fairgap.tables import Table
 
 ROWS, BACKGROUND, RAISED = 20_000, 0.08, 0.30
@@ -153,7 +153,7 @@ NOISES: dict[str, Callable[[int], bool]] = {
 def reference_pockets(rows: int, seed: int) -> Table:
     """The pipeline's pockets on the reference population. Mitigations play no part in them."""
     config = load_config(f"data.n={rows}", "mitigate.approaches=[]")
-    return pocket_tables(Study(config.model_copy(update={"seed": seed})))["pockets"]
+    return Computation(config.model_copy(update={"seed": seed}))[TABLES["pockets"]]
 
 
 def has_hidden_rule(pockets: Table) -> bool:

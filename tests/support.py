@@ -10,6 +10,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from fairgap.pipeline.finished import Finished, origin
+from fairgap.pipeline.golden import compare
+
 ROOT = Path(__file__).resolve().parents[1]
 
 
@@ -34,8 +37,8 @@ def fairgap(*words, cwd, status=0, **options):
     return run_program([sys.executable, "-m", "fairgap", *words], cwd, status, **options)
 
 
-def snakemake(*words, cwd, status=0):
-    return run_program([sys.executable, "-m", "snakemake", *words], cwd, status)
+def snakemake(*words, cwd, status=0, **options):
+    return run_program([sys.executable, "-m", "snakemake", *words], cwd, status, **options)
 
 
 def run_program(command, cwd, status=0, timeout=600, **options):
@@ -59,6 +62,25 @@ def checkout(folder):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "Snakefile", folder)
     return folder
+
+
+def scratch_copy(folder):
+    """A checkout with its own source to edit. Returns the options that make a program run it."""
+    shutil.copytree(ROOT / "src", checkout(folder) / "src")
+    return {"cwd": folder, "env": {**os.environ, "PYTHONPATH": str(folder / "src")}}
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text, f"{path} has no {old!r}"
+    path.write_text(text.replace(old, new, 1))
+
+
+def compared(golden, folder):
+    """A folder's tables against a golden file."""
+    run = Finished.open(folder)
+    files = {path.stem: path for path in folder.glob("*.parquet")}
+    return compare([golden], files, origin(run.settings, run.provenance))
 
 
 def result_files(folder):

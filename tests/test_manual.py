@@ -11,7 +11,8 @@ from support import ROOT, checkout, run_program
 
 from fairgap.bundle import BUNDLE
 from fairgap.config.request import build_request
-from fairgap.study.columns import COLUMNS
+from fairgap.steps import TABLES
+from scripts import reference
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 _MOST_CELLS = 50
@@ -35,7 +36,7 @@ def planned_only(words):
     if any(word.startswith("experiment=") and word[11:] not in SHIPPED for word in words):
         return []
     cells = 1
-    for values in build_request(words[2:], BUNDLE / "config").axes.values():
+    for values in build_request(words[2:]).axes.values():
         cells *= len(values)
     return ["--", "--dry-run"] if cells > _MOST_CELLS else []
 
@@ -56,9 +57,13 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def test_the_list_of_tables_follows_their_declarations():
+    assert reference.page() == reference.PAGE.read_text(), "run: make format"
+
+
 def test_every_page_table_and_setting_is_listed():
-    readme, reference = PAGES[0].read_text(), (ROOT / "docs" / "reference.md").read_text()
+    readme, listed = PAGES[0].read_text(), reference.PAGE.read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
     settings = yaml.safe_load((ROOT / "config" / "config.yaml").read_text())
     sections = [name for name in settings if name != "defaults"]
-    assert [name for name in [*COLUMNS, *sections] if f"`{name}`" not in reference] == []
+    assert [name for name in [*TABLES, *sections] if f"`{name}`" not in listed] == []

@@ -4,6 +4,6 @@ scheduler: greedy
 # fairgap locks the run's folder itself, with a lock that ends with its process.
 nolock: true
 rerun-incomplete: true
-# Settings, code and outside data are all in each rule's params.
-rerun-triggers: [mtime, params]
+# fairgap keeps its own record of each rule's settings, code and outside data.
+rerun-triggers: [mtime]
 max-checksum-file-size: 0

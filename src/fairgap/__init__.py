@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from fairgap.bundle import SNAKEFILE
 from fairgap.errors import InputError
 
 if TYPE_CHECKING:
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from fairgap.api.policies import fit_policy
     from fairgap.mitigate.policy import Policy
 
-__all__ = ["Audit", "InputError", "Policy", "audit", "find_pockets", "fit_policy"]
+__all__ = ["SNAKEFILE", "Audit", "InputError", "Policy", "audit", "find_pockets", "fit_policy"]
 
 # Imported on first use, so that `fairgap --help` does not wait for pandas.
 _HOMES = {

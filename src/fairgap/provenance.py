@@ -1,9 +1,17 @@
-"""What a result depends on: hashes of the code and the input, and package versions."""
+"""What a result depends on: hashes of the code and of files, and package versions."""
 
+import ast
 import hashlib
+import os
 import platform
+import re
+import sys
+import sysconfig
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
+from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.metadata import packages_distributions, version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,52 +19,137 @@ from typing import Any
 from fairgap.bundle import PACKAGE
 from fairgap.errors import InputError
 
-_PACKAGES = (
-    "fairgap numpy pandas scipy scikit-learn pyarrow python-calamine matplotlib snakemake "
-    "hydra-core"
-)
+# By the name that each is imported under.
+_PACKAGES = {
+    **{name: name for name in ("fairgap", "numpy", "pandas", "scipy")},
+    "sklearn": "scikit-learn",
+    "pyarrow": "pyarrow",
+    "python_calamine": "python-calamine",
+    **{name: name for name in ("matplotlib", "snakemake")},
+    "hydra": "hydra-core",
+    "fairlearn": "fairlearn",
+}
+_OWN_IMPORT = re.compile(r"^ *from (fairgap[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 @cache
 def versions() -> dict[str, str]:
     """The versions of Python and of the packages that results depend on."""
-    names = [*_PACKAGES.split(), *["fairlearn"] * (find_spec("fairlearn") is not None)]
-    return {"python": platform.python_version(), **{name: version(name) for name in names}}
+    found = {name: version(name) for module, name in _PACKAGES.items() if find_spec(module)}
+    return {"python": platform.python_version(), **found}
 
 
-@cache
-def code_hash(part: str) -> str:
-    """A hash of one subpackage's source, or for "." of the modules at the top."""
-    files = PACKAGE.glob("*.py") if part == "." else (PACKAGE / part).rglob("*.*")
-    found = hashlib.sha256()
-    for path in sorted(path for path in files if path.is_file() and path.suffix != ".pyc"):
-        found.update(path.name.encode() + path.read_bytes())
-    return found.hexdigest()[:16]
-
-
-@cache
-def estimator_hash(name: str) -> str | None:
-    """A hash of the module that defines a classifier from outside scikit-learn."""
-    if name.startswith("sklearn."):
-        return None
-    try:
-        spec = find_spec(name.rpartition(".")[0])
-    except (ImportError, ValueError):
-        return None  # The check of the model says what is wrong with the name.
-    return file_hash(spec.origin) if spec and spec.origin and spec.has_location else None
-
-
-def file_hash(path: str) -> str:
+def file_hash(path: str | Path) -> str:
     """The SHA-256 of a file's content. A name, a size and a date can all stay the same."""
     try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        status = Path(path).stat()
+        return _hash(os.fspath(path), status.st_ino, status.st_size, status.st_ctime_ns)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def provenance(name: str, command: str | None, source: dict[str, str] | None) -> dict[str, Any]:
+@cache
+def _hash(path: str, *state: int) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _hash_of(files: set[Path]) -> str:
+    named = sorted(f"{path.name} {file_hash(path)}" for path in files)
+    return hashlib.sha256(" ".join(named).encode()).hexdigest()[:16]
+
+
+def _file_of(module: str) -> Path:
+    return PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py")
+
+
+@cache
+def _imported_by(file: Path) -> list[Path]:
+    """The modules of fairgap that one of them imports, even inside a function."""
+    found = []
+    for module, names in _OWN_IMPORT.findall(file.read_text("utf-8")):
+        found += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
+    return [path for path in map(_file_of, found) if path.is_file()]
+
+
+@cache
+def code_hash(*modules: str) -> str:
+    """A hash of these modules of fairgap, all that they import, and their packages' templates."""
+    files, waiting = set(), [_file_of(module) for module in modules]
+    while waiting:
+        if (file := waiting.pop()) not in files:
+            files.add(file)
+            waiting += _imported_by(file)
+    for folder in {file.parent for file in files}:
+        files |= {folder / "__init__.py", *folder.glob("templates/*")}
+    return _hash_of(files)
+
+
+@cache
+def package_hash() -> str:
+    """A hash of all of fairgap's code."""
+    return _hash_of({*PACKAGE.rglob("*.py"), *PACKAGE.rglob("templates/*")})
+
+
+def _source_files(package: str) -> list[Path]:
+    """Those of a top-level module or package, found without importing it."""
+    try:
+        spec = find_spec(package)
+    except (ImportError, ValueError):
+        spec = None
+    if spec is None:
+        return []
+    if spec.submodule_search_locations is None:
+        return [Path(spec.origin)] if spec.origin and spec.has_location else []
+    files = (file for top in spec.submodule_search_locations for file in Path(top).rglob("*"))
+    return [f for f in files if f.name.endswith((".py", *EXTENSION_SUFFIXES)) and f.is_file()]
+
+
+def _packages_imported(file: Path) -> Iterator[str]:
+    with suppress(SyntaxError, ValueError):  # compiled, or it cannot be imported either
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                yield node.module.partition(".")[0]
+
+
+@cache
+def outside_code(name: str) -> tuple[str | None, dict[str, str]]:
+    """A hash of the code behind a dotted name, and the versions of the packages that it is in.
+
+    That is its whole top-level package and, if this is not installed, all that it imports. The
+    packages that `versions` lists are left out.
+    """
+    installed = [sysconfig.get_path(kind) for kind in ("purelib", "platlib")]
+    seen = {*_PACKAGES, *sys.stdlib_module_names}
+    packages, files, waiting = [], set(), [re.split("[.:]", name)[0]]
+    while waiting:
+        if (package := waiting.pop()) not in seen:
+            seen.add(package)
+            packages.append(package)
+            for file in _source_files(package):
+                files.add(file)
+                if not any(map(file.is_relative_to, installed)):
+                    waiting += _packages_imported(file)
+    if not files:
+        return None, {}
+    owners = packages_distributions()
+    return _hash_of(files), {d: version(d) for p in sorted(packages) for d in owners.get(p, ())}
+
+
+def provenance(
+    name: str, command: str | None, sources: Sequence[str], estimators: Sequence[str]
+) -> dict[str, Any]:
     """The record of a run. It has no date or host, so the same run gives the same bytes."""
-    parts = [".", *sorted(p.parent.name for p in PACKAGE.glob("*/__init__.py"))]
-    code = hashlib.sha256("".join(map(code_hash, parts)).encode()).hexdigest()[:16]
-    return {"name": name, "command": command, "input": source, "code": code, "versions": versions()}
+    inputs = [{"path": path, "sha256": file_hash(path)} for path in sources]
+    outside = [outside_code(estimator) for estimator in estimators]
+    return {
+        "name": name,
+        "command": command,
+        "input": next(iter(inputs), None),
+        "inputs": inputs,
+        "code": package_hash(),
+        "estimator_code": " ".join(code for code, _ in outside if code) or None,
+        "versions": versions() | {k: v for _, found in outside for k, v in found.items()},
+    }

@@ -10,19 +10,10 @@ from math import prod
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 Table = dict[str, Array]
-
-_TEXT: Any = pd.StringDtype("pyarrow", np.nan)
-
-COUNT_COLUMNS = frozenset(
-    {"tp", "fp", "fn", "tn", "rows", "selected", "unlabelled", "unknown", "unknown_selected"}
-    | {"numerator", "denominator", "people", "errors", "parent_rows", "parent_errors"}
-)
 
 
 def objects(values: Iterable[Any]) -> Array:
@@ -74,34 +65,3 @@ def flags(truth: Array, defined: ArrayLike) -> Array:
     column = truth.astype(object)
     column[~np.broadcast_to(defined, truth.shape)] = None
     return column
-
-
-def whole_counts(table: Table) -> Table:
-    """With counts as integers, unless weights or chance have split them."""
-
-    def shown(name: str, column: Array) -> Array:
-        if name not in COUNT_COLUMNS or column.dtype.kind != "f":
-            return column
-        # The chances of being selected and not add up to a whole number only to within rounding.
-        nearest = np.rint(column)
-        whole = np.abs(column - nearest) <= 1e-10 * nearest
-        exact = whole.all() and nearest.max(initial=0) < 2**53
-        return nearest.astype(np.int64) if exact else np.where(whole, nearest, column)
-
-    return {name: shown(name, column) for name, column in table.items()}
-
-
-def frame(table: Table) -> pd.DataFrame:
-    """The table as users get it."""
-
-    def own(column: Array) -> Any:
-        # Saying that text is text spares pandas most of the time that a small table takes.
-        text = len(column) > 0 and isinstance(column[0], str)
-        return (
-            _TEXT.__from_arrow__(pa.array(column, pa.large_string(), from_pandas=True))
-            if text
-            else column.copy()
-        )
-
-    columns = {name: own(column) for name, column in whole_counts(table).items()}
-    return pd.DataFrame(columns, index=pd.RangeIndex(length(table)), copy=False)

@@ -11,7 +11,7 @@ SCORED = {"groups": ["sex"], "label": "repaid", "score": "score", "threshold": 6
 
 
 def test_given_scores_are_measured_on_every_row_and_nothing_is_fitted(monkeypatch):
-    monkeypatch.setattr("fairgap.study.stages.split_rows", None)
+    monkeypatch.setattr("fairgap.steps.rows.split_rows", None)
     audit = fairgap.audit(LOANS, **SCORED)
     for table in (
         audit.counts,

@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairgap import InputError
-from fairgap.bundle import BUNDLE
 from fairgap.config.composing import load_config, parse_overrides
 from fairgap.config.request import build_request
 from fairgap.models.estimators import build_estimator, check_model
+from fairgap.steps.checking import check_training
 
 
 def request(*overrides):
-    return build_request(overrides, BUNDLE / "config")
+    return build_request(overrides)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def request(*overrides):
 )
 def test_a_wrong_setting_is_named_with_its_choices(override, message):
     with pytest.raises(InputError, match=message):
-        check_model(load_config(override))
+        check_training(load_config(override))
 
 
 def test_any_classifier_can_be_named():

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 from fairgap.api.inputs import read_inputs
-from fairgap.config.checking import table_config
+from fairgap.config.checking import updated
+from fairgap.config.composing import compose_groups, resolved
 from fairgap.data.files import read_cells
 from fairgap.data.prepare import needed_columns, prepare
 from fairgap.errors import InputError
@@ -13,7 +14,7 @@ def people_of(columns, **keywords):
 
 
 def people_in(path, **settings):
-    config = table_config({f"data.{name}": value for name, value in settings.items()}, "logistic")
+    config = resolved(updated(compose_groups({"data": "table"}), {"data": settings}))
     return prepare(read_cells(path, needed_columns(config, config.data)), config)
 
 

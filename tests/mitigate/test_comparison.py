@@ -4,13 +4,11 @@ import pytest
 from measure.samples import audit, scored
 from mitigate.oracle import AMONG, cost, gap
 from support import public_data, row
+from walking import Walk
 
 import fairgap
 from fairgap.api.inputs import read_inputs
 from fairgap.data.split import TEST, Split
-from fairgap.study.results import Results
-from fairgap.study.study import Study
-from fairgap.tables import frame
 
 
 def compared(train, test, settings=None, **keywords):
@@ -18,8 +16,8 @@ def compared(train, test, settings=None, **keywords):
     keywords = {"groups": "g", "label": "y", "score": "s", "threshold": 0.5, **keywords}
     config, people = read_inputs(pd.concat([train, test]), keywords, settings)
     split = Split(np.arange(len(people)), np.repeat([0, TEST], [len(train), len(test)]))
-    study = Study(config, people=people, split=split)
-    return frame(Results(study).table("mitigations")), study.policies
+    study = Walk(config, data=people, split=split)
+    return study.table("mitigations"), study.policies
 
 
 def fifty_of(scores):

@@ -4,7 +4,8 @@ import pytest
 from support import row
 
 import fairgap
-from fairgap.names import CONSTRAINED
+
+CONSTRAINED = "exponentiated_gradient"
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:fairlearn")
 

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
+from walking import Walk
 
 from fairgap.config.composing import load_config
 from fairgap.models.refitting import logistic_scores, refit
-from fairgap.study.study import Study
 
 
 @given(st.integers(0, 999), st.sampled_from([0.01, 1.0, 100.0]), st.booleans())
@@ -30,7 +30,7 @@ def test_a_start_too_far_off_is_given_up():
 @pytest.mark.parametrize("penalty", [[], ["model.params.C=0.0001"]])
 def test_out_of_fold_scores_are_those_of_the_general_route(penalty):
     quick, general = (
-        Study(load_config(*penalty, *more)).scores for more in ([], ["model.params.max_iter=100"])
+        Walk(load_config(*penalty, *more)).scores for more in ([], ["model.params.max_iter=100"])
     )
     for name in ("baseline", "kamiran_calders"):
         assert quick[name] == pytest.approx(general[name], abs=1e-6)

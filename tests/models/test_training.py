@@ -5,11 +5,11 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from support import public_data, row
+from walking import Walk
 
 import fairgap
 from fairgap.api.inputs import read_inputs
 from fairgap.config.composing import load_config
-from fairgap.study.study import Study
 
 KEYWORDS = {"groups": "g", "label": "y", "features": ["x", "c"]}
 
@@ -33,7 +33,7 @@ def table(rows=900):
 
 def study(df, settings=None, split=None, **keywords):
     config, people = read_inputs(df, KEYWORDS | keywords, settings)
-    return Study(config, people=people, **({} if split is None else {"split": split}))
+    return Walk(config, data=people, **({} if split is None else {"split": split}))
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_every_kind_of_model_learns_from_missing_and_categorical_features(model,
 
 
 def test_scores_are_scikit_learns_out_of_fold_and_then_on_test_rows():
-    found = Study(load_config("data.n=1500"))
+    found = Walk(load_config("data.n=1500"))
     train, test = (np.column_stack([*p.columns.values()]) for p in (found.train, found.test))
     model, label = LogisticRegression(solver="newton-cg", tol=1e-10), found.train.label
     folds = PredefinedSplit(found.split.fold[: len(train)])
@@ -72,10 +72,10 @@ def test_scores_are_scikit_learns_out_of_fold_and_then_on_test_rows():
 def test_the_group_is_no_feature_unless_asked(asked):
     df = table()
     found = study(df, {"model.group_as_feature": asked})
-    swapped = study(df.assign(g=df.g.map({"a": "b", "b": "a"}))).people
+    swapped = study(df.assign(g=df.g.map({"a": "b", "b": "a"}))).data
     for model in found.models.values():
-        assert np.array_equal(model.score(found.people), model.score(swapped)) != asked
-    mitigations = fairgap.Audit(found.config, found.people).mitigations
+        assert np.array_equal(model.score(found.data), model.score(swapped)) != asked
+    mitigations = fairgap.Audit(found.config, found.data).mitigations
     assert row(mitigations, approach="baseline").group_blind != asked
 
 
@@ -118,5 +118,5 @@ def test_counts_train_the_model_that_repeated_rows_train():
     df = table(300)
     counted, listed = study(df, count="w"), study(df.loc[df.index.repeat(df.w)])
     for name, model in counted.models.items():
-        expected = listed.models[name].score(counted.people)
-        assert model.score(counted.people) == pytest.approx(expected, abs=1e-6)
+        expected = listed.models[name].score(counted.data)
+        assert model.score(counted.data) == pytest.approx(expected, abs=1e-6)

@@ -117,7 +117,7 @@ def test_a_folders_list_cannot_reach_outside_it(tmp_path):
     (tmp_path / "mine").write_text("mine")
     (tmp_path / "out/.fairgap").mkdir(parents=True)
     (tmp_path / "out/.fairgap/files.json").write_text(f'["../mine", "{tmp_path}/mine"]')
-    Folder(tmp_path / "out").keep_only([])
+    Folder(tmp_path / "out").keep_only([], [])
     assert (tmp_path / "mine").exists()
 
 

@@ -5,9 +5,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from support import ROOT, fairgap, refusal
-
-from fairgap.pipeline.golden import compare
+from support import ROOT, compared, fairgap, refusal
 
 AUDIT = "audit loans.csv --group sex --label repaid --score score --threshold 600".split()  # noqa: SIM905
 
@@ -48,7 +46,7 @@ def test_a_saved_audit_is_checked_against_its_frozen_run(frozen, tmp_path):
 def test_counts_are_exact_and_floats_have_a_tolerance(frozen, tmp_path, table, change, passes):
     folder = shutil.copytree(frozen / "results" / "loans", tmp_path / "copy")
     change(pd.read_parquet(folder / f"{table}.parquet")).to_parquet(folder / f"{table}.parquet")
-    assert compare(frozen / "config/golden/loans.json", folder)["passed"] is passes
+    assert compared(frozen / "config/golden/loans.json", folder)["passed"] is passes
 
 
 def test_only_a_finished_run_can_be_frozen(tmp_path):

@@ -6,9 +6,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from support import ROOT, checkout, contents, fairgap, refusal, row, snakemake, times
-
-from fairgap.pipeline.golden import compare
+from support import ROOT, checkout, compared, contents, fairgap, refusal, row, snakemake, times
 
 GOLDEN = ROOT / "config" / "golden" / "reference.json"
 
@@ -100,9 +98,9 @@ def test_a_changed_study_fails_and_the_report_survives(tmp_path, file, old, new,
 
 def test_a_missing_artifact_fails(study, tmp_path):
     folder = shutil.copytree(study[1], tmp_path / "copy")
-    assert compare(GOLDEN, folder)["passed"]
+    assert compared(GOLDEN, folder)["passed"]
     (folder / "bootstrap.parquet").unlink()
-    outcome = compare(GOLDEN, folder)
+    outcome = compared(GOLDEN, folder)
     failed = [c for c in outcome["comparisons"] if not c["passed"]]
     assert not outcome["passed"]
     assert {(c["table"], c["found"]) for c in failed} == {("bootstrap", "missing")}

@@ -5,11 +5,9 @@ import shutil
 
 import pandas as pd
 import pytest
-from support import ROOT, contents, fairgap, row, times
+from support import contents, fairgap, row, scratch_copy, times
 
-from fairgap.bundle import BUNDLE
 from fairgap.config.request import build_request
-from fairgap.pipeline.dependencies import STEPS
 from fairgap.pipeline.run import Run
 
 SMALL = ["run", "data.n=2000", "data.prevalence=0.2", "mitigate.frontier=[]"]
@@ -47,10 +45,7 @@ def test_changed_settings_rerun_their_steps_only(tmp_path):
 
 
 def test_changed_code_reruns_its_steps_only(tmp_path):
-    for name in ("src", "config", "workflow", "profiles"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    shutil.copy(ROOT / "Snakefile", tmp_path)
-    options = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(tmp_path / "src")}}
+    options = scratch_copy(tmp_path)
     fairgap(*SMALL, "--out", "out", **options)
     before = times(tmp_path / "out")
     with (tmp_path / "src/fairgap/pockets/__init__.py").open("a") as file:
@@ -76,8 +71,8 @@ def test_an_input_replaced_under_the_same_name_size_and_date_is_read_again(tmp_p
         ("seed=1", "prepare_data"),
         ("data.pocket.edge=10", "prepare_data"),
         ("split.folds=3", "split_rows"),
-        ("model.params.C=0.1", "train_model"),
-        ("pockets.approach=reweighted", "train_model"),
+        ("model.params.C=0.1", "train_baseline"),
+        ("pockets.approach=reweighted", "train_reweighted"),
         ("mitigate.fp_cost=2", "fit_policies"),
         ("decision.threshold=0.1", "fit_policies"),
         ("audit.min_ratio=0.9", "measure_groups"),
@@ -88,8 +83,11 @@ def test_an_input_replaced_under_the_same_name_size_and_date_is_read_again(tmp_p
     ],
 )
 def test_the_first_step_that_a_setting_reaches(change, first):
-    runs = [
-        Run(build_request(o, BUNDLE / "config")) for o in (["data.n=99"], ["data.n=99", change])
+    before, after = (Run(build_request(o)).rules for o in (["data.n=99"], ["data.n=99", change]))
+    changed = [
+        name
+        for name, rule in before.items()
+        if (rule.needs.settings, rule.needs.code)
+        != (after[name].needs.settings, after[name].needs.code)
     ]
-    changed = [step for step in STEPS if runs[0].depends_on(step) != runs[1].depends_on(step)]
-    assert changed[:2] == ["record_run", first]
+    assert first in changed and not set(before[first].after) & set(changed)

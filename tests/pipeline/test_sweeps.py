@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from support import ROOT, checkout, contents, fairgap, snakemake
 
-from fairgap.study.columns import SWEPT_TABLES
+from fairgap.steps import TABLES
 
 SWEEP = ["run", "seed=range(0,6)", "data.n=200,3000", "data.prevalence=0.01"]
 
@@ -38,7 +38,7 @@ def batches(home):
 def test_a_cell_equals_its_single_run(swept, tmp_path):
     fairgap("run", "seed=4", "data.n=3000", "data.prevalence=0.01", "--out", "one", cwd=tmp_path)
     compared = 0
-    for name in set(SWEPT_TABLES) - {"frontier"}:
+    for name in {name for name, step in TABLES.items() if step.spec.swept} - {"frontier"}:
         alone = pd.read_parquet(tmp_path / "one" / f"{name}.parquet")
         cells = pd.read_parquet(swept / f"{name}.parquet")
         cell = cells[(cells.seed == 4) & (cells["data.n"] == 3000)].reset_index(drop=True)
@@ -92,7 +92,7 @@ def test_a_killed_sweep_resumes(swept, tmp_path):
     process = subprocess.Popen(
         [sys.executable, "-m", "fairgap", *words], cwd=tmp_path, start_new_session=True
     )
-    while len(list(tmp_path.glob("out/batches/*/progress"))) < 2:
+    while len(list(tmp_path.glob("out/batches/jobs/*.progress"))) < 2:
         assert process.poll() is None
         time.sleep(0.01)
     os.killpg(process.pid, signal.SIGKILL)

@@ -5,28 +5,27 @@ import pandas as pd
 import pytest
 from scipy.stats import fisher_exact
 from statsmodels.stats.proportion import proportion_confint
+from walking import Walk
 
 import fairgap
 from fairgap import InputError
 from fairgap.config.composing import load_config
 from fairgap.data.people import Attribute
-from fairgap.study import pockets as module
-from fairgap.study.columns import POCKET_TABLES
-from fairgap.study.pockets import pocket_tables
-from fairgap.study.study import Study
-from fairgap.tables import frame
+from fairgap.steps import TABLES
+from fairgap.steps import rows as row_steps
 from simulations.pockets import PLANTS, has_hidden_rule, planted, reference_pockets
 
+POCKET_TABLES = [name for name, step in TABLES.items() if step.store.rule == "find_pockets"]
 FEATURES = ["tenure", "income", "age", "region", "score"]
 
 
 @cache
 def reference(*overrides):
-    return Study(load_config(*overrides))
+    return Walk(load_config(*overrides))
 
 
 def tables(study):
-    return {name: frame(table) for name, table in pocket_tables(study).items()}
+    return {name: study.table(name) for name in POCKET_TABLES}
 
 
 def rows_of(people):
@@ -111,7 +110,7 @@ def test_the_hidden_rule_is_found_at_fifty_thousand():
 @pytest.mark.parametrize("target", ["errors", "false_negatives", "false_positives"])
 def test_figures_are_those_of_the_test_rows_that_the_text_selects(kind, target):
     result = audit(given(kind, 30_000), {"target": target}, search=[*FEATURES, "debt", "job"])
-    found, test = result.pockets, result._full.study.test
+    found, test = result.pockets, result._full[row_steps.test]
     among = test.label != {"errors": 2, "false_negatives": 0, "false_positives": 1}[target]
     rows, wrong = rows_of(test)[among], ((test.score >= 0.5) != test.label)[among]
     assert len(found) >= len(PLANTS[kind].pockets)
@@ -146,7 +145,7 @@ def test_declared_pockets_and_their_maps(conditions):
     table = given(rows=1500).assign(s=0.9)
     result = audit(table, declare(*conditions))
     (pocket,) = result.table("declared_pockets").itertuples()
-    rows = table.iloc[result._full.study.test.source_row]
+    rows = table.iloc[result._full[row_steps.test].source_row]
     for condition in conditions:
         column = rows[condition["column"]]
         if "values" in condition:
@@ -185,7 +184,7 @@ def test_a_declared_pocket_that_the_data_cannot_have_is_refused(condition, messa
 )
 def test_an_unknown_column_is_refused(override):
     with pytest.raises(InputError, match="Did you mean 'tenure'"):
-        pocket_tables(Study(load_config(override)))
+        tables(Walk(load_config(override)))
 
 
 def test_a_banded_group_is_searched_as_bands_and_as_numbers():
@@ -221,7 +220,7 @@ def test_survey_weights_widen_the_interval():
 
 def test_a_randomised_policy_has_its_expected_errors():
     study = reference("pockets.approach=equalized_odds")
-    chance, label = study.test_chances["equalized_odds"], study.test.label
+    chance, label = study.decisions.on_test["equalized_odds"], study.test.label
     assert ((chance > 0) & (chance < 1)).any()
     found = tables(study)
     assert found["pocket_search"].error_rate[0] == pytest.approx(np.abs(chance - label).mean())
@@ -234,7 +233,7 @@ def test_without_out_of_fold_scores_the_test_rows_are_halved():
     known = reference()
     scores = {name: score.copy() for name, score in known.scores.items()}
     scores["baseline"][: known.split.boundary] = np.nan
-    study = Study(known.config, scores=scores, policies=known.policies)
+    study = Walk(known.config, scores=scores, policies=known.policies)
     (search,) = tables(study)["pocket_search"].itertuples()
     assert search.search_rows + search.rows == 1500
 
@@ -270,8 +269,8 @@ def test_tiny_tables_have_no_pockets(rows, target):
 
 
 def test_the_map_is_computed_only_when_asked_for(monkeypatch):
-    monkeypatch.setattr(module, "error_map", lambda *_: {}["a fault"])
-    found = pocket_tables(reference())
-    assert len(found["pockets"]["rule"]) == found["pocket_search"]["confirmed"][0]
-    with pytest.raises(RuntimeError, match="error_map"):
-        found.get("error_map", {})
+    monkeypatch.setattr("fairgap.pockets.error_map.error_map", lambda *_: {}["a fault"])
+    found = Walk(load_config())
+    assert len(found.table("pockets")) == found.table("pocket_search").confirmed[0]
+    with pytest.raises(KeyError, match="a fault"):
+        found.table("error_map")

@@ -8,16 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import ROOT
+from walking import Walk
 
 from fairgap.api.inputs import read_inputs
 from fairgap.config.composing import load_config
 from fairgap.report.content import Content
 from fairgap.report.figures import draw_figures
 from fairgap.report.page import render_page
-from fairgap.study.columns import COLUMNS
-from fairgap.study.results import Results
-from fairgap.study.study import Study
-from fairgap.tables import frame
+from fairgap.steps import TABLES
 
 NAMES = [
     "<script>alert(1)</script>",
@@ -34,8 +32,7 @@ QUICK = {"bootstrap.replicates": 200, "mitigate.frontier": [0.0, 0.1, 1.0]}
 
 
 def _content(study, golden=None, command=None):
-    results = Results(study)
-    tables = {name: frame(results.table(name)) for name in COLUMNS if name != "confident_errors"}
+    tables = {name: study.table(name) for name in TABLES if not TABLES[name].spec.row_level}
     provenance = {"name": "trial", "command": command, "input": None, "code": "", "versions": {}}
     return Content(study.config, tables, provenance, golden)
 
@@ -46,7 +43,7 @@ def audited():
 
     def content(df, settings=None, **keywords):
         config, people = read_inputs(df, keywords, {**QUICK, **(settings or {})})
-        return _content(Study(config, people=people))
+        return _content(Walk(config, data=people))
 
     return content
 
@@ -108,7 +105,7 @@ def reference():
         for column, text in figures.get("rounds_to", {}).items()
     ]
     golden = {"passed": True, "source": "reference", "comparisons": comparisons}
-    return _content(Study(load_config("experiment=reference")), golden, "fairgap run")
+    return _content(Walk(load_config("experiment=reference")), golden, "fairgap run")
 
 
 @pytest.fixture(scope="session")

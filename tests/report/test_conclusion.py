@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import fairgap
-from fairgap.names import CRITERIA, GROUP_BLIND, TUNED_ON_TEST, USES_GROUP
+from fairgap.criteria import CRITERIA
+from fairgap.mitigate.approaches import APPROACHES
 from fairgap.report.conclusion import conclude
 from fairgap.report.content import Content
 
@@ -23,9 +24,9 @@ def approach(name, gap=0.03, verdict="within", change=(-0.2, -0.1), cost=0.25, *
     return {
         "approach": name,
         "attribute": "group",
-        "uses_group": USES_GROUP[name],
-        "group_blind": USES_GROUP[name] in GROUP_BLIND,
-        "tuned_on_test": name == TUNED_ON_TEST,
+        "uses_group": APPROACHES[name].uses_group,
+        "group_blind": APPROACHES[name].group_blind,
+        "tuned_on_test": name == "thresholds_tuned_on_test",
         "degenerate": False,
         "levels_down": False,
         "accuracy": 0.8,
@@ -50,7 +51,16 @@ SINGLE = approach("single_threshold", 0.2, "exceeds", (-0.02, 0.02), 0.2)
 @pytest.fixture
 def concluded(reference):
     def of(*rows):
-        return conclude(replace(reference, tables={"mitigations": pd.DataFrame(rows)}))
+        return conclude(
+            replace(
+                reference,
+                tables={
+                    "mitigations": pd.DataFrame(rows),
+                    "gaps": pd.DataFrame(),
+                    "counts": pd.DataFrame(),
+                },
+            )
+        )
 
     return of
 
@@ -71,7 +81,7 @@ def test_the_cheapest_proven_fix_is_recommended_beside_the_best_blind_option(con
 @pytest.mark.parametrize(
     "unsound",
     [
-        approach(TUNED_ON_TEST),
+        approach("thresholds_tuned_on_test"),
         approach("reweighted", degenerate=True),
         approach("reweighted", cost=0.55),
         approach("reweighted", cost=0.49),
@@ -118,7 +128,7 @@ def test_against_a_degenerate_baseline_only_a_proven_gap_counts(concluded):
 def test_approaches_that_the_data_cannot_tell_apart_are_named(concluded):
     found = concluded(BASE, SINGLE, approach("reweighted", cost=0.205), approach("equalized_odds"))
     text = " ".join(found.reasons)
-    assert "cannot tell reweighted apart from the single threshold in balanced error" in text
+    assert "cannot tell reweighted model apart from the single threshold in balanced error" in text
     assert "cannot tell single threshold apart from the baseline in the gap" in text
 
 

@@ -10,7 +10,7 @@ LOW_RATES = {"a": (40, 40, 960, 960), "b": (5, 5, 995, 995)}
 
 
 def said(content, criterion, approach=None):
-    approach = approach or content.config.audited
+    approach = approach or content.tables["gaps"].approach[0]
     gap = row(content.tables["gaps"], approach=approach, criterion=criterion)
     return finding(gap, content.config)
 

@@ -4,10 +4,9 @@ from functools import cache
 
 import pandas as pd
 
-from fairgap.bundle import BUNDLE
 from fairgap.config.checking import updated
 from fairgap.config.composing import GROUPS, compose_groups, parse_overrides, resolved
-from fairgap.study.columns import empty_table
+from fairgap.steps import TABLES
 from fairgap.sweeps.summary import summarise
 
 RULE = {"approach": "baseline", "attribute": "group"}
@@ -17,7 +16,7 @@ THIN = "Too few positives."
 
 @cache
 def _composed(*chosen):
-    return compose_groups([BUNDLE / "config"], dict(chosen))
+    return compose_groups(dict(chosen))
 
 
 def config(*overrides):
@@ -53,7 +52,7 @@ def summarised(seeds, settings=({},), *, thin=(), base=(), **tables):
 
     def read(name, columns):
         if name not in frames:
-            frames[name] = cells[["seed", *keys]][:0].join(pd.DataFrame(empty_table(name)))
+            frames[name] = cells[["seed", *keys]][:0].join(TABLES[name].spec.frame({}))
         return frames[name][[column for column in columns if column in frames[name]]]
 
     configs = [config(*base, *map(_override, setting.items())) for setting in settings]

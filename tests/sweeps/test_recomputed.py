@@ -6,10 +6,7 @@ from statistics import fmean, stdev
 import pandas as pd
 import pytest
 from sweeps.handmade import config, summarised
-
-from fairgap.study.results import Results
-from fairgap.study.study import Study
-from fairgap.tables import frame
+from walking import Walk
 
 SEEDS, SIZES = 4, (1500, 4000)
 BASE = ("data.prevalence=0.2", "bootstrap.replicates=50", "mitigate.approaches=[equalized_odds]")
@@ -20,12 +17,12 @@ def tables():
     found = defaultdict(list)
     for n in SIZES:
         for seed in range(SEEDS):
-            study = Study(config(*BASE, f"data.n={n}").model_copy(update={"seed": seed}))
-            results = Results(study)
+            study = Walk(config(*BASE, f"data.n={n}").model_copy(update={"seed": seed}))
+            results = study
             for name in ("gaps", "rates", "bootstrap", "mitigations"):
                 found[name] += [
                     {"seed": seed, "data.n": n, **row}
-                    for row in frame(results.table(name)).to_dict("records")
+                    for row in results.table(name).to_dict("records")
                 ]
     return found
 

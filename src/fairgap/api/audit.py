@@ -1,7 +1,6 @@
 """`fairgap.audit`: a study of a DataFrame, computed as it is looked at."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -15,14 +14,12 @@ from fairgap.errors import InputError, choices, explained
 from fairgap.mitigate.policy import Policy
 from fairgap.provenance import provenance
 from fairgap.report.content import Content
-from fairgap.study.columns import COLUMNS, POCKET_TABLES, REPORTED_TABLES, empty_table
-from fairgap.study.gate import failed_gates
-from fairgap.study.results import Results
-from fairgap.study.study import Study
-from fairgap.tables import frame
+from fairgap.steps import TABLES, deciding
+from fairgap.steps.checking import check_rows, check_training
+from fairgap.steps.declaring import table_named
+from fairgap.steps.graph import Computation
 from fairgap.writing import write_text
 
-_FITTED = {"mitigations", "frontier", "cut_offs", "calibrators", *POCKET_TABLES}
 _SUMMARISED = {
     "counts",
     "totals",
@@ -35,84 +32,75 @@ _SUMMARISED = {
 }
 
 
-def _table(name: str, doc: str) -> "cached_property[pd.DataFrame]":
-    def get(self: "Audit") -> pd.DataFrame:
-        return self.table(name)
-
-    get.__doc__ = doc
-    return cached_property(get)
-
-
 class Audit:
-    """The tables of an audit, each computed on first use.
+    """The tables of an audit, each an attribute that is computed on first use.
 
-    Given scores or decisions are measured on every row, and only `mitigations`, `frontier`,
-    `policies` and the pockets fit anything.
+    Given scores or decisions are measured on every row, and only the tables about mitigations and
+    pockets fit anything.
     """
 
     def __init__(self, config: Config, people: People, view: pd.DataFrame | None = None) -> None:
         self.config = config
         # `people` shares memory with the frame. While this view lives, pandas copies before edits.
         self._view = view
-        study = Study(config, people=people)
-        study.check()
-        self._full = self._measured = Results(study)
+        check_rows(config, people)
+        check_training(config)
+        self._frames: dict[tuple[str, bool], pd.DataFrame] = {}
+        self._full = self._measured = Computation(config, data=people)
         if not config.trains:
             nothing = config.mitigate.model_copy(update={"approaches": []})
-            unfitted = config.model_copy(update={"mitigate": nothing})
-            self._measured = Results(Study(unfitted, people=people))
+            self._measured = Computation(
+                config.model_copy(update={"mitigate": nothing}), data=people
+            )
 
     def table(self, name: str) -> pd.DataFrame:
         """Any result table by name."""
-        if name not in COLUMNS:
-            raise InputError(f"There is no table {name!r}. {choices(name, COLUMNS)}")
-        results = self._full if name in _FITTED else self._measured
-        return frame(results.table(name))
+        return self._frame(name, table_named(name).spec.fitted)
 
-    counts = _table("counts", "Each group's confusion matrix.")
-    totals = _table("totals", "Everyone's confusion matrix, and the unknown count.")
-    rates = _table("rates", "Each group's rates with their intervals.")
-    gaps = _table("gaps", "Each criterion's gap with its interval and verdict.")
-    ratios = _table("ratios", "Impact ratios and the four-fifths test.")
-    contrasts = _table("contrasts", "Each group against the reference group.")
-    strata = _table("strata", "Gaps inside each stratum of `within`, and pooled.")
-    thresholds = _table("thresholds", "Accuracy and the gaps over a grid of thresholds.")
-    bootstrap = _table("bootstrap", "Percentile bootstrap limits of the rates.")
-    score_metrics = _table("score_metrics", "AUC, Brier score and ECE in each group.")
-    calibration = _table("calibration", "Reliability bins, for probabilities.")
-    calibration_tests = _table("calibration_tests", "Whether each group's scores are calibrated.")
-    mitigations = _table("mitigations", "Every approach, judged on the same held-out rows.")
-    frontier = _table("frontier", "Cost and accuracy against the gap as the tolerance moves.")
-    pockets = _table("pockets", "Confirmed error pockets.")
+    def _frame(self, name: str, fitted: bool) -> pd.DataFrame:
+        if (name, fitted) not in self._frames:
+            found = (self._full if fitted else self._measured)[TABLES[name]]
+            self._frames[name, fitted] = TABLES[name].spec.frame(found)
+        # While the first frame lives, pandas copies before edits, and later steps are safe.
+        return self._frames[name, fitted].copy(deep=False)
 
-    @cached_property
-    def curve(self) -> pd.DataFrame:
-        """Each group's exact counts at every threshold."""
-        return self._measured.curve()
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name not in TABLES:
+            raise AttributeError(f"An audit has no {name!r}. {choices(name, TABLES)}")
+        vars(self)[name] = table = self.table(name)
+        return table
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *TABLES})
 
     @property
     def passed(self) -> bool:
         """Whether every criterion given as `gate` is `within` for every attribute."""
         if not self.config.audit.gate:
             raise InputError("No gate was given. Pass gate= to audit(), or read the verdicts.")
+        from fairgap.report.gate import failed_gates
+
         return failed_gates(self.gaps, self.config).empty
 
     @property
     def policies(self) -> dict[str, Policy]:
         """The policies that `mitigations` judges."""
-        return dict(self._full.study.policies)
+        return dict(self._full[deciding.policies])
 
     @property
     def notes(self) -> list[str]:
         """What was merged, left out or assumed."""
-        return list(self._measured.table("notes")["note"])
+        return list(self.table("notes")["note"])
 
     def _content(self, whole: bool) -> Content:
         """Everything for a report, or for a summary only what needs nothing more to be fitted."""
-        results = self._full if whole else self._measured
-        wanted = [name for name in REPORTED_TABLES if whole or name in _SUMMARISED]
-        tables = {n: frame(results.table(n) if n in wanted else empty_table(n)) for n in COLUMNS}
-        return Content(self.config, tables, provenance("audit", None, None))
+        tables = {
+            name: self._frame(name, whole) if whole or name in _SUMMARISED else step.spec.frame({})
+            for name, step in TABLES.items()
+            if not step.spec.row_level
+        }
+        estimators = [self.config.model.estimator] if self.config.trains else []
+        return Content(self.config, tables, provenance("audit", None, [], estimators))
 
     def summary(self) -> str:
         """The findings in words."""

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairgap.config.checking import table_config
+from fairgap.config.checking import updated
+from fairgap.config.composing import compose_groups, escaped, resolved
 from fairgap.config.keywords import keyword_settings
 from fairgap.config.schema import Config
 from fairgap.data.people import People
@@ -33,6 +34,7 @@ def read_inputs(
 ) -> tuple[Config, People]:
     """Check the keywords, then read the columns that they name."""
     given = {name: _plain(value) for name, value in keywords.items() if value is not None}
-    model = given.pop("model", "logistic")
-    config = table_config({**keyword_settings(given, settings or ()), **(settings or {})}, model)
+    chosen = {"data": "table", **({"model": given.pop("model")} if "model" in given else {})}
+    changes = {**keyword_settings(given, settings or ()), **(settings or {})}
+    config = resolved(updated(compose_groups(chosen), escaped(changes)))
     return config, prepare(cells_of(df), config)

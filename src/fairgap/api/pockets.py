@@ -15,7 +15,7 @@ from fairgap.pockets.confirm import FALSE_ALARM, find
 from fairgap.pockets.sample import Feature, Sample, halves
 from fairgap.pockets.search import FLOORS, check_size
 from fairgap.pockets.summary import summary_table
-from fairgap.tables import frame
+from fairgap.steps import pockets as steps
 
 
 def find_pockets(
@@ -76,7 +76,8 @@ def find_pockets(
         raise InputError(f"No row can be searched. {' '.join(notes)}")
     findings = find(*halves(sample, seed), depth, FALSE_ALARM)
     search = {name: column.item() for name, column in summary_table(findings).items()}
-    pockets = frame(findings.table())
+    table = findings.table()
+    pockets = steps.pockets.spec.frame(table)[list(table)]
     note = " ".join([search.pop("note"), *notes, *cells.notes])
     # Null rather than NaN, which equals nothing and has no place in the JSON that parquet keeps.
     known = {name: None if np.isnan(value) else value for name, value in search.items()}

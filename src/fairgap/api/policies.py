@@ -10,10 +10,10 @@ import pandas as pd
 from fairgap.api.inputs import Names, read_inputs
 from fairgap.data.people import UNLABELLED
 from fairgap.errors import InputError, choices, listing
-from fairgap.mitigate.approaches import as_policy, describe_fit, fit_rule
+from fairgap.mitigate.approaches import GIVEN, MITIGATIONS
+from fairgap.mitigate.describing import as_policy, describe_fit
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.policy import Policy
-from fairgap.names import CALIBRATED, PLAIN, POLICY_CRITERIA, SINGLE
 
 _OWN_KEYWORDS = ("df", "criterion", "tolerance", "randomise")
 
@@ -56,7 +56,8 @@ def fit_policy(
         InputError: if a keyword or a column is not as it should be, or the request is infeasible.
     """
     keywords = {name: value for name, value in locals().items() if name not in _OWN_KEYWORDS}
-    valid = (*POLICY_CRITERIA, SINGLE, CALIBRATED)
+    fitting = [a for a in MITIGATIONS if a.training is None and callable(a.rule)]
+    valid = {approach.name: approach for approach in fitting if not approach.plain}
     if criterion not in valid:
         raise InputError(f"There is no policy for {criterion!r}. {choices(criterion, valid)}")
     config, people = read_inputs(
@@ -68,9 +69,13 @@ def fit_policy(
     if people.weight is not None and (people.weight == np.floor(people.weight)).all():
         people = replace(people, survey=False)
     assert people.score is not None
-    approach = criterion if randomise or criterion not in POLICY_CRITERIA else criterion + PLAIN
+    approach = valid[criterion]
+    if approach.criterion is not None and not randomise:
+        approach = next(a for a in fitting if a.plain and a.criterion is approach.criterion)
+    approach = replace(approach, scores=GIVEN.name)
+    assert callable(approach.rule)
     problem = Problem(people, people.attribute(None), people.score, config.mitigate)
-    rule = fit_rule(approach, problem)
+    rule = approach.rule(problem)
     fitted = describe_fit(approach, rule, problem)
     if budget is not None and fitted.selection_rate == 0:
         raise InputError(

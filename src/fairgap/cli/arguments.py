@@ -4,11 +4,12 @@ import argparse
 import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from fairgap.criteria import CRITERIA
 from fairgap.errors import InputError, choices
-from fairgap.names import CRITERIA
 
 _ABOUT = "Audit how a classifier treats groups of people."
 _EXAMPLES = {
@@ -22,9 +23,12 @@ _EXAMPLES = {
   fairgap audit hiring.csv --group sex --group race --decision hired --count people
   fairgap audit loans.csv --group sex --label repaid --features income,age model=boosting""",
     "apply": "  fairgap apply results/loans/policies/equalized_odds.json new.csv --out done.csv",
+    "diff": "  fairgap diff results/loans results/loans-again  # what changed, and why",
     "freeze": "  fairgap freeze results/loans                   # later runs must match this one",
 }
-_STATUS = "exit status: 0 done, 1 a gate or golden check failed, 2 bad input, 3 any other fault"
+_STATUS = (
+    "exit status: 0 done, 1 a gate, golden check or diff failed, 2 bad input, 3 any other fault"
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -41,6 +45,13 @@ def _threshold(text: str) -> float | str:
         return text if text == "median" else float(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is neither a number nor 'median'") from None
+
+
+def _tolerance(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) < 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of at least 0 and under 1")
 
 
 def _cores(text: str) -> int:
@@ -71,7 +82,7 @@ def _audit_flags(parser: argparse.ArgumentParser) -> None:
 
     add = section("the table")
     add("--group", dest="groups", action="append", required=True, metavar="COL", help="repeatable")
-    add("--label", metavar="COL", help="the true outcome; without it, selection rates only")
+    add("--label", metavar="COL", help="the true outcome; alone, its rate is compared")
     add("--positive", metavar="VALUE", help="the label's positive value, if not 1, yes or true")
     add("--count", metavar="COL", help="people a row, for aggregated tables")
     add("--weight", metavar="COL", help="survey weights")
@@ -134,8 +145,11 @@ def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentP
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add = command("freeze", "keep a finished run's numbers as its golden file").add_argument
     add("folder", type=Path, metavar="DIR", help="the run's folder")
-    add("--tolerance", type=float, default=1e-6, help="for all but counts (default: 1e-6)")
+    add("--tolerance", type=_tolerance, default=1e-6, help="for all but counts (default: 1e-6)")
     add("--replace", action="store_true", help="replace an earlier golden file")
+    add = command("diff", "compare two runs or two sweeps; exit with 1 if they differ").add_argument
+    add("folders", type=Path, nargs=2, metavar="DIR", help="a run's folder")
+    add("--tolerance", type=_tolerance, default=1e-6, help="for all but counts (default: 1e-6)")
     return parser, commands.choices
 
 

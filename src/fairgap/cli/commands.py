@@ -9,9 +9,7 @@ from fairgap.bundle import BUNDLE
 from fairgap.config.experiments import save_experiment
 from fairgap.config.keywords import SETTING_OF, keyword_settings
 from fairgap.config.request import build_request
-from fairgap.errors import InputError
-from fairgap.pipeline.execution import Execution
-from fairgap.pipeline.launch import launch
+from fairgap.errors import CHECK_FAILED, InputError
 
 
 def _start(arguments: Namespace, flags: dict[str, Any], typed: str | None) -> None:
@@ -20,15 +18,18 @@ def _start(arguments: Namespace, flags: dict[str, Any], typed: str | None) -> No
         if find_spec("snakemake_executor_plugin_slurm") is None:
             raise InputError("--slurm needs: pip install snakemake-executor-plugin-slurm")
         extra = ["--profile", str(BUNDLE / "profiles" / "slurm"), *extra]
-    request = build_request(arguments.overrides, BUNDLE / "config", flags, typed)
+    request = build_request(arguments.overrides, flags, typed)
+    first = request.first
+    from fairgap.pipeline.execution import Execution
+    from fairgap.pipeline.launch import launch
+
     if arguments.save is not None:
-        trial = Execution(request, inside=True)
-        trial.check()
-        path = save_experiment(arguments.save, arguments.overrides, flags, trial.config.sweep.over)
-        request = build_request([f"experiment={arguments.save}"], BUNDLE / "config")
+        Execution(request).check()
+        path = save_experiment(arguments.save, arguments.overrides, flags, first.sweep.over)
+        request = build_request([f"experiment={arguments.save}"])
         print(f"Saved {path}. To run it again: {request.command}\n")
-    execution = Execution(request, arguments.out, inside=True)
-    launch(execution, arguments.cores, extra, arguments.verbose or bool(arguments.snakemake))
+    verbose = arguments.verbose or bool(arguments.snakemake)
+    launch(request, arguments.out, arguments.cores, extra, verbose)
 
 
 def _run(arguments: Namespace) -> None:
@@ -72,4 +73,18 @@ def _freeze(arguments: Namespace) -> None:
     print(f"Wrote {path}. Later runs of this experiment from this folder are checked against it.")
 
 
-COMMANDS = {"run": _run, "audit": _audit, "apply": _apply, "freeze": _freeze}
+def _diff(arguments: Namespace) -> None:
+    from fairgap.pipeline.diffing import diff
+    from fairgap.pipeline.finished import Finished
+
+    old, new = map(Finished.open, arguments.folders)
+    found = diff(old, new, arguments.tolerance)
+    changed = sum(found.counts.values())
+    print(f"The results differ in {changed:,} places." if changed else "The results agree.")
+    for line in found.lines():
+        print(line)
+    if changed:
+        raise SystemExit(CHECK_FAILED)
+
+
+COMMANDS = {"run": _run, "audit": _audit, "apply": _apply, "freeze": _freeze, "diff": _diff}

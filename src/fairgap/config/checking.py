@@ -1,14 +1,10 @@
 """Turning plain settings into a checked `Config`, or into one message about what is wrong."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Any, TypeVar, get_args
 
-import yaml
 from pydantic import BaseModel, ValidationError
 
-from fairgap.bundle import BUNDLE
-from fairgap.config.schema import Config
 from fairgap.config.sources import Synthetic, UserTable
 from fairgap.errors import InputError, choices
 
@@ -34,21 +30,22 @@ def updated(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     return result
 
 
-@cache
-def _bundled(name: str) -> Settings:
-    settings: Settings = yaml.safe_load((BUNDLE / "config" / f"{name}.yaml").read_text("utf-8"))
-    settings.pop("defaults", None)
-    return settings
+def dotted(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings under their dotted names."""
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        nested = isinstance(value, Mapping) and value
+        flat |= dotted(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+    return flat
 
 
-def table_config(changes: Mapping[str, Any], model: str = "logistic") -> Config:
-    """The defaults for a user's table with some changes, without Hydra's start-up time."""
-    if model != "logistic":
-        models = sorted(path.stem for path in (BUNDLE / "config" / "model").glob("*.yaml"))
-        if model not in models:
-            raise InputError(f"There is no model {model!r}. {choices(model, models)}")
-    base = {**_bundled("config"), "data": _bundled("data/table")}
-    return checked(Config, updated({**base, "model": _bundled(f"model/{model}")}, changes))
+def layered(base: Settings, stated: Mapping[str, Any]) -> Settings:
+    """A copy with nested settings laid over it, at any depth."""
+    result = dict(base)
+    for key, value in stated.items():
+        both_sections = isinstance(value, Mapping) and isinstance(base.get(key), dict)
+        result[key] = layered(base[key], value) if both_sections else value
+    return result
 
 
 def checked(schema: type[Checked], settings: Any) -> Checked:

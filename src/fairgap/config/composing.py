@@ -1,30 +1,34 @@
 """Composing settings with Hydra from an experiment, config groups and overrides."""
 
 import json
+import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from math import ceil
 from pathlib import Path
 from typing import Any, cast
 
 import yaml
 from hydra import compose, initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import ChoiceSweep, Override, RangeSweep
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from fairgap.bundle import BUNDLE
+from fairgap.bundle import CONFIG
 from fairgap.config.checking import Settings, checked, updated
 from fairgap.config.schema import Config
 from fairgap.errors import InputError, choices
 
 GROUPS = ("experiment", "data", "model")
 
-_HYDRA = threading.Lock()  # Hydra keeps its search path in a global.
+_HYDRA = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -102,27 +106,41 @@ def stored_sweep(over: Mapping[str, Any]) -> dict[str, Sequence[Any]]:
     return swept
 
 
-def _from_file(path: Path, folders: Sequence[Path], chosen: Mapping[str, Any]) -> Settings:
-    """A run's own config.yaml, over today's defaults for any setting that it lacks."""
-    try:
-        stored = yaml.safe_load(path.read_bytes())
-        kind = stored["data"]["kind"]
-    except (OSError, yaml.YAMLError, KeyError, TypeError):
-        raise InputError(f"{path} is not the config.yaml of a run.") from None
-    base = compose_groups(folders, {"data": kind, **chosen})
-    return updated(base, {k: escaped(v) for k, v in stored.items() if k not in chosen})
-
-
-def compose_groups(folders: Sequence[Path], chosen: Mapping[str, Any]) -> Settings:
+def compose_groups(chosen: Mapping[str, Any], bundled: Path = CONFIG) -> Settings:
     """The settings for one choice in each config group, with interpolations left in place.
 
-    `folders` are the bundled config folder and then the user's.
+    The groups' files are looked for in `bundled`, and then in ./config.
     """
-    experiment = str(chosen.get("experiment"))
-    if experiment.endswith(".yaml"):
-        return _from_file(
-            Path(experiment), folders, {k: chosen[k] for k in chosen if k != GROUPS[0]}
-        )
+    own = Path.cwd() / "config"
+    files = (f"{folder}/{name}" for folder, _, names in os.walk(own) for name in names)
+    state = tuple(_state(file) for file in files if file.endswith(".yaml"))
+    return _composed(bundled, own, tuple((g, str(name)) for g, name in chosen.items()), state)
+
+
+def _state(file: str) -> tuple[Any, ...]:
+    with suppress(OSError):
+        status = os.stat(file)  # noqa: PTH116  (every audit passes here, and Path is slow)
+        return file, status.st_size, status.st_ctime_ns
+    return (file,)
+
+
+@contextmanager
+def _own_hydra(folder: Path) -> Iterator[None]:
+    """Hydra keeps its search path in a global, which the caller's own Hydra app may hold."""
+    with _HYDRA:
+        theirs = GlobalHydra.instance().hydra
+        GlobalHydra.instance().clear()
+        try:
+            with initialize_config_dir(str(folder), version_base=None):
+                yield
+        finally:
+            GlobalHydra.instance().hydra = theirs
+
+
+@lru_cache(maxsize=32)
+def _composed(bundled: Path, own: Path, choice: tuple[tuple[str, str], ...], _: Any) -> Settings:
+    """Composing takes far longer than a small audit, so it is done once for each state of `own`."""
+    chosen, folders = dict(choice), list(dict.fromkeys([bundled.resolve(), own]))
     for group, name in chosen.items():
         valid = sorted(
             {path.stem for folder in folders for path in (folder / group).glob("*.yaml")}
@@ -137,7 +155,7 @@ def compose_groups(folders: Sequence[Path], chosen: Mapping[str, Any]) -> Settin
     )
     overrides = [f"{group}='{name}'" for group, name in chosen.items()]
     try:
-        with _HYDRA, initialize_config_dir(str(folders[0]), version_base=None):
+        with _own_hydra(folders[0]):
             composed = compose("config", [*overrides, f"hydra.searchpath=[{search}]"])
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeError) as error:
         raise InputError(f"Cannot compose the settings: {' '.join(str(error).split())}") from None
@@ -169,7 +187,7 @@ def resolved(settings: Settings) -> Config:
 
 
 def load_config(*overrides: str) -> Config:
-    """The bundled config with some overrides, for one run."""
+    """The settings of one run, from Hydra overrides."""
     fixed = parse_overrides(overrides).fixed
     chosen = {group: fixed.pop(group) for group in GROUPS if group in fixed}
-    return resolved(updated(compose_groups([BUNDLE / "config"], chosen), fixed))
+    return resolved(updated(compose_groups(chosen), fixed))

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from fairgap.criteria import CRITERIA
 from fairgap.errors import choices
-from fairgap.names import CRITERIA
 
 
 def one_of(valid: Iterable[str]) -> AfterValidator:
@@ -43,7 +43,7 @@ Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
 Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 OpenShare = Annotated[Number, Field(gt=0, lt=1)]
-Criterion = Annotated[str, one_of(CRITERIA)]
+CriterionName = Annotated[str, one_of(CRITERIA)]
 
 
 class Section(BaseModel):

@@ -1,6 +1,6 @@
 """The setting behind each flag of `fairgap audit` and each keyword of the Python interface."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from fairgap.errors import InputError
@@ -20,7 +20,7 @@ SETTING_OF = {
 _CUT_OFFS = {"decision.threshold", "decision.top"}
 
 
-def keyword_settings(keywords: Mapping[str, Any], others: Iterable[str]) -> dict[str, Any]:
+def keyword_settings(keywords: Mapping[str, Any], others: Collection[str]) -> dict[str, Any]:
     """Dotted settings for the keywords that were given, beside the `others` that were set."""
     given = dict(keywords)
     rules = [name for name in ("threshold", "top") if name in given]
@@ -28,6 +28,8 @@ def keyword_settings(keywords: Mapping[str, Any], others: Iterable[str]) -> dict
         raise InputError("Give a threshold or a top share, not both.")
     if (rules or "direction" in given) and "decision" in given:
         raise InputError("A threshold, top share or direction applies to scores, not decisions.")
+    if (rules or "direction" in given) and {"score", "features"}.isdisjoint(given) and not others:
+        raise InputError("A threshold, top share or direction needs --score or --features.")
     if "score" in given and "decision" not in given and not rules and _CUT_OFFS.isdisjoint(others):
         raise InputError(
             "Say which scores are selected: give --threshold (a number, or median) or --top."

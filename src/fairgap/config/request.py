@@ -11,7 +11,10 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from fairgap.config.checking import Settings, checked, updated
+import yaml
+
+from fairgap.bundle import CONFIG
+from fairgap.config.checking import Settings, checked, dotted, layered, updated
 from fairgap.config.composing import (
     GROUPS,
     compose_groups,
@@ -42,21 +45,31 @@ class Request:
     bases: dict[str, Settings]  # one for each choice of the swept config groups
     axes: dict[str, list[Any]]  # empty for a single run
     golden: str | None
+    unapplied: str | None  # the experiment whose golden file other settings have set aside
 
     @property
     def keys(self) -> list[str]:
         """The swept keys besides the seed."""
         return [key for key in self.axes if key != "seed"]
 
+    @property
+    def first(self) -> Config:
+        """The settings of a single run, or of a sweep's first cell."""
+        return self.config({key: values[0] for key, values in self.axes.items()})
+
     def points(self) -> Iterator[dict[str, Any]]:
         """Each combination of those keys."""
         for values in product(*(self.axes[key] for key in self.keys)):
             yield dict(zip(self.keys, values, strict=True))
 
-    def config(self, cell: Mapping[str, Any]) -> Config:
+    def as_typed(self, cell: Mapping[str, Any]) -> Config:
         """The checked settings at some values of the swept keys."""
         values = {key: value for key, value in cell.items() if key not in GROUPS}
-        config = resolved(updated(self.bases[_choice(cell)], values))
+        return resolved(updated(self.bases[_choice(cell)], values))
+
+    def config(self, cell: Mapping[str, Any]) -> Config:
+        """The same, with a path to the table that holds from any working directory."""
+        config = self.as_typed(cell)
         if isinstance(config.data, UserTable) and config.data.path is not None:
             path = Path(self.directory, Path(config.data.path).expanduser())
             data = config.data.model_copy(update={"path": str(path)})
@@ -90,7 +103,7 @@ def _name(experiment: str, overrides: Sequence[str], flags: Mapping[str, Any]) -
     words = [text for _, text in sorted(changes.items()) if text != f"experiment={experiment}"]
     if not (words or flags or experiment.endswith(".yaml")):
         return experiment
-    source = flags.get("data.path") or experiment
+    source = str(flags.get("data.path") or experiment)
     slug = re.sub(r"[^A-Za-z0-9._]+", "-", " ".join([Path(source).stem, *words]))
     unique = digest(experiment, words, sorted(flags.items()))[:10]
     return f"{slug[:60].strip('-.') or 'run'}-{unique}"
@@ -101,27 +114,59 @@ def with_default(overrides: Sequence[str], flags: Mapping[str, Any]) -> list[str
     return list(overrides) if overrides or flags else [f"experiment={REFERENCE}"]
 
 
+def _stored_settings(path: str) -> Settings:
+    try:
+        stored: Settings = yaml.safe_load(Path(path).read_bytes())
+        stored["data"]["kind"]
+    except (OSError, yaml.YAMLError, KeyError, TypeError):
+        raise InputError(f"{path} is not the config.yaml of a run.") from None
+    return stored
+
+
+def _with_stated(chosen: Mapping[str, Any], stated: Settings, bundled: Path) -> Settings:
+    """The chosen config groups under nested settings, such as a run's own config.yaml."""
+    data, implied = stated.get("data"), {}
+    if isinstance(data, dict) and ("kind" in data or "path" in data):
+        implied["data"] = data.get("kind", "table")
+    base = dict(compose_groups({**implied, **chosen}, bundled))
+    for name, section in escaped(stated).items():
+        schema = {"data": ("kind", *base["data"]), "model": base["model"]}.get(name)
+        if not (schema and isinstance(section, dict) and section.keys() >= set(schema)):
+            base = layered(base, {name: section})
+        elif name not in chosen:
+            # A whole section is a choice in that group, and inherits nothing from the default one.
+            base[name] = section
+    return base
+
+
 def build_request(
     overrides: Sequence[str],
-    bundled: Path,
     flags: Mapping[str, Any] | None = None,
     command: str | None = None,
+    *,
+    stated: Settings | None = None,
+    bundled: Path = CONFIG,
 ) -> Request:
-    """Compose Hydra overrides, and for an audit its `flags`, which are taken literally.
+    """Compose Hydra overrides over an audit's dotted `flags`, over nested `stated` settings.
 
-    Experiments and golden files are looked for in `bundled`, and then in ./config.
+    The last two are taken literally. Experiments and golden files are looked for in `bundled`, and
+    then in ./config.
     """
-    flags = dict(flags or {})
-    overrides = with_default(overrides, flags)
-    folders = list(dict.fromkeys([bundled.resolve(), Path.cwd() / "config"]))
+    flags, stated = dict(flags or {}), stated or {}
+    overrides = with_default(overrides, flags or stated)
     parsed = parse_overrides(overrides)
     values = {key: value for key, value in parsed.fixed.items() if key not in GROUPS}
     chosen = {key: value for key, value in parsed.fixed.items() if key in GROUPS}
+    experiment = str(chosen.get("experiment", ""))
+    name = _name(experiment, overrides, flags or dotted(stated))
+    if experiment.endswith(".yaml"):
+        stated = layered(_stored_settings(chosen.pop("experiment")), stated)
     if flags:
         chosen.setdefault("data", "table")
 
     def base(choice: Mapping[str, Any]) -> Settings:
-        return updated(compose_groups(folders, {**chosen, **choice}), {**escaped(flags), **values})
+        composed = _with_stated({**chosen, **choice}, stated, bundled)
+        return updated(composed, {**escaped(flags), **values})
 
     unswept = base({})
     try:
@@ -134,14 +179,19 @@ def build_request(
     _check_axes(swept, sweep)
     groups = [group for group in GROUPS if group in swept]
     choices = [dict(zip(groups, c, strict=True)) for c in product(*(swept[g] for g in groups))]
-    name = _name(str(chosen.get("experiment", "")), overrides, flags)
-    files = [folder / "golden" / f"{name}.json" for folder in folders]
-    golden = files[0] if name == REFERENCE else next(filter(Path.exists, files), None)
+    golden = _golden(name, bundled)
     return Request(
         name=name,
         command=command or shlex.join(["fairgap", "run", *overrides]),
         directory=str(Path.cwd()),
         bases={_choice(choice): base(choice) if choice else unswept for choice in choices},
         axes={key: list(listed) for key, listed in swept.items()},
-        golden=None if golden is None else str(golden),
+        golden=golden,
+        unapplied=experiment if not golden and _golden(experiment, bundled) else None,
     )
+
+
+def _golden(name: str, bundled: Path) -> str | None:
+    files = [folder / "golden" / f"{name}.json" for folder in (bundled, Path.cwd() / "config")]
+    found = files[0] if name == REFERENCE else next(filter(Path.exists, files), None)
+    return None if found is None else str(found.resolve())

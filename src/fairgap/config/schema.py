@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from fairgap.config.fields import (
-    Criterion,
+    CriterionName,
     Number,
     OpenShare,
     Positive,
@@ -16,20 +16,12 @@ from fairgap.config.fields import (
     Texts,
     Whole,
     as_list,
-    one_of,
 )
 from fairgap.config.sources import Synthetic, UserTable
-from fairgap.errors import choices
-from fairgap.names import (
-    BASELINE,
-    CONSTRAINED,
-    GIVEN,
-    MITIGATIONS,
-    PLAIN,
-    POLICY_CRITERIA,
-    RETRAINED,
-    SIGNS,
-)
+from fairgap.criteria import PARITY
+
+# For each direction in which scores are selected, the factor that makes it "higher".
+SIGNS = {"higher": 1, "lower": -1}
 
 
 class ModelSettings(Section):
@@ -66,7 +58,7 @@ class DecisionSettings(Section):
 
 
 class AuditSettings(Section):
-    criterion: Criterion
+    criterion: CriterionName
     tolerance: Annotated[Number, Field(ge=0, lt=1)]
     min_ratio: Share
     confidence: Annotated[Number, Field(ge=0.5, lt=1)]
@@ -74,7 +66,7 @@ class AuditSettings(Section):
     reference: dict[Text, Text]
     intersections: bool
     min_share: Annotated[Number, Field(ge=0, lt=0.5)]
-    gate: Annotated[list[Criterion], BeforeValidator(as_list)]
+    gate: Annotated[list[CriterionName], BeforeValidator(as_list)]
 
     @property
     def alpha(self) -> float:
@@ -99,7 +91,7 @@ class BootstrapSettings(Section):
 
 
 class MitigateSettings(Section):
-    approaches: Annotated[list[Annotated[str, one_of(MITIGATIONS)]], BeforeValidator(as_list)]
+    approaches: Texts
     plain: bool
     attribute: Text | None
     tolerance: Share
@@ -169,7 +161,7 @@ class Config(Section):
     def trains(self) -> bool:
         """Whether the run trains its own models, rather than auditing given output."""
         data = self.data
-        return isinstance(data, Synthetic) or (data.score is None and data.decision is None)
+        return isinstance(data, Synthetic) or data.trains
 
     @property
     def bootstrap_seed(self) -> int:
@@ -177,70 +169,26 @@ class Config(Section):
 
     @property
     def labelled(self) -> bool:
-        return isinstance(self.data, Synthetic) or self.data.label is not None
+        """Whether there is a label to judge the decisions by."""
+        data = self.data
+        return isinstance(data, Synthetic) or (data.label is not None and not data.label_alone)
 
     @property
     def scored(self) -> bool:
-        return isinstance(self.data, Synthetic) or self.data.decision is None
-
-    @property
-    def audited(self) -> str:
-        """The approach under audit, which the mitigations are compared with."""
-        return BASELINE if self.trains else GIVEN
+        data = self.data
+        return isinstance(data, Synthetic) or data.trains or data.score is not None
 
     @property
     def criterion(self) -> str:
         """The leading criterion; without labels only demographic parity can be measured."""
-        return self.audit.criterion if self.labelled else "demographic_parity"
-
-    @property
-    def mitigations(self) -> list[str]:
-        """The mitigations that apply to this data."""
-        if not (self.labelled and self.scored):
-            return []
-        asked = list(self.mitigate.approaches)
-        if self.mitigate.plain:
-            asked += [name + PLAIN for name in asked if name in POLICY_CRITERIA]
-        return [n for n in MITIGATIONS if n in asked and (self.trains or n not in RETRAINED)]
-
-    @property
-    def models(self) -> list[str]:
-        """The models to train."""
-        return [BASELINE, *(n for n in self.mitigations if n in RETRAINED)] if self.trains else []
-
-    @property
-    def reading(self) -> list[Any]:
-        """What the rows depend on besides the data settings."""
-        if isinstance(self.data, Synthetic):
-            return [self.seed]
-        pockets = self.pockets
-        declared = [c.column for pocket in pockets.declared for c in pocket.conditions]
-        return [self.decision.direction, self.audit.intersections, pockets.columns, declared]
-
-    @property
-    def constraint(self) -> list[Any]:
-        """What a constrained model depends on, if one is trained."""
-        return [self.criterion, self.mitigate] if CONSTRAINED in self.models else []
-
-    @property
-    def cross_fitted(self) -> list[str]:
-        """The models whose out-of-fold scores a cut-off or the pocket search is fitted on."""
-        needed = [BASELINE, "kamiran_calders"]
-        relative = self.decision.top is not None or self.decision.threshold == "median"
-        if relative or self.pockets.approach == "reweighted":
-            needed.append("reweighted")
-        return [name for name in self.models if name in needed]
+        return self.audit.criterion if self.labelled else PARITY.name
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        approaches = [self.audited, *self.mitigations]
-        if self.pockets.approach not in (None, *approaches):
-            wrong = self.pockets.approach
+        if not self.labelled and set(self.audit.gate) - {PARITY.name}:
             raise ValueError(
-                f"pockets.approach: {wrong!r} is not run. {choices(wrong, approaches)}"
+                "Without both a label and decisions only demographic_parity can be a gate."
             )
-        if not self.labelled and set(self.audit.gate) - {"demographic_parity"}:
-            raise ValueError("Without a label column only demographic_parity can be a gate.")
         if self.trains and self.decision.direction == "lower":
             raise ValueError("decision.direction: a trained model's higher scores are selected.")
         threshold = self.decision.threshold

@@ -81,6 +81,15 @@ class UserTable(Section):
     bands: dict[Text, Annotated[list[Number], BeforeValidator(as_list), Field(min_length=1)]]
     merge: dict[Text, dict[Text, Texts]]
 
+    @property
+    def trains(self) -> bool:
+        return self.score is None and self.decision is None and bool(self.features)
+
+    @property
+    def label_alone(self) -> bool:
+        """Whether the label's own rate is audited, as if it were a decision."""
+        return self.score is None and self.decision is None and not self.features
+
     @model_validator(mode="after")
     def _possible(self) -> Self:
         for first, second in [
@@ -95,11 +104,10 @@ class UserTable(Section):
                 raise ValueError(f"{option} needs a {needs} column.")
         if not self.groups:
             raise ValueError("name at least one group column.")
-        if self.score is None and self.decision is None and not (self.features and self.label):
+        if self.score is None and self.decision is None and self.label is None:
             raise ValueError(
-                "say what to audit: --score with --threshold, --decision, or --features with "
-                "--label to train a model. To compare the rates of an outcome, give it as "
-                "--decision."
+                "say what to audit: --score with --threshold, --decision, --features with --label "
+                "to train a model, or --label alone to compare its rate."
             )
         grouping = [*self.groups, *filter(None, [self.within])]
         for name in (*self.bands, *self.merge):

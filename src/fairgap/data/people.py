@@ -75,6 +75,7 @@ class People:
     weight: Array | None = None  # people a row, or survey weights
     survey: bool = False
     within: Attribute | None = None
+    probability: Array | None = None  # the true chance of a positive label, where it is known
     source_row: Array | None = None  # positions in the input, where some rows were left out
     notes: tuple[str, ...] = ()  # what was merged, left out or assumed on the way in
 
@@ -111,5 +112,6 @@ class People:
             decision=part(self.decision),
             weight=part(self.weight) if weight is None else weight,
             within=None if self.within is None else self.within[rows],
+            probability=part(self.probability),
             source_row=rows if self.source_row is None else self.source_row[rows],
         )

@@ -75,11 +75,13 @@ def prepare(cells: Cells, config: Config) -> People:
         stated = _decisions(cells, table, table.decision)
         decision = stated == POSITIVE
         unusable[f"no decision in {table.decision!r}"] = stated == UNLABELLED
+    if table.label_alone:
+        decision = label == POSITIVE
     weight = read_weights(cells, table.count, table.weight)
     if weight is not None:
         refuse_total_groups(cells, categories, weight)
         unusable[f"a zero in {table.count or table.weight!r}"] = weight == 0
-    if config.trains:
+    if table.trains or table.label_alone:
         unusable[f"no label in {table.label!r}"] = label == UNLABELLED
     crossed = len(grouping) > 1 and config.audit.intersections
     people = People(

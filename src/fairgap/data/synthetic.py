@@ -39,8 +39,9 @@ def generate(spec: Synthetic, seed: int) -> People:
     income = random.normal(spec.income.mean, spec.income.sd, spec.n)
     tenure = random.uniform(spec.tenure.low, spec.tenure.high, spec.n)
     people, logit = _placed(spec, codes, income, tenure)
-    label = random.binomial(1, expit(logit + _intercept_shift(spec))).astype(np.int8)
-    return People(people.grouping, label, columns=people.columns)
+    probability = expit(logit + _intercept_shift(spec))
+    label = random.binomial(1, probability).astype(np.int8)
+    return People(people.grouping, label, columns=people.columns, probability=probability)
 
 
 def population(spec: Synthetic, points: int) -> Population:

@@ -11,13 +11,13 @@ import numpy as np
 from fairgap.data.people import Attribute, People
 from fairgap.measure.counts import Counts, Tally, tally
 from fairgap.measure.intervals import divide
-from fairgap.measure.rates import by_group, metrics_for, rates
-from fairgap.seeds import stream
+from fairgap.measure.rates import by_group, rates
+from fairgap.seeds import counting_stream
 from fairgap.tables import Array, Table, cross
 
 
 def draw_cells(
-    observed: Tally, replicates: int, random: np.random.Generator
+    observed: Tally, replicates: int, random: np.random.RandomState
 ) -> tuple[Array, Array]:
     """Whole-number replicates of a tally whose first axis is the group, and the weight of one draw.
 
@@ -37,7 +37,7 @@ def draw_cells(
     return draws.reshape(replicates, *cells.shape), unit
 
 
-def resample_cells(observed: Tally, replicates: int, random: np.random.Generator) -> Array:
+def resample_cells(observed: Tally, replicates: int, random: np.random.RandomState) -> Array:
     """Replicates of a tally, on its own scale."""
     resampled: Array = np.multiply(*draw_cells(observed, replicates, random))
     return resampled
@@ -46,7 +46,7 @@ def resample_cells(observed: Tally, replicates: int, random: np.random.Generator
 def cell_replicates(counts: Counts, replicates: int, seed: int) -> Iterator[Array]:
     """Each approach's replicates, from a stream of its own."""
     for index, approach in enumerate(counts.approaches):
-        random = stream(seed, "bootstrap", approach, counts.attribute)
+        random = counting_stream(seed, "bootstrap", approach, counts.attribute)
         yield resample_cells(counts.tally[index], replicates, random)
 
 
@@ -79,7 +79,7 @@ def percentiles(draws: Array, alpha: float) -> tuple[Array, Array, Array]:
 
 def bootstrap_table(counts: Counts, replicates: Iterator[Array], alpha: float) -> Table:
     """Percentile limits of every rate. Replicates in which a rate is undefined are left out."""
-    metrics = metrics_for(counts.labelled)
+    metrics = counts.metrics
     limits = [percentiles(rates(Tally(c).known, metrics).value, alpha) for c in replicates]
     columns: Mapping[str, Array] = {
         name: by_group(np.stack(parts))

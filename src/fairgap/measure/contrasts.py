@@ -7,7 +7,7 @@ from fairgap.data.spelling import key
 from fairgap.errors import InputError, choices
 from fairgap.measure.counts import Counts
 from fairgap.measure.intervals import difference, ratio
-from fairgap.measure.rates import by_group, metrics_for, rates
+from fairgap.measure.rates import by_group, rates
 from fairgap.tables import Array, Table, cross
 
 
@@ -27,7 +27,7 @@ def reference_group(attribute: Attribute, weight: Array | None, named: str | Non
 
 def contrasts_table(counts: Counts, reference: int, alpha: float) -> Table:
     """Intervals are simultaneous over the groups that are compared with the reference."""
-    metrics = metrics_for(counts.labelled)
+    metrics = counts.metrics
     others = [code for code in range(len(counts.groups)) if code != reference]
     limits = rates(counts.tally.known, metrics).limits(alpha / max(len(others), 1))
     pair = limits.at((..., others)), limits.at((..., [reference]))

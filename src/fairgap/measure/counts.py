@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from fairgap.criteria import RATES
 from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED, Attribute, People
 from fairgap.tables import Array, Table, cross
 
@@ -53,6 +54,14 @@ class Counts:
     approaches: tuple[str, ...]
     tally: Tally
     labelled: bool
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """The rates that can be measured. A label that is audited alone still has a prevalence."""
+        if self.labelled:
+            return tuple(RATES)
+        has_label = self.tally.cells[..., :UNLABELLED, :].any()
+        return ("selection_rate", "prevalence") if has_label else ("selection_rate",)
 
     def axes(self, **more: Sequence[Any]) -> dict[str, Sequence[Any]]:
         """The leading columns of a table. Values need an axis for the attribute: `[:, None]`."""

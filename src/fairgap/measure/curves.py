@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairgap.data.people import NEGATIVE, POSITIVE, Attribute, People
 from fairgap.measure.counts import Tally, stack_tallies
-from fairgap.tables import Array
+from fairgap.tables import Array, Table
 
 
 @dataclass(frozen=True)
@@ -106,9 +106,9 @@ def tally_at(curves: list[Curve], thresholds: Array) -> Tally:
     return Tally(by_group.cells.swapaxes(0, 1), squares)
 
 
-def curve_frame(
+def curve_table(
     approach: str, curves: dict[str, tuple[tuple[str, ...], list[Curve]]], sign: int, labelled: bool
-) -> pd.DataFrame:
+) -> Table:
     """Every point of each attribute's known groups. Names are categorical: this table is long."""
     parts = [
         (attribute, group, curve)
@@ -137,4 +137,4 @@ def curve_frame(
         "attribute": repeated([attribute for attribute, *_ in parts]),
         "group": repeated([group for _, group, _ in parts]),
     }
-    return pd.DataFrame({**columns, **dict(zip(names, values, strict=True))}, copy=False)
+    return {**columns, **dict(zip(names, values, strict=True))}

@@ -1,23 +1,25 @@
 """Gaps between groups, their intervals and their verdicts, over any leading axes."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from fairgap.config.schema import AuditSettings
+from fairgap.criteria import CRITERIA, PARITY
 from fairgap.data.people import POSITIVE
 from fairgap.measure.counts import Counts, Tally
 from fairgap.measure.intervals import Estimate, difference_low, divide, per_pair, rate_limits
 from fairgap.measure.pairs import over_pairs, ratio_to_best
 from fairgap.measure.rates import Rates, rates
-from fairgap.names import CRITERIA
 from fairgap.tables import Array, Table, cross, objects
 
 # A criterion has one term for each rate that it equalises. Demographic parity's comes first.
-_TERMS = tuple(metric for metrics in CRITERIA.values() for metric in metrics)
-_WIDTHS = np.array([len(metrics) for metrics in CRITERIA.values()])
-_STARTS = np.cumsum(_WIDTHS) - _WIDTHS
+_TERMS = tuple(rate for criterion in CRITERIA.values() for rate in criterion.rates)
+_WIDTHS = np.array([len(criterion.rates) for criterion in CRITERIA.values()])
 _SHARING = np.repeat(_WIDTHS, _WIDTHS)[:, None]
+# `[k, criterion]` is the criterion's k-th term, or its last if it has fewer.
+_MEMBERS = np.cumsum(_WIDTHS) - _WIDTHS + np.minimum.outer(range(_WIDTHS.max()), _WIDTHS - 1)
 
 _MOST_GROWTH = 4096.0
 _BISECTIONS = 7
@@ -35,7 +37,7 @@ class Gaps(NamedTuple):
 
 def criteria_for(labelled: bool) -> tuple[str, ...]:
     """The criteria that can be measured; they lead the criterion axis."""
-    return tuple(CRITERIA) if labelled else ("demographic_parity",)
+    return tuple(CRITERIA) if labelled else (PARITY.name,)
 
 
 def spread(values: Array) -> Array:
@@ -56,8 +58,8 @@ def extremes(rate: Array) -> tuple[Array, Array]:
 
 
 def _by_criterion(terms: Array) -> Array:
-    """The larger of a criterion's terms, and NaN if either is."""
-    return np.maximum(terms[..., _STARTS], terms[..., _STARTS + _WIDTHS - 1])
+    """The largest of a criterion's terms, and NaN if any is."""
+    return reduce(np.maximum, (terms[..., members] for members in _MEMBERS))
 
 
 def gap_values(tally: Tally) -> Array:
@@ -148,8 +150,9 @@ def _round_up(values: Array) -> Array:
 
 def _behind(terms: Rates, groups: tuple[str, ...], value: Array) -> dict[str, Array]:
     """The rate and the groups behind each gap, and the group that most limits its precision."""
-    widths, last = spread(terms.value), _STARTS + _WIDTHS - 1
-    term = np.where(widths[:, last] > widths[:, _STARTS], last, _STARTS)
+    widths = spread(terms.value)[:, _MEMBERS]
+    widest = np.where(np.isnan(value), 0, widths.argmax(axis=1))
+    term = _MEMBERS[widest, np.arange(len(CRITERIA))]
     approach = np.arange(len(term))[:, None]
     rate, size = terms.value[approach, term], terms.denominator[approach, term]
     names = objects([*groups, None])
@@ -159,7 +162,7 @@ def _behind(terms: Rates, groups: tuple[str, ...], value: Array) -> dict[str, Ar
         for suffix, values in (("rate", rate), ("people", size)):
             picked = np.take_along_axis(values, group[..., None], axis=-1)[..., 0]
             columns[f"{side}_{suffix}"] = picked + value * 0
-    thinnest = np.minimum(terms.size[:, _STARTS], terms.size[:, last])
+    thinnest = terms.size[:, _MEMBERS].min(axis=1)
     columns["smallest"] = names[thinnest.argmin(axis=-1)]
     columns["smallest_size"] = thinnest.min(axis=-1)
     return columns

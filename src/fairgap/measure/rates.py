@@ -6,28 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairgap.criteria import CELLS, RATES
 from fairgap.measure.counts import Counts, Tally
 from fairgap.measure.intervals import Estimate, divide, rate_limits
 from fairgap.tables import Array, Table, cross
-
-# A group's six cells in memory order; u is unlabelled, with its decision.
-_CELLS = ("tn", "fp", "fn", "tp", "u0", "u1")
-_LABELLED = "tn fp fn tp"
-
-# metric: (numerator, denominator)
-METRICS = {
-    "selection_rate": ("tp fp u1", f"{_LABELLED} u0 u1"),
-    "tpr": ("tp", "tp fn"),
-    "fpr": ("fp", "fp tn"),
-    "fnr": ("fn", "tp fn"),
-    "tnr": ("tn", "fp tn"),
-    "ppv": ("tp", "tp fp"),
-    "npv": ("tn", "tn fn"),
-    "fdr": ("fp", "tp fp"),
-    "for": ("fn", "tn fn"),
-    "accuracy": ("tp tn", _LABELLED),
-    "prevalence": ("tp fn", _LABELLED),
-}
 
 
 class Rates(NamedTuple):
@@ -42,18 +24,16 @@ class Rates(NamedTuple):
         return rate_limits(self.value, self.size, alpha)
 
 
-def metrics_for(labelled: bool) -> tuple[str, ...]:
-    """The rates that can be measured."""
-    return tuple(METRICS) if labelled else ("selection_rate",)
-
-
 @cache
-def _masks(metrics: tuple[str, ...], side: int) -> Array:
-    return np.array([[cell in METRICS[m][side].split() for cell in _CELLS] for m in metrics], float)
+def _masks(metrics: tuple[str, ...]) -> Array:
+    """`[numerator or denominator, cell, metric]`."""
+    sides = [(RATES[name].numerator, RATES[name].denominator) for name in metrics]
+    masks = np.array([[[cell in s for s in pair] for cell in CELLS] for pair in sides], float)
+    return np.ascontiguousarray(masks.T)
 
 
 def _sums(cells: Array, metrics: tuple[str, ...], side: int) -> Array:
-    flat = cells.reshape(-1, len(_CELLS)) @ _masks(metrics, side).T
+    flat: Array = cells.reshape(-1, len(CELLS)) @ _masks(metrics)[side]
     return np.swapaxes(flat.reshape(*cells.shape[:-2], len(metrics)), -1, -2)
 
 
@@ -74,7 +54,7 @@ def by_group(values: Array) -> Array:
 
 def rates_table(counts: Counts, alpha: float, truth: Tally | None = None) -> Table:
     """Every rate of every group, with its interval."""
-    metrics = metrics_for(counts.labelled)
+    metrics = counts.metrics
     found = rates(counts.tally.known, metrics)
     columns = {
         **found.limits(alpha)._asdict(),

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import ndtri
 
+from fairgap.criteria import CRITERIA
 from fairgap.data.people import Attribute, People
 from fairgap.errors import InputError
 from fairgap.measure.counts import tally_index
 from fairgap.measure.gaps import criteria_for, extremes, spread, spread_limits
 from fairgap.measure.intervals import Estimate, divide, per_pair
 from fairgap.measure.rates import Rates, rates
-from fairgap.names import CRITERIA
 from fairgap.tables import Array, Table, cross, flags, objects, stack
 
 MAX_STRATA_CELLS = 50_000
@@ -85,9 +85,9 @@ def strata_table(
     names = objects([*attribute.groups, None])
     tables = []
     for criterion in criteria_for(labelled):
-        if len(CRITERIA[criterion]) > 1:
+        if len(CRITERIA[criterion].rates) > 1:
             continue
-        every = Rates(*(part[:, 0] for part in rates(tally, CRITERIA[criterion])))
+        every = Rates(*(part[:, 0] for part in rates(tally, CRITERIA[criterion].rates)))
         overall = divide(every.numerator.sum(axis=0), every.denominator.sum(axis=0))
         found = Rates(*(part[:-1] for part in every))
         gap = spread_limits(found.limits(per_pair(alpha, ~np.isnan(found.value))))

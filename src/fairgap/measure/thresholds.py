@@ -79,5 +79,6 @@ def thresholds_table(
         accuracy_high=overall.high[:, 0, 0],
         selection_rate=overall.value[:, 1, 0],
         **gap_columns(found),
+        rows=tally.cells.sum(axis=(1, 2, 3)),
         degenerate=found.degenerate,
     )

@@ -1,107 +1,135 @@
-"""Fitting each approach's rule, and describing it as a policy."""
+"""The approaches. Each is declared here alone."""
 
-import numpy as np
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
 
-from fairgap.config.schema import Config
-from fairgap.config.sources import UserTable
-from fairgap.data.people import POSITIVE, Attribute, People
-from fairgap.measure.counts import Tally
-from fairgap.measure.gaps import gap_values, is_degenerate
-from fairgap.measure.rates import rates
+from fairgap.criteria import CRITERIA, Criterion
 from fairgap.mitigate.calibrators import calibrated_rule
 from fairgap.mitigate.fitting import Problem
-from fairgap.mitigate.policy import FORMAT_VERSION, Fitted, Policy, stored_rule
 from fairgap.mitigate.programme import optimal_rule, plain_rule
 from fairgap.mitigate.rules import Rule
-from fairgap.names import CALIBRATED, CRITERIA, PLAIN, POLICY_CRITERIA, RETRAINED
-from fairgap.tables import Array
+from fairgap.models.recipe import Training, constrained
+from fairgap.models.weights import kamiran_calders, reweighted
 
-_STUDY_GRID = np.arange(5, 96) / 100
-
-
-def score_source(approach: str, config: Config) -> str:
-    """Whose scores the approach decides on."""
-    return approach if approach in RETRAINED else config.audited
+# A function fits the rule to the objective. "stated" is the audited threshold or top share. With
+# "none" the scores are decisions already, or chances of selection.
+Fit = Callable[[Problem], Rule] | Literal["stated", "tuned on test", "none"]
 
 
-def fit_rule(approach: str, problem: Problem) -> Rule:
-    """The rule of an approach that is fitted to the objective."""
-    criterion = approach.removesuffix(PLAIN)
-    if criterion in POLICY_CRITERIA:
-        solve = optimal_rule if approach == criterion else plain_rule
-        return solve(problem, criterion, problem.settings.tolerance)
-    return calibrated_rule(problem) if approach == CALIBRATED else Rule(problem.shared)
+@dataclass(frozen=True)
+class Approach:
+    """A way from rows to decisions: some scores, and a rule on them.
+
+    It has scores of its own if it is `given` or has a `training`. Otherwise it decides on those of
+    the audited approach.
+    """
+
+    name: str
+    title: str
+    method: str
+    uses_group: Literal["none", "training", "decision time"]
+    rule: Fit
+    training: Training | None = None
+    given: bool = False  # supplied by the user, and so judged on every row
+    criterion: Criterion | None = None  # that its rule is constrained to meet
+    plain: bool = False  # whether it is that criterion's policy without a lottery
+    scores: str = ""  # whose scores it decides on; a run's lineup fills this in
+
+    @property
+    def group_blind(self) -> bool:
+        """Whether it needs no one's group when a decision is made."""
+        return self.uses_group != "decision time"
+
+    @property
+    def tuned_on_test(self) -> bool:
+        return self.rule == "tuned on test"
 
 
-def tuned_on_test(test: People, attribute: Attribute, score: Array, threshold: float) -> Rule:
-    """The published study's unsound recipe: on the test rows, give each group the lowest cut-off
-    whose TPR is nearest the mean of the baseline's TPRs."""
-    positives = {
-        group: own
-        for code, group in enumerate(attribute.groups)
-        if len(own := score[(attribute.codes == code) & (test.label == POSITIVE)])
-    }
-    if not positives:
-        return Rule(threshold)
-    target = np.mean([(own >= threshold).mean() for own in positives.values()])
-    mixtures = {}
-    for group, own in positives.items():
-        tpr = 1 - np.searchsorted(np.sort(own), _STUDY_GRID) / len(own)
-        mixtures[group] = ((float(_STUDY_GRID[np.abs(tpr - target).argmin()]), 1.0),)
-    return Rule(threshold, mixtures, tuple(g for g in attribute.groups if g not in positives))
+def best_cut_off(problem: Problem) -> Rule:
+    """The one cut-off for everyone that costs least."""
+    return Rule(problem.shared)
 
 
-def covered_only(tally: Tally, problem: Problem) -> Tally:
-    """A tally of the groups that the constraint covers."""
-    return tally[..., [*problem.covered, -1], :, :]
-
-
-def describe_fit(approach: str, rule: Rule, problem: Problem) -> Fitted:
-    """What the rule achieves on its fitting rows."""
-    settings = problem.settings
-    tally = rule.tally(problem.groups, problem.curves)
-    cells = tally.cells.sum(axis=0)
-    criterion = approach.removesuffix(PLAIN)
-    constrained = criterion in POLICY_CRITERIA
-    gap = np.nan
-    if constrained:
-        gap = gap_values(covered_only(tally, problem))[list(CRITERIA).index(criterion)]
-    return Fitted(
-        people=round(cells.sum(), 6),
-        cost=round(problem.fp_cost * cells[0, 1] + problem.fn_cost * cells[1, 0], 12),
-        selection_rate=round(rates(tally.pooled, ["selection_rate"]).value.item(), 12),
-        degenerate=bool(is_degenerate(tally)),
-        gap=None if np.isnan(gap) else round(gap, 12),
-        tolerance=settings.tolerance if constrained else None,
-        fp_cost=settings.fp_cost,
-        fn_cost=settings.fn_cost,
-        budget=settings.budget,
+def _policy(criterion: Criterion, plain: bool) -> Approach:
+    solve = plain_rule if plain else optimal_rule
+    return Approach(
+        f"{criterion.name}_plain" if plain else criterion.name,
+        f"plain {criterion.title} policy" if plain else f"{criterion.title} policy",
+        "one cut-off for each group, with no randomness"
+        if plain
+        else "cut-offs for each group, mixed at random where one alone cannot close the gap",
+        "decision time",
+        lambda problem: solve(problem, criterion, problem.settings.tolerance),
+        criterion=criterion,
+        plain=plain,
     )
 
 
-def as_policy(
-    approach: str, rule: Rule, people: People, config: Config, fitted: Fitted | None = None
-) -> Policy:
-    """The rule with all that it takes to apply it to a new table."""
-    attribute, table = people.attribute(config.mitigate.attribute), config.data
-    parts = people.grouping if attribute is people.intersection else (attribute,)
-    columns = [part.name for part in parts] if rule.own or rule.thin else []
-    score, bands, merge = score_source(approach, config), {}, {}
-    if isinstance(table, UserTable):
-        score = table.score or score
-        bands = {name: edges for name, edges in table.bands.items() if name in columns}
-        merge = {name: values for name, values in table.merge.items() if name in columns}
-    return Policy(
-        format_version=FORMAT_VERSION,
-        approach=approach,
-        score=score,
-        direction=config.decision.direction,
-        groups=columns,
-        bands=bands,
-        merge=merge,
-        **stored_rule(rule, config.decision.sign),
-        seed=config.seed,
-        fitted=fitted,
-        notes=[f"It decides on the scores of the run's {score} model, and on no others."]
-        * config.trains,
-    )
+GIVEN = Approach(
+    "given",
+    "given rule",
+    "the scores or decisions as they were supplied",
+    "none",
+    "stated",
+    given=True,
+)
+BASELINE = Approach(
+    "baseline", "baseline", "the model as trained, with no mitigation", "none", "stated", Training()
+)
+CALIBRATED = Approach(
+    "group_calibration",
+    "group calibration",
+    "scores recalibrated in each group, which comes to a cut-off for each",
+    "decision time",
+    calibrated_rule,
+)
+SINGLE = Approach(
+    "single_threshold",
+    "single threshold",
+    "the one cut-off for everyone that costs least",
+    "none",
+    best_cut_off,
+)
+TUNED_ON_TEST = Approach(
+    "thresholds_tuned_on_test",
+    "thresholds tuned on test",
+    "a cut-off for each group, tuned on the test rows that also judge it",
+    "decision time",
+    "tuned on test",
+)
+
+# What `mitigate.approaches` chooses from, in the order of the tables.
+MITIGATIONS = (
+    Approach(
+        "reweighted",
+        "reweighted model",
+        "retrained with equal weight on each group and label, which moves the base rate",
+        "training",
+        "stated",
+        Training(weights=reweighted),
+    ),
+    Approach(
+        "kamiran_calders",
+        "Kamiran-Calders model",
+        "retrained with weights that make group and label independent",
+        "training",
+        best_cut_off,
+        Training(weights=kamiran_calders),
+    ),
+    Approach(
+        "exponentiated_gradient",
+        "exponentiated gradient",
+        "retrained under a constraint on the gap",
+        "training",
+        "none",
+        Training(fit=constrained, package="fairlearn"),
+    ),
+    CALIBRATED,
+    SINGLE,
+    *(_policy(c, plain) for plain in (False, True) for c in CRITERIA.values() if c.has_policy),
+)
+
+APPROACHES = {a.name: a for a in (GIVEN, BASELINE, *MITIGATIONS, TUNED_ON_TEST)}
+if len(APPROACHES) != len(MITIGATIONS) + 3:
+    raise ValueError("Two approaches have one name.")

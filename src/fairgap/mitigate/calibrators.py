@@ -73,7 +73,11 @@ def calibrated_rule(problem: Problem) -> Rule:
 def calibrators_table(problem: Problem, sign: int) -> Table:
     """Each covered group's steps, from the most selected score on."""
     return stack(
-        cross({"group": [problem.groups[code]], "score": steps.cuts[1:] * sign}, probability=chance)
+        cross(
+            {"group": [problem.groups[code]], "step": np.arange(1, len(chance) + 1)},
+            score=steps.cuts[1:] * sign,
+            probability=chance,
+        )
         for code, (steps, chance) in zip(problem.covered, _calibrators(problem), strict=True)
     )
 

@@ -1,19 +1,19 @@
 """The mitigation table: every approach on the same test rows, against the audited one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from fairgap.config.schema import Config, MitigateSettings
+from fairgap.criteria import CRITERIA
 from fairgap.data.people import NEGATIVE, POSITIVE, People
-from fairgap.data.spelling import key
 from fairgap.measure.bootstrap import draw_cells, percentiles
 from fairgap.measure.counts import Tally, stack_tallies, tally, tally_index
 from fairgap.measure.gaps import TINY, gap_columns, gap_values, gaps, verdicts
 from fairgap.measure.intervals import divide
 from fairgap.measure.rates import rates
-from fairgap.names import CRITERIA, GROUP_BLIND, PLAIN, SINGLE, TUNED_ON_TEST, USES_GROUP
-from fairgap.seeds import stream
+from fairgap.mitigate.approaches import SINGLE, Approach
+from fairgap.seeds import counting_stream
 from fairgap.tables import Array, Table, cross, flags, objects
 
 _OVERALL = ("accuracy", "balanced_accuracy", "cost")
@@ -65,20 +65,24 @@ def _paired_figures(
     """
     attribute, audited = test.attribute(config.mitigate.attribute), next(iter(chances.values()))
     index = (
-        (attribute.codes * 2 + test.label) * 4 + audited * np.int8(2) + chances.get(SINGLE, audited)
+        (attribute.codes * 2 + test.label) * 4
+        + audited * np.int8(2)
+        + chances.get(SINGLE.name, audited)
     )
     shape = (len(attribute.groups) + 1, 2, 4)
     everyone = tally_index(test, index, shape, np.ones(len(test), bool))[..., 1]
     seed, replicates = config.bootstrap_seed, config.bootstrap.replicates
-    draws, unit = draw_cells(everyone, replicates, stream(seed, "paired"))
+    draws, unit = draw_cells(everyone, replicates, counting_stream(seed, "paired"))
     draws = np.ascontiguousarray(np.moveaxis(draws, 0, -1))
     people, cells = draws.sum(axis=2), np.zeros((shape[0], 3, 2, replicates))
     figures = []
     for name, chance in chances.items():
         own = tally_index(test, index, shape, chance).cells
         share = np.nan_to_num(divide(own[..., 1], own.sum(axis=-1)))
-        selected, mixed = draws * (share == 1)[..., None], (share > 0) & (share < 1)
-        selected[mixed] = stream(seed, "paired", name).binomial(draws[mixed], share[mixed][:, None])
+        selected = draws * (share == 1)[..., None]
+        mixed = ((share > 0) & (share < 1))[..., None] & (draws > 0)
+        chances_of = np.broadcast_to(share[..., None], draws.shape)[mixed]
+        selected[mixed] = counting_stream(seed, "paired", name).binomial(draws[mixed], chances_of)
         cells[:, :2, 1] = selected.sum(axis=2)
         cells[:, :2, 0] = people - cells[:, :2, 1]
         figures.append(_figures(np.moveaxis(cells, -1, 0) * unit, large, config))
@@ -86,50 +90,42 @@ def _paired_figures(
 
 
 def _levels_down(
-    counts: Tally, names: list[str], gap: Array, degenerate: Array, config: Config
+    counts: Tally, approaches: Sequence[Approach], gap: Array, degenerate: Array, config: Config
 ) -> Array:
     """Whether a gap shrank with some group getting less of the good outcome and none more.
 
     The comparison is with the audited rule, or the best single cut-off if that is degenerate.
     """
-    base = names.index(SINGLE) if degenerate[0] and SINGLE in names else 0
+    names = [approach.name for approach in approaches]
+    base = names.index(SINGLE.name) if degenerate[0] and SINGLE.name in names else 0
     good = rates(counts.known, ["selection_rate"]).value[:, 0]
     gain = (good - good[base]) * (-1 if config.audit.selected_is == "bad" else 1)
-    aims = [name.removesuffix(PLAIN) for name in names]
-    aim = [list(CRITERIA).index(name if name in CRITERIA else config.criterion) for name in aims]
+    aims = (a.criterion.name if a.criterion else config.criterion for a in approaches)
+    aim = [list(CRITERIA).index(name) for name in aims]
     narrowed = gap[np.arange(len(names)), aim] < gap[base, aim] - _ROUNDING
     only_harms = (gain < -_ROUNDING).any(axis=1) & ~(gain > _ROUNDING).any(axis=1)
     return flags(narrowed & only_harms, config.audit.selected_is is not None)
 
 
-def _uses_group(name: str, test: People, config: Config) -> str:
-    """A model that has a group column among its features uses it at decision time."""
-    features = getattr(config.data, "features", []) if config.trains else []
-    asked = {key(feature) for feature in features}
-    in_model = any(key(column.name) in asked for column in test.grouping)
-    return (
-        "decision time"
-        if in_model or (config.trains and config.model.group_as_feature)
-        else USES_GROUP[name]
-    )
-
-
 def mitigations_table(
-    test: People, chances: Mapping[str, Array], config: Config, truth: Tally | None = None
+    test: People,
+    approaches: Sequence[Approach],
+    chances: Mapping[str, Array],
+    config: Config,
+    truth: Tally | None = None,
 ) -> Table:
-    """One row an approach; the first of `chances` is the audited one."""
+    """One row an approach; the first is the audited one."""
     attribute, names = test.attribute(config.mitigate.attribute), list(chances)
     settings, alpha = config.mitigate, config.audit.alpha
     counts = stack_tallies([tally(test, attribute, chance) for chance in chances.values()])
     found = gaps(counts, alpha)
     verdict = verdicts(found, config.audit)
-    uses_group = [_uses_group(name, test, config) for name in names]
     columns = {
-        "uses_group": objects(uses_group),
-        "group_blind": np.isin(uses_group, GROUP_BLIND),
-        "tuned_on_test": np.array(names) == TUNED_ON_TEST,
+        "uses_group": objects(approach.uses_group for approach in approaches),
+        "group_blind": np.array([approach.group_blind for approach in approaches]),
+        "tuned_on_test": np.array([approach.tuned_on_test for approach in approaches]),
         "degenerate": found.degenerate,
-        "levels_down": _levels_down(counts, names, found.gap.value, found.degenerate, config),
+        "levels_down": _levels_down(counts, approaches, found.gap.value, found.degenerate, config),
         "rows": counts.cells.sum(axis=(1, 2, 3)),
         **performance(counts.cells, settings),
         **gap_columns(found),
@@ -148,8 +144,8 @@ def mitigations_table(
         add(f"{name}_bootstrap" if name not in _OVERALL else name, draws[..., index])
         columns[f"{name}_change"] = figures[:, index] - figures[0, index]
         add(f"{name}_change", draws[..., index] - draws[:, :1, index])
-    if SINGLE in chances:
-        cost, single = draws[..., _CHANGES.index("cost")], [names.index(SINGLE)]
+    if SINGLE.name in chances:
+        cost, single = draws[..., _CHANGES.index("cost")], [names.index(SINGLE.name)]
         columns["price"] = columns["cost"] - columns["cost"][single]
         add("price", cost - cost[:, single])
     columns["accuracy_loss_points"] = 100 * (figures[0, 0] - figures[:, 0])

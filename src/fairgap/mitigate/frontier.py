@@ -3,30 +3,32 @@
 import numpy as np
 
 from fairgap.config.schema import Config
+from fairgap.criteria import CRITERIA, Criterion
 from fairgap.measure.bootstrap import percentiles, resample_cells
 from fairgap.measure.counts import stack_tallies
 from fairgap.measure.curves import Curve
 from fairgap.measure.gaps import gap_values, gaps
-from fairgap.mitigate.approaches import covered_only
 from fairgap.mitigate.comparison import performance
+from fairgap.mitigate.describing import covered_only
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.programme import optimal_rule
-from fairgap.names import CRITERIA
-from fairgap.seeds import stream
+from fairgap.seeds import counting_stream
 from fairgap.tables import Table, cross
 
 
-def frontier_table(criterion: str, problem: Problem, test: list[Curve], config: Config) -> Table:
+def frontier_table(
+    criterion: Criterion, problem: Problem, test: list[Curve], config: Config
+) -> Table:
     """One policy a tolerance. `fitted_gap` is among covered groups, and `gap` among all."""
     settings, alpha = config.mitigate, config.audit.alpha
-    tolerances, index = np.unique(settings.frontier), list(CRITERIA).index(criterion)
+    tolerances, index = np.unique(settings.frontier), list(CRITERIA).index(criterion.name)
     rules = [optimal_rule(problem, criterion, tolerance) for tolerance in tolerances]
     fitted, held = (
         stack_tallies([rule.tally(problem.groups, curves) for rule in rules])
         for curves in (problem.curves, test)
     )
     found = gaps(held, alpha)
-    random = stream(config.bootstrap_seed, "frontier", criterion)
+    random = counting_stream(config.bootstrap_seed, "frontier", criterion.name)
     pooled = held.pooled
     draws = [
         resample_cells(pooled[i], config.bootstrap.replicates, random) for i in range(len(rules))
@@ -42,5 +44,7 @@ def frontier_table(criterion: str, problem: Problem, test: list[Curve], config: 
         columns[f"fitted_{name}"] = on_fitted[name]
 
     return cross(
-        {"criterion": [criterion], "tolerance": tolerances}, **columns, degenerate=found.degenerate
+        {"criterion": [criterion.name], "tolerance": tolerances},
+        **columns,
+        degenerate=found.degenerate,
     )

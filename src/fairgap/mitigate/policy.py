@@ -11,13 +11,13 @@ from pydantic import Field, model_validator
 
 from fairgap.config.checking import checked
 from fairgap.config.fields import Number, Section, Seed, Share
+from fairgap.config.schema import SIGNS
 from fairgap.data.people import Attribute, intersect
 from fairgap.data.prepare import read_attribute
 from fairgap.data.spelling import key
 from fairgap.data.values import Cells
 from fairgap.errors import InputError, listing
 from fairgap.mitigate.rules import Rule
-from fairgap.names import SIGNS
 from fairgap.tables import Array
 from fairgap.writing import write_text
 

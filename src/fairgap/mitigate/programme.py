@@ -9,38 +9,37 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import csc_array
 
-from fairgap.data.people import NEGATIVE, POSITIVE
+from fairgap.criteria import Criterion
+from fairgap.measure.counts import Tally
 from fairgap.measure.curves import Curve
+from fairgap.measure.rates import rates
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.rules import Mixture, Rule
-from fairgap.names import CRITERIA
 from fairgap.tables import Array
 
-# Each of these rates is the share selected among rows with these labels.
-_AMONG = {"selection_rate": [NEGATIVE, POSITIVE], "tpr": [POSITIVE], "fpr": [NEGATIVE]}
 _NEGLIGIBLE = 1e-10
 
 
-def _rates(curve: Curve, criterion: str) -> Array:
+def _rates(curve: Curve, criterion: Criterion) -> Array:
     """`[rate, point]` for the rates that the criterion equalises."""
-    among = [_AMONG[metric] for metric in CRITERIA[criterion]]
-    return np.array([curve.selected[rows].sum(axis=0) / curve.total[rows].sum() for rows in among])
+    selected = curve.selected.T
+    return rates(Tally(np.stack([curve.total - selected, selected], -1)), criterion.rates).value
 
 
-def _solve(problem: Problem, criterion: str, tolerance: float) -> list[Array]:
+def _solve(problem: Problem, criterion: Criterion, tolerance: float) -> list[Array]:
     """Each covered group's weights on its vertices."""
     hulls = problem.hulls
     if not hulls:
         return []
     sizes = [len(hull.cuts) for hull in hulls]
-    groups, vertices, floors = len(hulls), sum(sizes), len(CRITERIA[criterion])
+    groups, vertices, floors = len(hulls), sum(sizes), len(criterion.rates)
     owner, vertex = np.repeat(np.arange(groups), sizes), np.arange(vertices)
     selected = np.hstack([hull.selected for hull in hulls])
-    rates = np.hstack([_rates(hull, criterion) for hull in hulls])
+    equalised = np.hstack([_rates(hull, criterion) for hull in hulls])
     people = sum(hull.total.sum() for hull in hulls)
     # Rows: each group's weights sum to 1; each rate in each group; last, the budget.
     entries = [(np.ones(vertices), owner, vertex)]
-    for floor, rate in enumerate(rates):
+    for floor, rate in enumerate(equalised):
         top = groups * (floor + 1)
         entries.append((rate, top + owner, vertex))
         entries.append(
@@ -63,7 +62,7 @@ def _solve(problem: Problem, criterion: str, tolerance: float) -> list[Array]:
         options={"presolve": False},
     )
     if not result.success:  # Selecting nobody is always feasible, so this is the solver's fault.
-        raise RuntimeError(f"HiGHS failed on the {criterion} programme: {result.message}")
+        raise RuntimeError(f"HiGHS failed on the {criterion.name} programme: {result.message}")
     kept = np.where(result.x[:vertices] > _NEGLIGIBLE, result.x[:vertices], 0)
     return [weights / weights.sum() for weights in np.split(kept, np.cumsum(sizes)[:-1])]
 
@@ -74,13 +73,13 @@ def _mixture(curve: Curve, points: Array, weights: Array) -> Mixture:
     return tuple(zip(cuts.tolist(), weights.tolist(), strict=True))
 
 
-def optimal_rule(problem: Problem, criterion: str, tolerance: float) -> Rule:
+def optimal_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule:
     """The cheapest mixture of cut-offs whose gap is at most the tolerance."""
     solution = zip(problem.hulls, _solve(problem, criterion, tolerance), strict=True)
     return problem.rule([_mixture(hull, np.flatnonzero(w), w[w > 0]) for hull, w in solution])
 
 
-def plain_rule(problem: Problem, criterion: str, tolerance: float) -> Rule:
+def plain_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule:
     """One cut-off a group: the one whose rates are nearest the optimal mixture's.
 
     Exact parity is rarely within reach of single cut-offs, except by selecting nobody or everybody.

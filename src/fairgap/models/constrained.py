@@ -6,17 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from fairgap.config.schema import Config
+from fairgap.criteria import CRITERIA
 from fairgap.errors import InputError
-from fairgap.models.estimators import build_estimator
-from fairgap.models.weights import fit_weighted
+from fairgap.models.estimators import build_estimator, fit_weighted
 from fairgap.tables import Array
-
-_CONSTRAINTS = {
-    "demographic_parity": "DemographicParity",
-    "equal_opportunity": "TruePositiveRateParity",
-    "predictive_equality": "FalsePositiveRateParity",
-    "equalized_odds": "EqualizedOdds",
-}
 
 
 class _Weighted(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -50,12 +43,13 @@ def fit_constrained(matrix: Array, label: Array, codes: Array, config: Config) -
     """Minimise the objective's cost subject to the leading criterion (Agarwal et al. 2018)."""
     from fairlearn import reductions
 
-    if config.criterion not in _CONSTRAINTS:
+    name = CRITERIA[config.criterion].constraint
+    if name is None:
         raise InputError(f"exponentiated_gradient cannot constrain {config.criterion}.")
     settings = config.mitigate
     costs = np.array(settings.unit_costs(*np.bincount(label)))
     # fairlearn bounds each group's distance from the overall rate, which is half of a gap.
-    constraint = getattr(reductions, _CONSTRAINTS[config.criterion])
+    constraint = getattr(reductions, name)
     reduction = reductions.ExponentiatedGradient(
         _Weighted(build_estimator(config.model, config.seed), config.seed),
         constraint(difference_bound=settings.tolerance / 2),

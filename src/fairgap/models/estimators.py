@@ -1,17 +1,17 @@
 """The scikit-learn classifier that the settings name."""
 
-from importlib.util import find_spec
 from inspect import signature
 from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils.validation import has_fit_parameter
 
 from fairgap.config.schema import Config, ModelSettings
 from fairgap.errors import InputError, choices
-from fairgap.names import CONSTRAINED
+from fairgap.models.weights import resample
+from fairgap.seeds import stream
 from fairgap.tables import Array
 
 # Converges on unscaled features, where the default solver stops short, and in a fifth of the time.
@@ -28,12 +28,16 @@ def build_estimator(settings: ModelSettings, seed: int) -> Any:
     return estimator
 
 
-def stopped_short(fitted: Any) -> bool:
-    """Whether an iterative solver ran out of steps. For an ensemble that is the usual end."""
-    most = getattr(fitted, "max_iter", None)
-    if most is None or type(fitted).__module__.startswith("sklearn.ensemble"):
-        return False
-    return bool(0 < most <= np.max(getattr(fitted, "n_iter_", 0)))
+def fit_weighted(
+    estimator: Any, matrix: Array, label: Array, weight: Array | None, seed: int
+) -> Any:
+    """Fit with sample weights, or on a seeded resample if the classifier takes none."""
+    if weight is None:
+        return estimator.fit(matrix, label)
+    if has_fit_parameter(estimator, "sample_weight"):
+        return estimator.fit(matrix, label, sample_weight=weight)
+    rows = resample(label, weight, stream(seed, "resample"))
+    return estimator.fit(matrix[rows], label[rows])
 
 
 def gives_probabilities(settings: ModelSettings) -> bool:
@@ -82,5 +86,3 @@ def check_model(config: Config) -> None:
         raise InputError(f"model.params: {error}") from None
     if not is_classifier(estimator):
         raise InputError(f"model.estimator: {settings.estimator!r} is not a classifier.")
-    if CONSTRAINED in config.models and find_spec("fairlearn") is None:
-        raise InputError("exponentiated_gradient needs fairlearn: pip install fairlearn")

@@ -11,12 +11,11 @@ from fairgap.config.sources import Synthetic
 from fairgap.data.people import Column, People
 from fairgap.data.synthetic import FEATURES
 from fairgap.errors import InputError, TooThinError
-from fairgap.models.constrained import fit_constrained
 from fairgap.models.encoding import Encoder, fit_encoder
-from fairgap.models.estimators import build_estimator, positive_score
+from fairgap.models.estimators import build_estimator, fit_weighted, positive_score
+from fairgap.models.recipe import Training
 from fairgap.models.refitting import logistic_scores, plain_penalty, refit
-from fairgap.models.weights import BALANCERS, fit_weighted, resample
-from fairgap.names import CONSTRAINED
+from fairgap.models.weights import resample
 from fairgap.seeds import stream
 from fairgap.tables import Array, Table, cross
 
@@ -36,6 +35,22 @@ class Model:
         columns = {name: _column(people, name) for name in self.encoder.features}
         with config_context(assume_finite=True):
             return positive_score(self.estimator, self.encoder.matrix(columns))
+
+    def coefficients(self, approach: str) -> Table:
+        """A linear model's intercept and coefficients, on the encoded features; else no rows."""
+        names, values = [], []
+        if hasattr(self.estimator, "coef_") and hasattr(self.estimator, "intercept_"):
+            names = ["(intercept)", *self.encoder.names]
+            values = [*np.ravel(self.estimator.intercept_), *np.ravel(self.estimator.coef_)]
+        return cross({"approach": [approach], "term": names}, value=values)
+
+    @property
+    def stopped_short(self) -> bool:
+        """Whether an iterative solver ran out of steps. For an ensemble that is the usual end."""
+        most = getattr(self.estimator, "max_iter", None)
+        if most is None or type(self.estimator).__module__.startswith("sklearn.ensemble"):
+            return False
+        return bool(0 < most <= np.max(getattr(self.estimator, "n_iter_", 0)))
 
 
 def _column(people: People, name: str) -> Column:
@@ -64,8 +79,10 @@ def check_trainable(train: People, fold: Array) -> None:
             )
 
 
-def train_model(approach: str, train: People, fold: Array, config: Config) -> Model:
-    """Fit on the training rows alone."""
+def train_model(
+    how: Training, train: People, fold: Array, config: Config, cross_fitted: bool
+) -> Model:
+    """Fit on the training rows alone, and if `cross_fitted` score them out of fold."""
     check_trainable(train, fold)
     settings = config.model
     on_table = not isinstance(config.data, Synthetic)
@@ -83,8 +100,8 @@ def train_model(approach: str, train: People, fold: Array, config: Config) -> Mo
 
     def examples(rows: Array | slice) -> tuple[Array, Array, Array | None]:
         label, weight = train.label[rows], None if weights is None else weights[rows]
-        if approach in BALANCERS:
-            factors = BALANCERS[approach](codes[rows], label, weight)
+        if how.weights is not None:
+            factors = how.weights(codes[rows], label, weight)
             weight = factors if weight is None else factors * weight
         return _rows(matrix, rows), label, weight
 
@@ -96,16 +113,16 @@ def train_model(approach: str, train: People, fold: Array, config: Config) -> Mo
                 return logistic_scores(line, _rows(matrix, held))
         return positive_score(_fit(config, *others), _rows(matrix, held))
 
-    if approach == CONSTRAINED:
+    if how.fit is not None:
         drawn: Array | slice = slice(None)
         if weights is not None:
             drawn = resample(train.label, weights, stream(config.seed, "resample"))
-        mixture = fit_constrained(matrix[drawn], train.label[drawn], codes[drawn], config)
-        return Model(encoder, mixture, None)
+        fitted = how.fit(matrix[drawn], train.label[drawn], codes[drawn], config)
+        return Model(encoder, fitted, None)
     # The encoder leaves no blanks, and check_model has seen the parameters.
     with config_context(assume_finite=True, skip_parameter_validation=True):
         estimator, out_of_fold = _fit(config, *examples(slice(None))), None
-        if approach in config.cross_fitted:
+        if cross_fitted:
             out_of_fold = np.empty(len(train))
             for number in np.flatnonzero(np.bincount(fold)):
                 held = fold == number
@@ -121,12 +138,3 @@ def _fit(config: Config, matrix: Array, label: Array, weight: Array | None) -> A
         return fit_weighted(estimator, matrix, label, weight, config.seed)
     except ValueError as error:
         raise InputError(f"{config.model.estimator} cannot be fitted: {error}") from None
-
-
-def coefficients_table(approach: str, model: Model) -> Table:
-    """A linear model's intercept and coefficients, on the encoded features; else no rows."""
-    names, values = [], []
-    if hasattr(model.estimator, "coef_") and hasattr(model.estimator, "intercept_"):
-        names = ["(intercept)", *model.encoder.names]
-        values = [*np.ravel(model.estimator.intercept_), *np.ravel(model.estimator.coef_)]
-    return cross({"approach": [approach], "term": names}, value=values)

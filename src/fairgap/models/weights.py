@@ -1,12 +1,8 @@
 """Training weights that balance groups and labels, and resampling in place of weights."""
 
-from typing import Any
-
 import numpy as np
-from sklearn.utils.validation import has_fit_parameter
 
 from fairgap.measure.intervals import divide
-from fairgap.seeds import stream
 from fairgap.tables import Array
 
 
@@ -30,8 +26,6 @@ def kamiran_calders(codes: Array, label: Array, weight: Array | None = None) -> 
     return factors
 
 
-BALANCERS = {"reweighted": reweighted, "kamiran_calders": kamiran_calders}
-
 _MOST_DRAWS = 1_000_000
 
 
@@ -47,15 +41,3 @@ def resample(label: Array, weight: Array, random: np.random.Generator) -> Array:
     marks = (np.arange(draws) + random.random()) * (running[-1] / draws)
     picked = np.minimum(np.searchsorted(running, marks), len(order) - 1)
     return random.permutation(order[picked])
-
-
-def fit_weighted(
-    estimator: Any, matrix: Array, label: Array, weight: Array | None, seed: int
-) -> Any:
-    """Fit with sample weights, or on a seeded resample if the classifier takes none."""
-    if weight is None:
-        return estimator.fit(matrix, label)
-    if has_fit_parameter(estimator, "sample_weight"):
-        return estimator.fit(matrix, label, sample_weight=weight)
-    rows = resample(label, weight, stream(seed, "resample"))
-    return estimator.fit(matrix[rows], label[rows])

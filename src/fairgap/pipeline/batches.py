@@ -9,7 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate
 from math import ceil
@@ -18,6 +18,8 @@ from typing import Any, NamedTuple
 
 from fairgap.config.request import digest
 from fairgap.errors import BAD_INPUT, InputError
+from fairgap.pipeline.folder import read_json
+from fairgap.provenance import file_hash
 from fairgap.writing import write_text
 
 BATCHES, PLAN, PROGRESS, FINISHED = "batches", "plan.json", "progress", "cells.json"
@@ -39,65 +41,66 @@ class Outcome(NamedTuple):
     reason: str | None  # why the cell was too thin to fit
 
 
-def finished_cells(folder: Path, shared: bool) -> dict[str, Outcome]:
-    """The cells that are done in this folder, or if `shared` in any folder beside it."""
-    pattern = f"{BATCHES}/*/{FINISHED}"
+def finished_cells(folder: Path, shared: bool, cells: Sequence[Cell]) -> dict[str, Outcome]:
+    """Those of the cells that are done in this folder, or if `shared` in any folder beside it."""
+    pattern, wanted = f"{BATCHES}/*/{FINISHED}", {cell.name for cell in cells}
     others = sorted(folder.parent.glob(f"*/{pattern}")) if shared else []
     finished: dict[str, Outcome] = {}
     for path in [*others, *sorted(folder.glob(pattern))]:
-        record = json.loads(path.read_bytes())
-        if all(path.with_name(f"{table}.parquet").exists() for table in record["tables"]):
-            finished |= {name: Outcome(path.parent, why) for name, why in record["cells"].items()}
+        match read_json(path):
+            case {"cells": dict(done), "tables": dict(tables)} if not wanted.isdisjoint(done):
+                files = {
+                    path.with_name(f"{name}.parquet"): hashed for name, hashed in tables.items()
+                }
+                if all(file.is_file() and file_hash(file) == h for file, h in files.items()):
+                    finished |= {name: Outcome(path.parent, why) for name, why in done.items()}
     return finished
 
 
-def plan_batches(
-    root: Path, cells: Iterable[Cell], size: int | None, cores: int
-) -> dict[str, list[Cell]]:
-    """Runs of cells of about equal work, in a number that keeps every core busy."""
-    waiting = list(cells)
-    if size is None:
-        done = [0.0, *accumulate(1 + cell.rows // _ROWS_A_UNIT for cell in waiting)]
-        count = min(ceil(done[-1] / _MOST_WORK / cores) * cores, ceil(done[-1] / _LEAST_WORK))
-        numbers = [int(before * count / done[-1]) for before in done[:-1]]
-    else:
-        numbers = [position // size for position in range(len(waiting))]
-    batches: dict[int, list[Cell]] = {}
-    for number, cell in zip(numbers, waiting, strict=True):
-        batches.setdefault(number, []).append(cell)
-
-    def unused(name: str) -> str:
-        """A finished batch of this name has lost a table, or its cells would not be waiting."""
-        return unused(digest(name)) if (root / name / FINISHED).exists() else name
-
-    return {unused(digest([cell.name for cell in batch])): batch for batch in batches.values()}
+def _work(cell: Cell) -> int:
+    return 1 + cell.rows // _ROWS_A_UNIT
 
 
-def write_plans(root: Path, batches: Mapping[str, list[Cell]], shared: Mapping[str, Any]) -> None:
-    """Tell each batch's worker what to do, and clear away batches that were left unfinished."""
-    for plan in root.glob(f"*/{PLAN}"):
-        ours = re.fullmatch("[0-9a-f]{16}", plan.parent.name)
-        if ours and not plan.with_name(FINISHED).exists():
+def job_count(cells: Sequence[Cell], size: int | None, cores: int) -> int:
+    """As many jobs as keep every core busy, or as hold `size` cells each."""
+    work = sum(map(_work, cells))
+    count = min(ceil(work / _MOST_WORK / cores) * cores, ceil(work / _LEAST_WORK), len(cells))
+    return max(count if size is None else ceil(len(cells) / size), 1)
+
+
+def share(cells: Sequence[Cell], index: int, count: int, size: int | None) -> list[Cell]:
+    """One of `count` runs of cells, of about equal work or, given a size, equal length."""
+    done = [0, *accumulate(1 if size else _work(cell) for cell in cells)]
+    return [
+        c for c, before in zip(cells, done, strict=False) if before * count // done[-1] == index
+    ]
+
+
+def clear_unfinished(folder: Path) -> None:
+    """Remove the batches that were left unfinished."""
+    for plan in folder.glob(f"{BATCHES}/*/{PLAN}"):
+        if re.fullmatch("[0-9a-f]{16}", plan.parent.name) and not plan.with_name(FINISHED).exists():
             shutil.rmtree(plan.parent)
-    for name, cells in batches.items():
-        write_text(root / name / PLAN, json.dumps({**shared, "cells": cells}))
 
 
-def progress_counter(root: Path, names: Iterable[str]) -> Callable[[], int]:
-    """A function that counts the cells which these batches have done so far."""
-    counts = dict.fromkeys(names, 0)
+def progress_counter(jobs: Path) -> Callable[[], int]:
+    """A function that counts the cells which the jobs have done so far."""
+    counts: dict[Path, int] = {}
 
     def count() -> int:
-        for name in counts:
-            with suppress(OSError, ValueError):  # not started, or being written
-                counts[name] = int((root / name / PROGRESS).read_text())
+        for path in jobs.glob(f"*.{PROGRESS}"):
+            with suppress(OSError, ValueError):  # being written
+                counts[path] = int(path.read_text())
         return sum(counts.values())
 
     return count
 
 
-def run_worker(batch: Path) -> None:
+def run_worker(folder: Path, plan: Mapping[str, Any]) -> None:
     """Run one batch in a process of its own."""
+    batch = folder / BATCHES / digest([cell.name for cell in plan["cells"]])
+    (batch / FINISHED).unlink(missing_ok=True)
+    write_text(batch / PLAN, json.dumps(plan))
     command = [sys.executable, "-P", "-m", "fairgap.pipeline.worker", str(batch)]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     if done.returncode == BAD_INPUT:

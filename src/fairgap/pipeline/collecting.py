@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fairgap.pipeline.batches import CELL_COLUMN, FINISHED, Cell, Outcome
-from fairgap.pipeline.parquet import read_arrow, to_arrow
-from fairgap.study.columns import empty_table
+from fairgap.steps import TABLES
+from fairgap.steps.parquet import read_arrow, write_arrow
 from fairgap.writing import replacing
 
 _CELLS_AT_ONCE = 1000
@@ -37,7 +37,7 @@ class Collector:
             lambda batch: list(json.loads((batch / FINISHED).read_bytes())["cells"])
         )
 
-    def cells_table(self) -> pa.Table:
+    def _cells_table(self) -> pa.Table:
         """Every cell, with the reason for each that was too thin to fit."""
         reasons = [outcome.reason for outcome in self.outcomes]
         fitted = pa.array([reason is None for reason in reasons])
@@ -47,11 +47,14 @@ class Collector:
 
     def write(self, name: str, path: Path) -> None:
         """Write one table a block of cells at a time, so memory does not grow with the sweep."""
+        if name == "cells":
+            write_arrow(path, self._cells_table())
+            return
         batches = dict.fromkeys(outcome.batch for outcome in self.outcomes)
         files = [file for batch in batches if (file := batch / f"{name}.parquet").exists()]
         schemas = [pq.read_schema(file).remove(0) for file in files]
         own = pa.unify_schemas(
-            schemas or [to_arrow(empty_table(name)).schema], promote_options="permissive"
+            schemas or [TABLES[name].spec.arrow({}).schema], promote_options="permissive"
         )
         schema = pa.schema([*self.labels.schema, *own])
         with replacing(path) as temporary, pq.ParquetWriter(temporary, schema) as writer:

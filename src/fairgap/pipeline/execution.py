@@ -1,150 +1,130 @@
-"""A run while Snakemake executes it: the checks before the first job, and each job's frame."""
+"""A run while Snakemake executes it: the checks before the first job, and each job."""
 
-import gc
+import json
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
-from functools import cached_property
+from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 from fairgap.config.request import Request
 from fairgap.errors import CheckFailedError, InputError, explained
-from fairgap.pipeline.batches import (
-    BATCHES,
-    Cell,
-    finished_cells,
-    plan_batches,
-    progress_counter,
-    run_worker,
-    write_plans,
-)
-from fairgap.pipeline.folder import GOLDEN, REPORT, STATE, SUMMARY, policy_file
+from fairgap.pipeline.folder import REPORT, STATE, SUMMARY, policy_file
+from fairgap.pipeline.preflight import preflight
 from fairgap.pipeline.progress import Progress
+from fairgap.pipeline.rules import Rule
 from fairgap.pipeline.run import Run
-from fairgap.writing import replacing, write_text
+from fairgap.pipeline.sweeping import PLAN_RULE
+from fairgap.steps import deciding, rows
+from fairgap.steps.graph import Inputs, Job
+from fairgap.writing import write_text
 
-REQUEST, SNAKEMAKE_LOG = f"{STATE}/request.json", "logs/snakemake.log"
+REQUEST = f"{STATE}/request.json"
 
-_AFTER_GOLDEN = ("compare_golden", "draw_figures", "write_report", "check_results")
 _LOADING = threading.Lock()
 
 
 class Execution(Run):
-    # The command runs Snakemake in its own process, and hands over what it has checked and read.
-    handed_over: ClassVar["Execution | None"] = None
-
-    def __init__(self, request: Request, out: Path | None = None, inside: bool = False) -> None:
-        super().__init__(request, out, inside)
+    def __init__(self, request: Request, out: Path | None = None) -> None:
+        super().__init__(request, out)
         self.progress = Progress(sys.stderr)
         self.failures: list[Exception] = []
-        self.cores, self.began = 1, False
+        self.began = self._tidied = False
         self._read: dict[str, Any] | None = None
-
-    @cached_property
-    def batches(self) -> dict[str, list[Cell]]:
-        """The batches of a sweep that are still to run."""
-        finished = finished_cells(self.folder.path, self.shares_batches)
-        waiting = (cell for cell in self.cells if cell.name not in finished)
-        return plan_batches(
-            self.folder.path / BATCHES, waiting, self.config.sweep.batch_size, self.cores
-        )
 
     def check(self) -> None:
         """Refuse bad settings and bad data while earlier results are still whole."""
-        if self._read is None and self.points and not self.finished:
-            from fairgap.pipeline.preflight import preflight  # slow, and a dry run has no need
-
+        if self._read is None and self.stale:
             self._read = preflight(self)
 
     def begin(self) -> None:
-        """Before the first job: take the folder, and clear what this run will not remake."""
-        with self._reported():
+        """Before the first job, where this workflow is the main one."""
+        with self.reported():
             self.began = True
             self.check()
-            names = [*self.planned, *self.logs]
-            config = self.config
-            rules = [config.audited, *config.mitigations] * (config.scored and not self.is_sweep)
-            self.folder.require_free([*names, *map(policy_file, rules)])
             self.folder.lock()
-            self.folder.claim(names)
-            self.folder.keep_only([*names, SNAKEMAKE_LOG])
-            if self.is_sweep:
-                self._plan()
-
-    def _plan(self) -> None:
-        root = self.folder.path / BATCHES
-        if self.batches:
-            self.folder.remove(REPORT, SUMMARY, GOLDEN)
-        request = {**asdict(self.request), "axes": {}}
-        write_plans(root, self.batches, {"request": request, "sources": self.sources})
-        count = progress_counter(root, self.batches)
-        waiting = sum(map(len, self.batches.values()))
-        self.progress.follow(count, len(self.cells) - waiting, len(self.cells))
 
     @contextmanager
-    def _reported(self, log: Any = None) -> Iterator[None]:
+    def reported(self, log: Path | None = None) -> Iterator[None]:
         """Keep an error that the user can mend, and give it to Snakemake without a traceback."""
         started = time.monotonic()
         try:
             with explained():
                 yield
                 if log:
-                    write_text(self.locate(log[0]), f"Done in {time.monotonic() - started:.2f} s\n")
+                    write_text(log, f"Done in {time.monotonic() - started:.2f} s\n")
         except (InputError, CheckFailedError) as error:
             self.failures.append(error)
             if log:
                 with suppress(OSError):
-                    write_text(self.locate(log[0]), f"{error}\n")
+                    write_text(log, f"{error}\n")
             raise for_snakemake(error) from None
 
-    def execute(self, step: str, inputs: Any, outputs: Any, log: Any) -> None:
-        """Run one rule's job."""
-        with self._reported(log):
-            self.progress.show(f"{step.replace('_', ' ').capitalize()} ...")
-            if step not in _AFTER_GOLDEN:
-                self.folder.remove(GOLDEN)
-            if step != "check_results":
-                self.folder.remove(REPORT, SUMMARY)
-            steps, files = self._steps(), self._located(outputs)
-            stamp, _ = files.pop("done"), files.pop("made", None)
-            if step in steps.OTHER_STEPS:
-                extras = steps.OTHER_STEPS[step](self, self._located(inputs), files) or {}
-            else:
-                read = self._read if step == "prepare_data" and self._read else {}
-                extras = steps.compute(self, self._located(inputs), files, **read)
-                read.clear()
-            self.folder.claim(extras)
-            for name, content in extras.items():
-                with replacing(self.folder.path / name) as temporary:
-                    temporary.write_bytes(content)
-            write_text(stamp, "".join(f"{name}\n" for name in extras))
+    def execute(self, name: str, inputs: Mapping[str, str]) -> None:
+        """Run one rule's job on the files that Snakemake hands it."""
+        rule = self.rules[name]
+        with self.reported(self.folder.path / rule.log):
+            self.progress.show(f"{name.replace('_', ' ').capitalize()} ...")
+            self._limit_threads()
+            self._clear_for(rule)
+            before = map(self.folder.record, rule.after)
+            key = self.key(rule, [record and record.key for record in before])
+            files = {step: Path(path) for step, path in inputs.items() if isinstance(path, str)}
+            job = Job(self.config, name, files, **self._checked(rule))
+            try:
+                self.folder.finish(name, key, self._write(rule, job))
+            except BaseException:
+                self.folder.remove(rule.files)
+                raise
+            finally:
+                job.close()
 
-    def _steps(self) -> Any:
-        """Import the steps in one thread only, and keep the numerical libraries to one each."""
+    def _limit_threads(self) -> None:
+        """Sums in parallel would vary with the number of cores."""
         with _LOADING:
-            if "fairgap.pipeline.steps" not in sys.modules:
-                if not self.is_sweep and self.config.labelled:
-                    import_module("fairgap.models.training")
-                import_module("fairgap.pipeline.steps")
-            # OpenMP's limit is per thread. Sums in parallel would vary with the number of cores.
-            import_module("threadpoolctl").threadpool_limits(1)
-            return sys.modules["fairgap.pipeline.steps"]
+            if self.config.labelled and not self.sweep:
+                # A library gets its limit only once it is loaded, and threads must load in turn.
+                import_module("fairgap.models.training")
+            threadpool_limits(1)  # OpenMP's limit is per thread.
 
-    def _located(self, files: Any) -> dict[str, Any]:
-        return {
-            name: self.locate(paths) if isinstance(paths, str) else [*map(self.locate, paths)]
-            for name, paths in files.items()
-        }
+    def _clear_for(self, rule: Rule) -> None:
+        """Remove what this job outdates, and take the names that it will write."""
+        with self.folder.editing:
+            if not self._tidied:
+                self.folder.keep_only(self.names, self.rules)
+                self._tidied = True
+            later = self.outdated_by(rule)
+            self.folder.remove([name for outdated in later for name in outdated.files])
+            self.folder.claim(self.written_by(rule))
+            for outdated in (rule, *later):
+                self.folder.forget(outdated.name)
+        for name in self.written_by(rule):
+            self.folder.remove_partial(self.folder.path / name)
 
-    def execute_batch(self, name: str, log: Any) -> None:
-        """Run one batch in a process of its own."""
-        with self._reported(log):
-            run_worker(self.folder.path / BATCHES / name)
+    def _checked(self, rule: Rule) -> dict[str, Any]:
+        """The rows that the checks have read. In a module, the first rule makes those checks."""
+        if self._read is None and (rows.data in rule.outputs or rule.name == PLAN_RULE):
+            self._read = preflight(self, stored=False)
+        if rows.data in rule.outputs and self._read:
+            return {rows.data.name: self._read.pop(rows.data.name)}
+        return {}
+
+    def _write(self, rule: Rule, job: Job) -> list[str]:
+        for step, store in rule.outputs.items():
+            store.write(self.folder.path / store.file, job[step], Inputs(step, job))
+        if deciding.policies not in rule.outputs:
+            return rule.files
+        copies = {policy_file(name): policy for name, policy in job[deciding.policies].items()}
+        self.folder.remove(set(self.policy_files).difference(copies))
+        for name, policy in copies.items():
+            policy.save(self.folder.path / name)
+        return [*rule.files, *copies]
 
     def summary(self) -> str:
         """The finished run's findings, and where its report is."""
@@ -152,22 +132,11 @@ class Execution(Run):
         shown = report.relative_to(start) if report.is_relative_to(start) else report
         return f"{(self.folder.path / SUMMARY).read_text('utf-8').rstrip()}\n\nReport: {shown}"
 
-    def end(self) -> None:
-        """After the last job. The command prints the summary itself."""
-        self.progress.stop()
-        with suppress(OSError):
-            self.folder.release_unwritten()
-        if self is not Execution.handed_over and (self.folder.path / REPORT).exists():
-            print(self.summary())
-        _hasten_exit()
 
-
-def _hasten_exit() -> None:
-    """Spare Python the wait for the scheduler's last timers, and a last garbage collection."""
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
-            thread.cancel()
-    gc.freeze()
+@cache
+def stored_execution(request: str, folder: Path) -> Execution:
+    """The execution of a request in JSON. The command and its workflow get the same one."""
+    return Execution(Request(**json.loads(request)), folder)
 
 
 def for_snakemake(error: Exception) -> Exception:

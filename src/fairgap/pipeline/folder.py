@@ -1,23 +1,43 @@
-"""A run's folder: who may write in it, and which of its files are ours to replace."""
+"""A run's folder: who may write in it, which of its files are ours, and what made them."""
 
 import json
-import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
 from fairgap.errors import InputError, listing
+from fairgap.provenance import file_hash
 from fairgap.writing import PARTIAL, write_text
 
 STATE = ".fairgap"
 REPORT, SUMMARY, GOLDEN = "report.html", "summary.txt", "golden.json"
+CONFIG, PROVENANCE = "config.yaml", "provenance.json"
+PASSED, SNAKEMAKE_LOG = f"{STATE}/passed", "logs/snakemake.log"
+
+_POLICIES = "policies/"
 
 
 def policy_file(approach: str) -> str:
     """Where in the folder an approach's policy goes."""
-    return f"policies/{approach}.json"
+    return f"{_POLICIES}{approach}.json"
+
+
+def read_json(path: Path) -> Any:
+    """What a file of ours holds; None if it is absent or damaged."""
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+class Record(NamedTuple):
+    """A finished job: a hash of all that it depended on, and that of each file that it wrote."""
+
+    key: str
+    files: dict[str, str]
 
 
 class Folder:
@@ -25,9 +45,10 @@ class Folder:
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
-        self._list = self.path / STATE / "files.json"
+        self._list, self._done = self.path / STATE / "files.json", self.path / STATE / "done"
         self._lock = FileLock(self.path / STATE / "lock", thread_local=False)
-        self._editing = threading.Lock()
+        # Jobs may be threads or processes, and take turns at the list.
+        self.editing = FileLock(self.path / STATE / "editing")
 
     def lock(self) -> None:
         """Hold the folder until the process ends. The system lets go even after a kill."""
@@ -39,55 +60,107 @@ class Folder:
                 f"Another run is writing to {self.path}. Wait for it, or choose another --out."
             ) from None
 
+    def record(self, rule: str) -> Record | None:
+        """That of the rule's last job, if it finished."""
+        match read_json(self._done / f"{rule}.json"):
+            case {"key": str(key), "files": dict(files)}:
+                return Record(key, files)
+        return None
+
+    def _records(self) -> list[Record]:
+        return [found for path in self._done.glob("*.json") if (found := self.record(path.stem))]
+
+    def finish(self, rule: str, key: str, names: Iterable[str]) -> None:
+        """Record that a job has written these files."""
+        record = Record(key, {name: file_hash(self.path / name) for name in names})
+        write_text(self._done / f"{rule}.json", json.dumps(record._asdict(), indent=0))
+
+    def forget(self, rule: str) -> None:
+        (self._done / f"{rule}.json").unlink(missing_ok=True)
+
+    def holds(self, name: str, written: str) -> bool:
+        """Whether a file is as it was written. A policy may have been edited, if it is whole."""
+        path = self.path / name
+        if name.startswith(_POLICIES):
+            return read_json(path) is not None
+        return path.is_file() and file_hash(path) == written
+
     def owned(self) -> set[str]:
-        """The files that runs have made or were about to make, relative to the folder."""
-        if not self._list.exists():
-            return set()
-        names = json.loads(self._list.read_bytes())
-        # A folder may come from someone else, and its list must not reach outside it.
-        return {n for n in names if (self.path / n).parent.resolve().is_relative_to(self.path)}
+        """The files that runs have made or were about to make, relative to the folder.
+
+        The list and the jobs' records each stand in where the other is damaged.
+        """
+        listed = read_json(self._list)
+        written = {name: value for found in self._records() for name, value in found.files.items()}
+        names = {*written, *(map(str, listed) if isinstance(listed, list) else ())}
+        inside = {folder: self._is_inside(folder) for folder in {Path(n).parent for n in names}}
+        # A folder may come from someone else, so its list alone cannot claim what a link leads to.
+        return {
+            name
+            for name in names
+            if inside[Path(name).parent] or (name in written and self.holds(name, written[name]))
+        }
+
+    def _is_inside(self, folder: Path) -> bool:
+        return (self.path / folder).resolve().is_relative_to(self.path)
 
     def require_free(self, names: Iterable[str]) -> None:
-        """Refuse if a file of the user's has one of these names."""
+        """Refuse if a file of the user's has one of these names. Logs are always a run's own."""
         owned = self.owned()
-        paths = {name: self.path / name for name in names if name not in owned}
-        if taken := sorted(name for name, p in paths.items() if p.exists() or p.is_symlink()):
+        used = self._done.is_dir() or self._list.exists()
+        paths = {n: self.path / n for n in names if n not in owned and not n.startswith(STATE)}
+        taken = [n for n, p in paths.items() if p.exists() or p.is_symlink()]
+        if taken := sorted(name for name in taken if not (used and name.endswith(".log"))):
             raise InputError(
                 f"{self.path} holds {listing(taken, 5)}, which fairgap did not write and would "
                 "replace. Choose another --out."
             )
 
-    def claim(self, names: Iterable[str]) -> None:
+    def claim(self, names: Collection[str]) -> None:
         """List files as ours before writing them."""
-        wanted = set(names)
-        with self._editing:
-            if not wanted <= (owned := self.owned()):
-                self.require_free(wanted)
-                self._record(owned | wanted)
+        with self.editing:
+            if not (owned := self.owned()).issuperset(names):
+                self.require_free(names)
+                self._relist(owned.union(names))
 
-    def remove(self, *names: str) -> None:
-        """Remove those of these files that are ours."""
-        for name in self.owned().intersection(names):
-            (self.path / name).unlink(missing_ok=True)
+    def remove(self, names: Collection[str]) -> None:
+        """Remove those of these files that are ours and inside the folder, and free the names."""
+        with self.editing:
+            owned = self.owned()
+            gone = {
+                name for name in owned.intersection(names) if self._is_inside(Path(name).parent)
+            }
+            for path in (self.path / name for name in gone):
+                with suppress(IsADirectoryError):
+                    path.unlink(missing_ok=True)
+                self.remove_partial(path)
+            if gone:
+                self._relist(owned - gone)
 
-    def keep_only(self, names: Iterable[str]) -> None:
-        """Remove what earlier runs made and this one will not, and any half-written files."""
-        owned = self.owned()
-        stale = owned.difference(names)
-        if stale:
-            self.remove(REPORT, SUMMARY)
-            self.remove(*stale)
-            self._record(owned - stale)
-        for parent in {(self.path / name).parent for name in owned}:
-            for partial in parent.glob(f".*{PARTIAL}"):
-                partial.unlink()
-            with suppress(OSError):
-                parent.rmdir()  # only if empty
+    def keep_only(self, names: Collection[str], rules: Collection[str]) -> None:
+        """Remove what earlier runs made and this one will not."""
+        with self.editing:
+            stale = self.owned().difference(names)
+            self.remove(stale)
+            for path in self._done.glob("*.json"):
+                if path.stem not in rules:
+                    path.unlink()
+            for folder in {Path(name).parent for name in stale} - {Path(n).parent for n in names}:
+                if self._is_inside(folder):
+                    with suppress(OSError):
+                        (self.path / folder).rmdir()  # only if empty
 
-    def release_unwritten(self) -> None:
-        """Give up the names that a failed run never wrote, so that the user may use them."""
-        if self._lock.is_locked:
-            self._record({name for name in self.owned() if (self.path / name).exists()})
+    @staticmethod
+    def remove_partial(path: Path) -> None:
+        """Remove what a killed job left of a file."""
+        for partial in path.parent.glob(f".{path.name}.*{PARTIAL}"):
+            partial.unlink(missing_ok=True)
 
-    def _record(self, names: set[str]) -> None:
+    def remove_dangling_links(self, names: Iterable[str]) -> None:
+        """A link that leads nowhere holds nothing, and no file could be written under it."""
+        for folder in {(self.path / name).parent for name in names}:
+            if folder.is_symlink() and not folder.exists():
+                folder.unlink()
+
+    def _relist(self, names: set[str]) -> None:
         write_text(self._list, json.dumps(sorted(names), indent=0))

@@ -6,9 +6,9 @@ other numbers within the file's tolerance.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
-from math import isclose, isinf
+from math import isinf
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,20 +16,17 @@ import pyarrow as pa
 
 from fairgap.config.checking import checked
 from fairgap.config.fields import Section
-from fairgap.config.request import REFERENCE
+from fairgap.config.request import REFERENCE, Request
 from fairgap.errors import InputError
-from fairgap.pipeline.folder import REPORT
-from fairgap.pipeline.parquet import read_arrow
-from fairgap.study.columns import SWEPT_TABLES
-from fairgap.tables import COUNT_COLUMNS
+from fairgap.mitigate.approaches import CALIBRATED
+from fairgap.pipeline.finished import SPECS, Finished, agree, causes, origin
+from fairgap.report.differences import MISSING, comparison
+from fairgap.steps.parquet import read_arrow
 from fairgap.writing import write_text
 
-# The columns that say what a row is about, wherever they occur.
-_KEYS = (
-    "part approach attribute criterion kind stratum group metric term name rule threshold bin step"
-)
-_SHOWN = 20
-MISSING = "missing"
+Records = list[dict[str, Any]]
+
+FROZEN_REFERENCE = f"{REFERENCE}.frozen.json"
 
 
 class Figures(Section):
@@ -40,67 +37,21 @@ class Figures(Section):
 
 
 class Golden(Section):
-    format_version: Literal[1]
+    format_version: Literal[1, 2]
     about: str
     tolerance: float  # relative, or absolute for numbers under 1
     lengths: dict[str, int]  # tables that must have no other rows
     figures: list[Figures]
+    # Version 1 says nothing of its origin, and only fairgap 0.1.0 wrote it.
+    origin: dict[str, dict[str, Any]] = {"versions": {"fairgap": "0.1.0"}}  # noqa: RUF012
 
 
-def _records(folder: Path, table: str) -> list[dict[str, Any]] | None:
-    """A table's rows as plain values; None if it cannot be read."""
-    try:
-        records = read_arrow(folder / f"{table}.parquet").to_pylist()
-    except (OSError, pa.ArrowInvalid):
-        return None
-    return [
-        {name: str(v) if isinstance(v, float) and isinf(v) else v for name, v in record.items()}
-        for record in records
-    ]
-
-
-def _rounds_to(found: Any, text: str) -> bool:
-    expected = Decimal(text)
-    half_a_digit = Decimal(5).scaleb(int(expected.as_tuple().exponent) - 1)
-    return type(found) in (int, float) and abs(Decimal(repr(found)) - expected) <= half_a_digit
-
-
-def _equals(found: Any, expected: Any, column: str, tolerance: float) -> bool:
-    if not {type(found), type(expected)} <= {int, float}:
-        return bool(found == expected)
-    if column in COUNT_COLUMNS and expected == int(expected):
-        return bool(round(found, 9) == expected)
-    return isclose(found, expected, rel_tol=tolerance, abs_tol=tolerance)
-
-
-def _comparisons(golden: Golden, folder: Path) -> Iterator[dict[str, Any]]:
-    names = dict.fromkeys([*golden.lengths, *(figures.table for figures in golden.figures)])
-    tables = {name: _records(folder, name) for name in names}
-
-    def comparison(figures: Figures, column: str, expected: Any, found: Any, passed: bool) -> Any:
-        keys = ", ".join(str(value) for value in figures.row.values() if value is not None)
-        label = f"{figures.table}[{keys}].{column}" if keys else f"{figures.table}.{column}"
-        where = {"table": figures.table, "row": figures.row, "column": column}
-        return {"figure": label, "expected": expected, "found": found, "passed": passed, **where}
-
-    for name, expected in golden.lengths.items():
-        records = tables[name]
-        size = MISSING if records is None else len(records)
-        yield comparison(Figures(table=name, row={}), "length", expected, size, size == expected)
-    indexes: dict[Any, dict[Any, dict[str, Any]]] = {}
-    for figures in golden.figures:
-        keys = (figures.table, *figures.row)
-        if keys not in indexes:
-            rows = tables[figures.table] or []
-            indexes[keys] = {tuple(row.get(key) for key in figures.row): row for row in rows}
-        row = indexes[keys].get(tuple(figures.row.values()), {})
-        for column, text in figures.rounds_to.items():
-            found = row.get(column, MISSING)
-            yield comparison(figures, column, text, found, _rounds_to(found, text))
-        for column, value in figures.equals.items():
-            found = row.get(column, MISSING)
-            same = column in row and _equals(found, value, column, golden.tolerance)
-            yield comparison(figures, column, value, found, same)
+def golden_files(request: Request) -> list[str]:
+    """An experiment's golden file. The reference study has its published one, then a frozen one."""
+    if request.golden is None:
+        return []
+    frozen = [str(Path(request.golden).with_name(FROZEN_REFERENCE))]
+    return [request.golden, *(frozen if request.name == REFERENCE else [])]
 
 
 def load_golden(path: Path) -> Golden:
@@ -111,54 +62,133 @@ def load_golden(path: Path) -> Golden:
         raise InputError(f"{path} is not a golden file: {error}") from None
     if not golden.figures:
         raise InputError(f"{path} holds no figures.")
+    for figures in golden.figures:
+        if not (figures.rounds_to or figures.equals):
+            raise InputError(f"{path} has an entry for {figures.table} with nothing to compare.")
     return golden
 
 
-def compare(path: Path, folder: Path) -> dict[str, Any]:
-    """Every comparison of a folder's tables with a golden file, and whether all passed."""
-    golden = load_golden(path)
-    comparisons = list(_comparisons(golden, folder))
-    passed = all(comparison["passed"] for comparison in comparisons)
-    about = {"source": path.stem, "tolerance": golden.tolerance}
-    return {"passed": passed, **about, "comparisons": comparisons}
-
-
-def mismatches(outcome: Mapping[str, Any]) -> str:
-    """The failed comparisons as text."""
-    failed = [c for c in outcome["comparisons"] if not c["passed"]]
-    lines = [f"The golden check failed: {len(failed):,} of {len(outcome['comparisons']):,} differ."]
-    lines += [
-        f"  {c['figure']}: expected {c['expected']}, found {c['found']}" for c in failed[:_SHOWN]
+def _records(table: pa.Table) -> Records:
+    """As plain values that JSON can hold."""
+    return [
+        {name: str(v) if isinstance(v, float) and isinf(v) else v for name, v in record.items()}
+        for record in table.to_pylist()
     ]
-    return "\n".join([*lines, "  ... and the rest in golden.json"][: len(failed) + 1])
+
+
+def _as_version_1(name: str, records: Records) -> Records:
+    """Today's rows as a version 1 file knows them, where only their form has changed since."""
+    if name == "thresholds":
+        return [row for row in records if row["approach"] != CALIBRATED.name]
+    if name == "mitigations":
+        for row in records:
+            if row["approach"] == CALIBRATED.name and records[0]["uses_group"] == "none":
+                row["uses_group"] = "calibration"
+    return records
+
+
+def _read(golden: Golden, name: str, files: Mapping[str, Path]) -> Records | None:
+    try:
+        records = _records(read_arrow(files[name])) if name in files else None
+    except (OSError, pa.ArrowException):
+        return None
+    return _as_version_1(name, records) if records and golden.format_version == 1 else records
+
+
+def _rounds_to(found: Any, text: str) -> bool:
+    expected = Decimal(text)
+    half_a_digit = Decimal(5).scaleb(int(expected.as_tuple().exponent) - 1)
+    return type(found) in (int, float) and abs(Decimal(repr(found)) - expected) <= half_a_digit
+
+
+def _equals(found: Any, expected: Any, is_count: bool, tolerance: float) -> bool:
+    if not {type(found), type(expected)} <= {int, float}:
+        return bool(found == expected)
+    if is_count and expected == int(expected):
+        return bool(round(found, 9) == expected)
+    return bool(agree(expected, found, tolerance))
+
+
+def _comparisons(golden: Golden, files: Mapping[str, Path]) -> Iterator[dict[str, Any]]:
+    names = dict.fromkeys([*golden.lengths, *(figures.table for figures in golden.figures)])
+    tables = {name: _read(golden, name, files) for name in names}
+    for name, expected in golden.lengths.items():
+        records = tables[name]
+        size = MISSING if records is None else len(records)
+        yield {**comparison(name, {}, "length", expected, size), "passed": size == expected}
+    indexes: dict[Any, dict[Any, dict[str, Any]]] = {}
+    for figures in golden.figures:
+        name, where = figures.table, figures.row
+        if (keys := (name, *where)) not in indexes:
+            indexes[keys] = {
+                tuple(row.get(key) for key in where): row for row in tables[name] or []
+            }
+        row = indexes[keys].get(tuple(where.values()), {})
+        for column, text in figures.rounds_to.items():
+            found = row.get(column, MISSING)
+            yield {
+                **comparison(name, where, column, text, found),
+                "passed": _rounds_to(found, text),
+            }
+        for column, value in figures.equals.items():
+            found = row.get(column, MISSING)
+            is_count = column in row and SPECS[name].kind(column) in ("count", "whole")
+            same = column in row and _equals(found, value, is_count, golden.tolerance)
+            yield {**comparison(name, where, column, value, found), "passed": same}
+
+
+def compare(
+    paths: Sequence[Path], files: Mapping[str, Path], now: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Every comparison of the tables in `files` with a golden file, and whether all passed.
+
+    With two golden files the first is published, and of the frozen one only the failures are kept.
+    """
+    goldens = [load_golden(path) for path in paths]
+    comparisons, *frozen = (list(_comparisons(golden, files)) for golden in goldens)
+    outcome: dict[str, Any] = {
+        "passed": all(found["passed"] for each in (comparisons, *frozen) for found in each),
+        "source": paths[0].stem,
+        "tolerance": goldens[-1].tolerance,
+        "causes": [],
+    }
+    if not outcome["passed"]:
+        then = goldens[-1].origin
+        outcome["causes"] = list(causes(then, now))
+        outcome["outdated"] = then["versions"]["fairgap"] != now["versions"]["fairgap"]
+    for each in frozen:
+        comparisons = [{**found, "published": True} for found in comparisons]
+        outcome["frozen"] = {
+            "compared": len(each),
+            "differing": [c for c in each if not c["passed"]],
+        }
+    return {**outcome, "comparisons": comparisons}
+
+
+def frozen_text(run: Finished, names: Sequence[str], tolerance: float, about: str) -> str:
+    """The golden file of some of a run's tables, a row a line."""
+    lengths, figures = {}, []
+    for name in names:
+        records = _records(run.table(name))
+        lengths[name] = len(records)
+        for row in records:
+            row.pop("conditions", None)
+            where = {key: row.pop(key) for key in (*run.swept, *SPECS[name].keys) if key in row}
+            figures.append(json.dumps({"table": name, "row": where, "equals": row}))
+    head = {"format_version": 2, "about": about, "tolerance": tolerance, "lengths": lengths}
+    opening = json.dumps({**head, "origin": origin(run.settings, run.provenance)})
+    return opening[:-1] + ', "figures": [\n' + ",\n".join(figures) + "\n]}\n"
 
 
 def freeze(folder: Path, goldens: Path, tolerance: float, replace: bool) -> Path:
     """Keep a finished run's tables as the golden file of its experiment."""
-    if not (folder / REPORT).exists() or not (folder / "provenance.json").exists():
-        raise InputError(f"{folder} does not hold a finished run.")
-    if not 0 <= tolerance < 1:
-        raise InputError("The tolerance must be at least 0 and under 1.")
-    record = json.loads((folder / "provenance.json").read_bytes())
-    path = goldens / f"{Path(record['name']).name}.json"
-    if record["name"] == REFERENCE:
+    run = Finished.open(folder)
+    path = goldens / f"{Path(run.provenance['name']).name}.json"
+    if run.provenance["name"] == REFERENCE:
         raise InputError("The reference study's figures are published ones, and stay as they are.")
     if path.exists() and not replace:
         raise InputError(f"{path} exists. Add --replace to freeze this run in its place.")
-    lengths, figures = {}, []
-    for name in ["summary"] if record["swept"] else SWEPT_TABLES:
-        records = _records(folder, name)
-        if records is None:
-            raise InputError(f"{folder / name}.parquet is missing or damaged. Run it again first.")
-        keys = [*record["swept"], *_KEYS.split(), "measure", *["tolerance"] * (name == "frontier")]
-        lengths[name] = len(records)
-        for row in records:
-            row.pop("conditions", None)
-            where = {key: row.pop(key) for key in keys if key in row}
-            figures.append(json.dumps({"table": name, "row": where, "equals": row}))
-    about = f"Frozen from: {record['command']}"
-    head = json.dumps(
-        {"format_version": 1, "about": about, "tolerance": tolerance, "lengths": lengths}
-    )
-    write_text(path, head[:-1] + ', "figures": [\n' + ",\n".join(figures) + "\n]}\n")
+    names = [name for name, spec in run.specs.items() if spec.compared and not spec.row_level]
+    about = f"Frozen from: {run.provenance['command']}"
+    write_text(path, frozen_text(run, ["summary"] if run.swept else names, tolerance, about))
     return path

@@ -9,10 +9,12 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from fairgap.bundle import BUNDLE
+from fairgap.bundle import BUNDLE, SNAKEFILE
+from fairgap.config.request import Request
 from fairgap.errors import DISK_FULL, CheckFailedError, InputError, WorkflowFailedError
-from fairgap.pipeline.execution import REQUEST, SNAKEMAKE_LOG, Execution
-from fairgap.pipeline.folder import REPORT
+from fairgap.pipeline.execution import REQUEST, Execution, stored_execution
+from fairgap.pipeline.folder import PASSED, SNAKEMAKE_LOG
+from fairgap.pipeline.run import default_folder
 from fairgap.writing import write_text
 
 _NEARLY_FULL = 1 << 20
@@ -52,17 +54,21 @@ def _snakemake(arguments: list[str]) -> bool:
     return True
 
 
-def launch(execution: Execution, cores: int, extra: Sequence[str], verbose: bool) -> None:
-    """Run the workflow in the execution's folder, and print its summary."""
-    execution.check()
+def launch(
+    request: Request, out: Path | None, cores: int, extra: Sequence[str], verbose: bool
+) -> None:
+    """Run the workflow in the request's folder, and print its summary."""
+    text = json.dumps(asdict(request))
+    execution = stored_execution(text, (out or default_folder(request)).resolve())
     folder = execution.folder
-    folder.require_free([REPORT, SNAKEMAKE_LOG, "config.yaml", "data.parquet"])
+    execution.check()
+    folder.require_free(execution.names)
     folder.lock()
+    folder.remove_dangling_links(execution.names)
     folder.claim([SNAKEMAKE_LOG])
-    write_text(folder.path / REQUEST, json.dumps(asdict(execution.request)))
-    Execution.handed_over = execution
+    write_text(folder.path / REQUEST, text)
     arguments = [
-        *("--snakefile", str(BUNDLE / "Snakefile"), "--directory", str(folder.path)),
+        *("--snakefile", SNAKEFILE, "--directory", str(folder.path)),
         *("--workflow-profile", str(BUNDLE / "profiles" / "default")),
         *("--config", "request=file", "--cores", str(cores)),
         *extra,
@@ -75,7 +81,8 @@ def launch(execution: Execution, cores: int, extra: Sequence[str], verbose: bool
             execution.progress.stop()
     failure = execution.failures[0] if execution.failures else None
     # Arguments for Snakemake may ask for a dry run or a graph, and then no summary is due.
-    done = succeeded and execution.finished and (execution.began or not extra)
+    ran = execution.began or not (extra or execution.stale)
+    done = succeeded and ran and (folder.path / PASSED).exists()
     if done or isinstance(failure, CheckFailedError):
         print(execution.summary())
     if failure is not None:

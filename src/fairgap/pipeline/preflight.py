@@ -6,41 +6,41 @@ from typing import Any
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.config.sources import Synthetic, UserTable
+from fairgap.config.sources import Synthetic
 from fairgap.data.people import People
 from fairgap.data.synthetic import generate
 from fairgap.errors import InputError
 from fairgap.limits import BYTES_A_ROW, require_memory
-from fairgap.pipeline.golden import load_golden
-from fairgap.pipeline.row_files import read_people
+from fairgap.pipeline.golden import golden_files, load_golden
+from fairgap.pipeline.rules import Needs
 from fairgap.pipeline.run import Run
-from fairgap.study.study import Study
+from fairgap.provenance import file_hash
+from fairgap.steps import rows
+from fairgap.steps.checking import check_rows, check_training
+from fairgap.steps.graph import Computation
 
 _BYTES_A_POINT = 150
 
 
-def preflight(run: Run) -> dict[str, Any]:
-    """Check every setting of the run. Returns a user's rows, for the step that would read them."""
-    configs = [config for _, config in run.points]
-    read = {}
-    for config in {repr((c.data, c.reading)): c for c in configs}.values():
+def preflight(run: Run, stored: bool = True) -> dict[str, Any]:
+    """Check every setting of the run. Returns a user's rows, if a step would read them again.
+
+    With `stored`, rows that the folder holds and that are up to date are taken from there.
+    """
+    configs, store, read = [config for _, config in run.points], rows.data.store, {}
+    assert store is not None
+    for config in {Needs([rows.data], c).settings: c for c in configs}.values():
         if isinstance(config.data, Synthetic):
             _check_population(config, config.data)
+        elif stored and not run.sweep and store.rule not in run.stale:
+            _check_table(config, store.read(run.folder.path / store.file))
         else:
-            read = {"people": _checked_rows(run, config, config.data)}
-    if run.request.golden is not None:
-        load_golden(Path(run.request.golden))
-    for config in {repr((c.model, c.models)): c for c in configs if c.trains}.values():
-        from fairgap.models.estimators import check_model  # scikit-learn is slow to import
-
-        check_model(config)
-    return {} if run.is_sweep or _stored(run) else read
-
-
-def _stored(run: Run) -> bool:
-    """Whether the folder holds the rows as today's settings read today's file."""
-    names = (run.stamp_name("prepare_data"), "data.parquet")
-    return not run.is_sweep and all((run.folder.path / name).exists() for name in names)
+            read[rows.data.name] = _check_table(config, _read_table(run, config))
+    for path in golden_files(run.request):
+        load_golden(Path(path))
+    for config in {repr((c.model, c.trains, c.mitigate.approaches)): c for c in configs}.values():
+        check_training(config)
+    return {} if run.sweep else read
 
 
 def _check_population(config: Config, spec: Synthetic) -> None:
@@ -49,20 +49,20 @@ def _check_population(config: Config, spec: Synthetic) -> None:
     require_memory(_BYTES_A_POINT * points, f"model.truth_points in each group, {points:,} in all,")
     # One row has every group and column that a setting can name.
     one = spec.model_copy(update={"n": 1, "prevalence": None})
-    Study(config, people=generate(one, config.seed)).check()
+    check_rows(config, generate(one, config.seed))
 
 
-def _checked_rows(run: Run, config: Config, table: UserTable) -> People:
-    results = {run.folder.path / name for name in run.folder.owned()}
-    if table.path and Path(table.path).resolve() in results:
-        raise InputError(
-            f"{table.path} is a result that this run would replace. Choose another --out."
-        )
-    stored = (
-        {"people": read_people(run.folder.path / "data.parquet", config)} if _stored(run) else {}
-    )
-    study = Study(config, **stored)
-    study.check()
-    if config.trains and not np.bincount(study.people.label, minlength=2).all():
+def _read_table(run: Run, config: Config) -> People:
+    (path,) = rows.data.files(config)
+    if Path(path).resolve() in {run.folder.path / name for name in run.folder.owned()}:
+        raise InputError(f"{path} is a result that this run would replace. Choose another --out.")
+    if Path(path).is_file():
+        file_hash(path)  # first, so that a change while it is read shows in the next run
+    return Computation(config)[rows.data]
+
+
+def _check_table(config: Config, people: People) -> People:
+    check_rows(config, people)
+    if config.trains and not np.bincount(people.label, minlength=2).all():
         raise InputError("The label has one value in every row, so no model can be trained.")
-    return study.people
+    return people

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
 from fairgap.measure.gaps import TINY
+from fairgap.mitigate.lineup import lineup
 from fairgap.report import words
 from fairgap.report.conclusion import Conclusion
 from fairgap.report.content import Content, Row
@@ -94,9 +95,9 @@ def answers(content: Content, conclusion: Conclusion | None) -> Answers:
 
 
 def _degeneracy(content: Content, attribute: str) -> str:
-    counts = content.select("counts", approach=content.config.audited, attribute=attribute)
+    counts = content.select("counts", approach=lineup(content.config)[0].name, attribute=attribute)
     does = words.degeneracy(counts["selected"].sum(), counts["rows"].sum())
-    return f"{capitalised(words.the(content.config.audited))} {does}"
+    return f"{capitalised(words.the(lineup(content.config)[0].name))} {does}"
 
 
 def _proven(gap: Row, config: Config) -> str:

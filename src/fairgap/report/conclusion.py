@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
+from fairgap.criteria import CRITERIA
 from fairgap.measure.gaps import TINY
-from fairgap.names import CRITERIA, SINGLE
+from fairgap.mitigate.approaches import (
+    SINGLE,
+)
 from fairgap.report import words
 from fairgap.report.content import Content, Row
 from fairgap.report.findings import thin_group
@@ -175,7 +178,7 @@ def _effect(row: Row, base: Row, config: Config) -> str:
             gap += f"; the change from the {words.approach_name(base['approach'])} is {change}"
         gap += "."
     against, column = words.approach_name(base["approach"]), "cost_change"
-    if "price" in row and row["approach"] != SINGLE:
+    if "price" in row and row["approach"] != SINGLE.name:
         against, column = "best single threshold", "price"
     cost = (
         f"Its {words.cost_name(config)} is {fixed(row['cost'])}, a difference of "
@@ -225,7 +228,7 @@ def _alike(usable: list[Row], base: Row, config: Config) -> str:
         names = "any of the approaches" if len(rows) == len(usable) > 3 else _names(rows)
         return f"The data cannot tell {names} apart from the {other} in {figure}."
 
-    in_cost = undecided("price", [row for row in usable if row["approach"] != SINGLE])
+    in_cost = undecided("price", [row for row in usable if row["approach"] != SINGLE.name])
     in_gap = [] if base["degenerate"] else undecided(f"{config.criterion}_change", usable)
     return sentences(
         tell(in_cost, "single threshold", words.cost_name(config)) if in_cost else "",

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairgap.config.schema import Config
+from fairgap.mitigate.lineup import lineup
 
 Row = Mapping[str, Any]
 
@@ -28,8 +29,8 @@ class Content:
 
     def select(self, name: str, /, **keys: object) -> pd.DataFrame:
         """The part of a table with these values; a list stands for any of its values."""
-        table = self.tables.get(name)
-        if table is None or table.empty:
+        table = self.tables[name]
+        if table.empty:
             return pd.DataFrame()
         keep = np.ones(len(table), bool)
         for column, value in keys.items():
@@ -48,7 +49,7 @@ class Content:
 
     def audited(self, name: str, /, **keys: object) -> list[Row]:
         """The records of the approach under audit."""
-        return self.rows(name, approach=self.config.audited, **keys)
+        return self.rows(name, approach=lineup(self.config)[0].name, **keys)
 
     @property
     def attributes(self) -> list[str]:
@@ -62,5 +63,5 @@ class Content:
     @property
     def cut_off(self) -> float | None:
         """The audited rule's cut-off, if it has a finite one."""
-        cuts = self.select("cut_offs", approach=self.config.audited).get("cut_off", ())
+        cuts = self.select("cut_offs", approach=lineup(self.config)[0].name).get("cut_off", ())
         return next((float(cut) for cut in cuts if np.isfinite(cut)), None)

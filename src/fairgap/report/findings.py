@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from fairgap.config.schema import Config
+from fairgap.criteria import CRITERIA
 from fairgap.measure.gaps import TINY
-from fairgap.names import CRITERIA
+from fairgap.mitigate.lineup import lineup
 from fairgap.report import words
 from fairgap.report.content import Row
 from fairgap.report.formats import (
@@ -52,12 +53,12 @@ def finding(gap_row: Row, config: Config) -> str:
 def describe(gap: Row, config: Config) -> Finding:
     """A row of the gaps table in parts, for a page to lay out."""
     title = f"{capitalised(words.spoken(gap['criterion']))} by {quoted(gap['attribute'])}"
-    if gap["approach"] != config.audited:
+    if gap["approach"] != lineup(config)[0].name:
         title += f", for {words.approach_name(gap['approach'])}"
     return Finding(
         verdict=gap["verdict"],
         title=title,
-        definition=words.DEFINITIONS[gap["criterion"]],
+        definition=CRITERIA[gap["criterion"]].meaning,
         groups=_groups(gap, config),
         size=_size(gap, config),
         proof=sentences(_proof(gap, config), thin_group(gap, config)),
@@ -80,7 +81,7 @@ def thin_group(gap: Row, config: Config) -> str:
     size, verdict = gap["smallest_size"], gap["verdict"]
     if verdict in ("within", "degenerate") or missing(gap["smallest"]) or not size < TINY:
         return ""
-    name, metrics = quoted(gap["smallest"]), CRITERIA[gap["criterion"]]
+    name, metrics = quoted(gap["smallest"]), CRITERIA[gap["criterion"]].rates
     among = words.AMONG[metrics[0]] if len(metrics) == 1 else " with one of the labels"
     if size == 0:
         effect = " and the verdict cannot be within" * (verdict == "inconclusive")
@@ -117,7 +118,7 @@ def _groups(gap: Row, config: Config) -> str:
 def _size(gap: Row, config: Config) -> str:
     among = words.AMONG[gap["metric"]]
     who = words.people(gap["people"], config, among)
-    held_out = config.trains or gap["approach"] != config.audited
+    held_out = config.trains or gap["approach"] != lineup(config)[0].name
     rows = f"{count(gap['rows'])} {'test ' * held_out}row{'s' * int(gap['rows'] != 1)}"
     if words.weighted(config):
         return f"This rests on {who}, from an effective sample of {rows}."
@@ -185,7 +186,7 @@ def _step(gap: Row, config: Config) -> str:
     if verdict == "within":
         return "keep this result, and audit again when the rule or the population changes."
     if verdict == "exceeds":
-        if config.mitigations:
+        if len(lineup(config)) > 1:
             return "find out what drives the gap, and weigh the mitigations before using this rule."
         needs = "; with scores and labels, mitigations can be compared"
         return f"find out what drives the gap{needs * (not (config.scored and config.labelled))}."

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from fairgap.mitigate.lineup import lineup
 from fairgap.report.content import Content, Row
 from fairgap.report.formats import flag
 
@@ -41,7 +42,7 @@ class Group:
 
 def all_groups(content: Content, attribute: str) -> list[Group]:
     """An attribute's groups in the tables' order."""
-    table = content.select("counts", approach=content.config.audited, attribute=attribute)
+    table = content.select("counts", approach=lineup(content.config)[0].name, attribute=attribute)
     sizes = zip(table["group"], table["rows"], strict=True)
     return [Group(name, place, size) for place, (name, size) in enumerate(sizes)]
 
@@ -92,7 +93,9 @@ def telling_frontier(content: Content) -> pd.DataFrame:
 
 def calibration_groups(content: Content, attribute: str) -> list[Group]:
     """A few groups with a bin large enough to draw: the miscalibrated, then the largest."""
-    bins = content.select("calibration", approach=content.config.audited, attribute=attribute)
+    bins = content.select(
+        "calibration", approach=lineup(content.config)[0].name, attribute=attribute
+    )
     if bins.empty:
         return []
     filled = bins["group"][enough_people(content, bins["rows"], FEWEST_IN_BIN)]

@@ -171,11 +171,15 @@ def failures(golden: Mapping[str, Any]) -> list[Row]:
 
 def golden_remark(golden: Mapping[str, Any]) -> str:
     """The golden check's result."""
-    total = len(golden["comparisons"])
-    kind = "published" if golden.get("source") == "reference" else "frozen"
+    total, failed = len(golden["comparisons"]), len(failures(golden))
+    parts = [(failed, total, "published" if golden.get("source") == "reference" else "frozen")]
+    if frozen := golden.get("frozen"):
+        parts.append((len(frozen["differing"]), frozen["compared"], "frozen"))
     if golden["passed"]:
-        return f"Golden check passed: all {total:,} {kind} figures match."
-    return f"Golden check FAILED: {len(failures(golden)):,} of {total:,} {kind} figures differ."
+        matched = joined(f"{total:,} {kind}" for _, total, kind in parts)
+        return f"Golden check passed: all {matched} figures match."
+    differing = joined(f"{failed:,} of {total:,} {kind}" for failed, total, kind in parts)
+    return f"Golden check FAILED: {differing} figures differ."
 
 
 def compared(value: object) -> str:

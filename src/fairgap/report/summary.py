@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fairgap.mitigate.lineup import lineup
 from fairgap.report import remarks, words
 from fairgap.report.answers import firmest_contrast, headline, ordered_gaps, reversals
 from fairgap.report.blocks import Block, Bullets, Callout, Grid, Heading, verdict
@@ -46,6 +47,8 @@ def _blocks(content: Content) -> Iterator[Block]:
     for title, items in (("Pockets", list(filter(None, pockets))), ("Notes", content.notes)):
         if items:
             yield from (Heading(title), Bullets(items))
+    if experiment := content.provenance.get("golden_not_applied"):
+        yield f"The golden file of {quoted(experiment)} was not applied, as settings were changed."
     if content.golden is not None:
         passed = content.golden["passed"]
         yield Callout(remarks.golden_remark(content.golden), "within" if passed else "exceeds")
@@ -84,7 +87,7 @@ def _findings(content: Content) -> Iterator[Block]:
         )
     said = reversals(content)
     for attribute in content.attributes:
-        ratios = content.select("ratios", approach=config.audited, attribute=attribute)
+        ratios = content.select("ratios", approach=lineup(config)[0].name, attribute=attribute)
         if any(flag(v) for p in remarks.readings(config) for v in ratios[f"{p}below_four_fifths"]):
             said += remarks.ratio_remarks(content, attribute)
         tests = content.audited("calibration_tests", attribute=attribute)

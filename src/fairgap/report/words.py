@@ -3,47 +3,27 @@
 from math import isclose
 
 from fairgap.config.schema import Config
-from fairgap.names import (
-    BASELINE,
-    CALIBRATED,
-    CONSTRAINED,
-    CRITERIA,
-    GIVEN,
-    PLAIN,
-    SINGLE,
-    TUNED_ON_TEST,
-)
+from fairgap.config.sources import UserTable
+from fairgap.criteria import EQUALISED, RATES
+from fairgap.mitigate.approaches import APPROACHES
 from fairgap.report.formats import count
 
-DEFINITIONS = {
-    "demographic_parity": "every group is selected equally often",
-    "equal_opportunity": "people with a positive label are selected equally often in every group",
-    "equalized_odds": "people with the same label are selected equally often in every group",
-    "predictive_equality": "people with a negative label are selected equally often in every group",
-    "predictive_parity": "those selected have a positive label equally often in every group",
-}
-
 METRICS = {
-    "selection_rate": "selection rate",
-    "tpr": "true positive rate",
-    "fpr": "false positive rate",
-    "fnr": "false negative rate",
-    "ppv": "precision",
-    "npv": "negative predictive value",
-    "accuracy": "accuracy",
-    "prevalence": "prevalence",
+    **{name: rate.title for name, rate in RATES.items()},
     "auc": "AUC",
     "brier": "Brier score",
     "ece": "calibration error",
 }
 
 # Whom each rate is a share of, to follow "people".
-AMONG = {
-    "selection_rate": "",
-    "tpr": " with a positive label",
-    "fpr": " with a negative label",
-    "ppv": " selected",
+_AMONG = {
+    "everyone": "",
+    "positive": " with a positive label",
+    "negative": " with a negative label",
+    "selected": " selected",
+    "rejected": " not selected",
 }
+AMONG = {name: _AMONG[RATES[name].among] for name in EQUALISED}
 
 POCKET_RATES = {
     "errors": "error rate",
@@ -54,7 +34,6 @@ POCKET_RATES = {
 USES = {
     "none": "nowhere",
     "training": "in training only",
-    "calibration": "in calibration, and so at every decision",
     "decision time": "at decision time",
 }
 
@@ -65,17 +44,6 @@ LEGAL_CAUTION = (
     "that is not group-blind; this report is not legal advice."
 )
 
-_METHODS = {
-    GIVEN: "the scores or decisions as they were supplied",
-    BASELINE: "the model as trained, with no mitigation",
-    "reweighted": "retrained with equal weight on each group and label, which moves the base rate",
-    "kamiran_calders": "retrained with weights that make group and label independent",
-    CONSTRAINED: "retrained under a constraint on the gap",
-    CALIBRATED: "scores recalibrated in each group, then one cut-off",
-    SINGLE: "the one cut-off for everyone that costs least",
-    TUNED_ON_TEST: "a cut-off for each group, tuned on the test rows that also judge it",
-}
-
 
 def spoken(name: str) -> str:
     """A criterion or another fixed name, as words."""
@@ -84,25 +52,20 @@ def spoken(name: str) -> str:
 
 def approach_name(approach: str) -> str:
     """An approach as words. The test-tuned one says so in its name."""
-    criterion = approach.removesuffix(PLAIN)
-    if criterion in CRITERIA:
-        return f"{'plain ' * (criterion != approach)}{spoken(criterion)} policy"
-    return {"kamiran_calders": "Kamiran-Calders", GIVEN: "given rule"}.get(
-        approach, spoken(approach)
-    )
+    return APPROACHES[approach].title
 
 
 def the(approach: str) -> str:
     """An approach as the subject of a sentence."""
     name = approach_name(approach)
-    return f"the {name}" + " approach" * (not name.endswith(("policy", "rule", BASELINE)))
+    return f"the {name}" + " approach" * (
+        not name.endswith(("policy", "rule", "model", "baseline"))
+    )
 
 
 def method(approach: str) -> str:
     """What an approach does."""
-    if approach in CRITERIA:
-        return "cut-offs for each group, mixed at random where one alone cannot close the gap"
-    return _METHODS.get(approach, "one cut-off for each group, with no randomness")
+    return APPROACHES[approach].method
 
 
 def degeneracy(selected: float, everyone: float) -> str:
@@ -114,7 +77,7 @@ def degeneracy(selected: float, everyone: float) -> str:
 
 def weighted(config: Config) -> bool:
     """Whether the tables' counts are sums of survey weights."""
-    return getattr(config.data, "weight", None) is not None
+    return isinstance(config.data, UserTable) and config.data.weight is not None
 
 
 def people(amount: float, config: Config, among: str = "") -> str:

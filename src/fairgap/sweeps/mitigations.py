@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairgap.names import BASELINE, GIVEN, SINGLE
+from fairgap.mitigate.approaches import BASELINE, GIVEN, SINGLE
 from fairgap.sweeps.averages import Averages
 from fairgap.sweeps.cells import Sweep
 from fairgap.tables import Table
@@ -11,9 +11,9 @@ _FIGURES = ("accuracy", "balanced_accuracy", "cost", "selection_rate")
 
 # A figure less that of another approach in the same cell.
 _DIFFERENCES = {
-    "accuracy_change": ("accuracy", [BASELINE, GIVEN]),
-    "cost_change": ("cost", [BASELINE, GIVEN]),
-    "price": ("cost", [SINGLE]),
+    "accuracy_change": ("accuracy", [BASELINE.name, GIVEN.name]),
+    "cost_change": ("cost", [BASELINE.name, GIVEN.name]),
+    "price": ("cost", [SINGLE.name]),
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairgap.names import GIVEN
+from fairgap.mitigate.approaches import GIVEN
 from fairgap.sweeps.averages import ROUNDING
 from fairgap.sweeps.cells import SUBJECT, Sweep
 
@@ -46,7 +46,9 @@ def outcomes(sweep: Sweep, gaps: pd.DataFrame) -> pd.DataFrame:
     right = 1 - rows["wrong"] if sweep.has_truth else 1.0
     # `rows_needed` counts the rows that judge a rule: the test rows, unless the rule was given.
     judging = np.where(
-        rows["approach"] == GIVEN, 1.0, sweep.each(rows, lambda config: config.split.test_share)
+        rows["approach"] == GIVEN.name,
+        1.0,
+        sweep.each(rows, lambda config: config.split.test_share),
     )
     needed = rows["rows_needed"].fillna(np.inf).where(rows["verdict"] == "inconclusive")
     total = sweep.each(rows, lambda config: getattr(config.data, "n", np.nan))

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from fairgap.names import CRITERIA
+from fairgap.criteria import EQUALISED
 from fairgap.sweeps.averages import Averages, covers
 from fairgap.sweeps.cells import Sweep
 from fairgap.tables import Table
-
-RATES = tuple(dict.fromkeys(rate for rates in CRITERIA.values() for rate in rates))
 
 _RULE = ["approach", "attribute"]
 
@@ -20,8 +18,8 @@ def rate_measures(sweep: Sweep) -> Iterator[Table]:
     if not sweep.has_truth:
         return
     names = [*_RULE, "group", "metric"]
-    ours = sweep.table("rates", names, ["low", "high", "truth", "denominator"], metric=RATES)
-    percentile = sweep.table("bootstrap", names, ["low", "high"], metric=RATES)
+    ours = sweep.table("rates", names, ["low", "high", "truth", "denominator"], metric=EQUALISED)
+    percentile = sweep.table("bootstrap", names, ["low", "high"], metric=EQUALISED)
     for metric in ours["metric"].unique():
         rates = ours[ours["metric"] == metric].merge(
             percentile[percentile["metric"] == metric],

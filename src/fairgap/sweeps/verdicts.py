@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fairgap.names import CRITERIA
+from fairgap.criteria import CRITERIA
 from fairgap.sweeps.averages import Averages, covers
 from fairgap.sweeps.cells import SUBJECT, Sweep
 from fairgap.tables import Table

@@ -1,12 +1,17 @@
 """Figures of the scores: calibration in each group, and the threshold sweep."""
 
 from dataclasses import replace
+from itertools import cycle
 from math import exp
 
 import numpy as np
 import pandas as pd
 
-from fairgap.names import CALIBRATED, CRITERIA
+from fairgap.criteria import CRITERIA
+from fairgap.mitigate.approaches import (
+    CALIBRATED,
+)
+from fairgap.mitigate.lineup import lineup
 from fairgap.report import words
 from fairgap.report.content import Content
 from fairgap.report.figures.measures import group_pen, judged_on, tolerance_key
@@ -33,12 +38,11 @@ _MOST_OVERLAID, _PER_ROW = 3, 4
 
 # Colours of Paul Tol's that the first groups do not have.
 _ACCURACY, _SELECTED = Pen("#117733", width=1.6), Pen(MUTED, dashes=DASHED, width=1.6)
+_COLOURS = ("#332288", "#882255", "#999933", "#44AA99", "#888888")
+_DASHES = ((5, 1.5), (2.5, 1), (1, 1), (5, 1, 1, 1), (2, 2.5), (8, 2))
 _CRITERION_PENS = {
-    "demographic_parity": Pen("#332288", dashes=(0, (5, 1.5))),
-    "equal_opportunity": Pen("#882255", dashes=(0, (2.5, 1))),
-    "equalized_odds": Pen("#999933", dashes=(0, (1, 1))),
-    "predictive_equality": Pen("#44AA99", dashes=(0, (5, 1, 1, 1))),
-    "predictive_parity": Pen("#888888", dashes=(0, (2, 2.5))),
+    name: Pen(colour, dashes=(0, dashes))
+    for name, colour, dashes in zip(CRITERIA, cycle(_COLOURS), cycle(_DASHES))
 }
 
 
@@ -56,12 +60,12 @@ def calibration(content: Content, attribute: str) -> Sheet | None:
         f"Bins of under {FEWEST_IN_BIN} people are left out." * (not enough.all()),
     )
     bins = bins[enough]
-    own = bins[bins["approach"] == content.config.audited]
+    own = bins[bins["approach"] == lineup(content.config)[0].name]
     overlaid = len(groups) <= _MOST_OVERLAID
     panels = [(group.name, own, [group]) for group in groups]
     if overlaid:
         panels = [(capitalised(words.subject(content.config)), own, groups)]
-        if len(after := bins[bins["approach"] == CALIBRATED]):
+        if len(after := bins[bins["approach"] == CALIBRATED.name]):
             panels.append(("After group calibration, on the test rows", after, groups))
     sheet = Sheet(f"Calibration by {shortened(attribute)}", sentences(judged_on(content), note))
     x = extent(0, *(part["predicted"] for _, part, _ in panels))
@@ -96,7 +100,7 @@ def _reliability(panel: Panel, bins: pd.DataFrame, groups: list[Group]) -> None:
 
 def thresholds(content: Content, attribute: str) -> Sheet | None:
     config = content.config
-    table = content.select("thresholds", approach=config.audited, attribute=attribute)
+    table = content.select("thresholds", approach=lineup(config)[0].name, attribute=attribute)
     if len(table) < 2 or table["demographic_parity"].isna().all():
         return None
     cuts, lead = table["threshold"].to_numpy(), config.criterion

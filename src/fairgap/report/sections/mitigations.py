@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 
 from fairgap.config.schema import Config
-from fairgap.names import CRITERIA, GIVEN
+from fairgap.criteria import CRITERIA
+from fairgap.mitigate.approaches import (
+    GIVEN,
+)
+from fairgap.mitigate.lineup import lineup
 from fairgap.report import words
 from fairgap.report.blocks import Block, Bullets, Callout, Cell, Grid, Picture, estimate, verdict
 from fairgap.report.conclusion import Conclusion, flaws, limits
@@ -51,7 +55,8 @@ def mitigations(content: Content, conclusion: Conclusion | None) -> Iterator[Blo
             [
                 Cell(_title(row), [row["approach"]]),
                 words.method(row["approach"]),
-                words.USES[row["uses_group"]] + ", as far as is known" * (row["approach"] == GIVEN),
+                words.USES[row["uses_group"]]
+                + ", as far as is known" * (row["approach"] == GIVEN.name),
                 "yes" if row["group_blind"] else "no",
             ]
             for row in rows
@@ -86,7 +91,7 @@ def _wide(row: Row, column: str, show: Format) -> Cell:
 
 
 def _comparison(rows: list[Row], config: Config) -> Grid:
-    criterion, audited = config.criterion, words.approach_name(config.audited)
+    criterion, audited = config.criterion, words.approach_name(lineup(config)[0].name)
     columns: dict[str, tuple[str, Format]] = {
         f"{capitalised(words.spoken(criterion))} gap, points": (criterion, points),
         "Change in gap": (f"{criterion}_change", signed_points),

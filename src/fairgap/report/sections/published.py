@@ -2,7 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-from fairgap.names import BASELINE, SINGLE, TUNED_ON_TEST
+from fairgap.mitigate.approaches import (
+    BASELINE,
+    SINGLE,
+    TUNED_ON_TEST,
+)
 from fairgap.report import remarks, words
 from fairgap.report.blocks import Block, Cell, Grid
 from fairgap.report.conclusion import limits
@@ -94,12 +98,12 @@ def _catch(content: Content, row: Row) -> str:
 
 
 def _baseline(content: Content) -> Iterator[_Claim]:
-    for row, (accuracy, gap) in _approach(content, BASELINE, "accuracy", _CRITERION):
+    for row, (accuracy, gap) in _approach(content, BASELINE.name, "accuracy", _CRITERION):
         yield f"Accuracy {accuracy}, with an equal opportunity gap of {gap}.", _catch(content, row)
 
 
 def _bootstrap(content: Content) -> Iterator[_Claim]:
-    keys = {"approach": BASELINE, "metric": "tpr"}
+    keys = {"approach": BASELINE.name, "metric": "tpr"}
     lows, highs = (_reported(content, "bootstrap", side, **keys) for side in ("low", "high"))
     theirs = [
         f"{low['expected']} to {high['expected']} for {quoted(low['row']['group'])}"
@@ -119,7 +123,7 @@ def _bootstrap(content: Content) -> Iterator[_Claim]:
 
 
 def _sweep(content: Content) -> Iterator[_Claim]:
-    figures = _reported(content, "thresholds", _CRITERION, approach=BASELINE)
+    figures = _reported(content, "thresholds", _CRITERION, approach=BASELINE.name)
     for widest in sorted(figures, key=lambda found: float(found["expected"]))[-1:]:
         for row in content.rows("thresholds", **widest["row"]):
             proven = "is proven" if row[f"{_CRITERION}_low"] > 0 else "could be chance alone"
@@ -131,8 +135,8 @@ def _sweep(content: Content) -> Iterator[_Claim]:
 
 
 def _parity(content: Content) -> Iterator[_Claim]:
-    figures = _reported(content, "thresholds", "demographic_parity", approach=BASELINE)
-    for row in content.rows("mitigations", approach=SINGLE) if figures else ():
+    figures = _reported(content, "thresholds", "demographic_parity", approach=BASELINE.name)
+    for row in content.rows("mitigations", approach=SINGLE.name) if figures else ():
         yield (
             f"Gaps of up to {max((f['expected'] for f in figures), key=float)} as the threshold "
             "moves, taken as the price of a useful threshold.",
@@ -145,7 +149,7 @@ def _parity(content: Content) -> Iterator[_Claim]:
 def _calibration(content: Content) -> Iterator[_Claim]:
     means = [
         f"{found['expected']} for {quoted(found['row']['group'])}"
-        for found in _reported(content, "calibration_tests", "predicted", approach=BASELINE)
+        for found in _reported(content, "calibration_tests", "predicted", approach=BASELINE.name)
     ]
     if means:
         yield (
@@ -175,7 +179,9 @@ def _reweighted(content: Content) -> Iterator[_Claim]:
 
 
 def _tuned(content: Content) -> Iterator[_Claim]:
-    for row, (gap, loss) in _approach(content, TUNED_ON_TEST, _CRITERION, "accuracy_loss_points"):
+    for row, (gap, loss) in _approach(
+        content, TUNED_ON_TEST.name, _CRITERION, "accuracy_loss_points"
+    ):
         yield (
             f"An equal opportunity gap of {gap} for {loss} points of accuracy.",
             sentences(

@@ -1,6 +1,10 @@
 """What a sweep found, in plain words. The first sentence of an answer can stand alone."""
 
-from fairgap.names import SINGLE, TUNED_ON_TEST
+from fairgap.mitigate.approaches import (
+    SINGLE,
+    TUNED_ON_TEST,
+)
+from fairgap.mitigate.lineup import lineup
 from fairgap.report import words
 from fairgap.report.content import Row
 from fairgap.report.formats import fixed, joined, missing, percent, points, shortened
@@ -62,7 +66,7 @@ def headline(view: View) -> tuple[str, str]:
 
 
 def _pooling(view: View) -> str:
-    tuned = " but the one tuned on test" * (TUNED_ON_TEST in view.approaches)
+    tuned = " but the one tuned on test" * (TUNED_ON_TEST.name in view.approaches)
     return f"Pooled over all {'settings, ' * bool(view.axes)}criteria and approaches{tuned}"
 
 
@@ -115,7 +119,7 @@ def _stability(view: View) -> list[str]:
         for name in ("gap_mean", "gap_spread")
     )
     subject = f"The {view.gap} of the {words.approach_name(view.focus)}{view.at_lead}"
-    if not view.config.trains and view.focus == view.config.audited:
+    if not view.config.trains and view.focus == lineup(view.config)[0].name:
         return [f"{subject} is {mean} points in every split, since it is measured on all rows."]
     if view.seeds == 1:
         return [f"{subject} is {mean} points. One split cannot show its spread."]
@@ -139,18 +143,18 @@ def _mitigations(view: View) -> list[str]:
     usable = [
         name
         for name in view.approaches
-        if name != TUNED_ON_TEST
+        if name != TUNED_ON_TEST.name
         and not (view.is_idle(name, view.lead) or missing(figure(f"gap_{kind}", name)))
     ]
     if not usable:
         return [f"Every approach is degenerate or undefined in most {view.unit}s{view.at_lead}."]
-    named = [n for n in (view.criterion, SINGLE) if n in usable] or usable[-1:]
+    named = [n for n in (view.criterion, SINGLE.name) if n in usable] or usable[-1:]
     said = [
         f"On average{view.at_lead}, the {words.approach_name(named[0])} leaves the "
         f"{'true ' * view.has_truth}{view.gap} at {effect(named[0])}.",
         *(f"The {words.approach_name(name)} leaves it at {effect(name)}." for name in named[1:]),
     ]
-    if view.is_idle(audited := view.config.audited, view.lead):
+    if view.is_idle(audited := lineup(view.config)[0].name, view.lead):
         share = percent(figure("degenerate", audited))
         said.append(f"The {words.approach_name(audited)} is degenerate in {share} of {view.unit}s.")
     return said
@@ -182,7 +186,7 @@ def _rows_needed(view: View) -> list[str]:
     return [
         f"For {view.gap_name()} under the {words.approach_name(approach)}{held}: "
         f"{plan['answer'][0].lower()}{plan['answer'][1:]}"
-        for approach in dict.fromkeys([view.focus, view.config.audited])
+        for approach in dict.fromkeys([view.focus, lineup(view.config)[0].name])
         for plan in records(plans[plans["approach"] == approach])
     ]
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from fairgap.names import TUNED_ON_TEST
+from fairgap.mitigate.approaches import (
+    TUNED_ON_TEST,
+)
 from fairgap.report import words
 from fairgap.report.content import Row
 from fairgap.report.formats import missing
@@ -21,7 +23,7 @@ _FALSE_ALARM = 0.05
 def claimed(view: View, *measures: str) -> pd.DataFrame:
     """The figures that we vouch for. A rule tuned on the rows that judge it voids its intervals."""
     rows = pd.concat([view.measure(name) for name in measures])
-    return rows[(rows["approach"] != TUNED_ON_TEST) & (rows["cells"] > 0)]
+    return rows[(rows["approach"] != TUNED_ON_TEST.name) & (rows["cells"] > 0)]
 
 
 def pooled(rows: pd.DataFrame) -> float:

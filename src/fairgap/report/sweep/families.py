@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from fairgap.criteria import CRITERIA
 from fairgap.measure.intervals import rate_limits
-from fairgap.names import CRITERIA
 from fairgap.report import words
 from fairgap.report.sweep.view import View
 from fairgap.tables import Array
@@ -48,7 +48,7 @@ def monte_carlo_limits(rows: pd.DataFrame, share: bool, alpha: float = 0.05) -> 
 
 
 def _against_truth(view: View) -> list[Family]:
-    metric = CRITERIA[view.criterion][0]
+    metric = CRITERIA[view.criterion].rates[0]
     smallest = "coverage_smallest_group"
     return [
         Family(

@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from fairgap.names import GROUP_BLIND, TUNED_ON_TEST, USES_GROUP
+from fairgap.mitigate.approaches import (
+    APPROACHES,
+    TUNED_ON_TEST,
+)
+from fairgap.mitigate.lineup import lineup
 from fairgap.report import remarks, words
 from fairgap.report.answers import Answers
 from fairgap.report.blocks import Block, Callout, Code, Picture, Section
@@ -62,9 +66,9 @@ def _reading(view: View) -> Iterator[Block]:
     )
     yield sentences(
         f"This page leads with {view.gap_name()}{view.at_lead}.",
-        f"The {words.approach_name(view.config.audited)} is mostly degenerate there (it selects "
+        f"The {lineup(view.config)[0].title} is mostly degenerate there (it selects "
         "nobody or everybody, or catches no positive), so tables of one approach show the "
-        f"{words.approach_name(view.focus)}." * (view.focus != view.config.audited),
+        f"{words.approach_name(view.focus)}." * (view.focus != lineup(view.config)[0].name),
         "summary.parquet has every setting, approach, attribute and criterion.",
     )
 
@@ -83,10 +87,10 @@ def _family(view: View, family: Family) -> Iterator[Block]:
     if family.stem == "pockets":
         yield tables.thin_table(view)
     if family.stem == "mitigations":
-        if TUNED_ON_TEST in view.approaches:
-            name, method = words.approach_name(TUNED_ON_TEST), words.method(TUNED_ON_TEST)
+        if TUNED_ON_TEST.name in view.approaches:
+            name, method = words.approach_name(TUNED_ON_TEST.name), words.method(TUNED_ON_TEST.name)
             yield Callout(f'"{name}" is {method}. Its measured figures flatter it.', "inconclusive")
-        if aware := [name for name in view.approaches if USES_GROUP[name] not in GROUP_BLIND]:
+        if aware := [name for name in view.approaches if not APPROACHES[name].group_blind]:
             names = joined(map(words.approach_name, aware), 15)
             yield Callout(f"These use the group at every decision: {names}. {words.LEGAL_CAUTION}")
 

@@ -8,7 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairgap.names import SINGLE, TUNED_ON_TEST, USES_GROUP
+from fairgap.mitigate.approaches import (
+    APPROACHES,
+    SINGLE,
+    TUNED_ON_TEST,
+)
+from fairgap.mitigate.lineup import lineup
 from fairgap.report import words
 from fairgap.report.content import Content, Row
 from fairgap.report.formats import shortened
@@ -90,19 +95,25 @@ class View:
     @cached_property
     def approaches(self) -> list[str]:
         present = set(self.measure("decided")["approach"].unique())
-        return [name for name in USES_GROUP if name in present]
+        return [name for name in APPROACHES if name in present]
 
     @cached_property
     def focus(self) -> str:
         """The audited approach, or the best single cut-off if that is mostly degenerate."""
-        audited = self.config.audited
+        audited = lineup(self.config)[0].name
         idle = self.is_idle(audited, self.lead)
-        return SINGLE if idle and SINGLE in self.approaches else audited
+        return SINGLE.name if idle and SINGLE.name in self.approaches else audited
 
     @cached_property
     def lined(self) -> list[str]:
         """The approaches that get a line in a figure, which more would crowd."""
-        first = [self.config.audited, SINGLE, self.criterion, TUNED_ON_TEST, *self.approaches]
+        first = [
+            lineup(self.config)[0].name,
+            SINGLE.name,
+            self.criterion,
+            TUNED_ON_TEST.name,
+            *self.approaches,
+        ]
         kept = [name for name in dict.fromkeys(first) if name in self.approaches][:_MOST_LINES]
         return [name for name in self.approaches if name in kept]
 

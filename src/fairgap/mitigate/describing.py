@@ -1,0 +1,69 @@
+"""A fitted rule as a policy, with what it achieved on its fitting rows."""
+
+import numpy as np
+
+from fairgap.config.schema import Config
+from fairgap.config.sources import UserTable
+from fairgap.criteria import CRITERIA
+from fairgap.data.people import People
+from fairgap.measure.counts import Tally
+from fairgap.measure.gaps import gap_values, is_degenerate
+from fairgap.measure.rates import rates
+from fairgap.mitigate.approaches import Approach
+from fairgap.mitigate.fitting import Problem
+from fairgap.mitigate.policy import FORMAT_VERSION, Fitted, Policy, stored_rule
+from fairgap.mitigate.rules import Rule
+
+
+def covered_only(tally: Tally, problem: Problem) -> Tally:
+    """A tally of the groups that the constraint covers."""
+    return tally[..., [*problem.covered, -1], :, :]
+
+
+def describe_fit(approach: Approach, rule: Rule, problem: Problem) -> Fitted:
+    """What the rule achieves on its fitting rows."""
+    settings = problem.settings
+    tally = rule.tally(problem.groups, problem.curves)
+    cells = tally.cells.sum(axis=0)
+    criterion, gap = approach.criterion, np.nan
+    if criterion is not None:
+        gap = gap_values(covered_only(tally, problem))[list(CRITERIA).index(criterion.name)]
+    return Fitted(
+        people=round(cells.sum(), 6),
+        cost=round(problem.fp_cost * cells[0, 1] + problem.fn_cost * cells[1, 0], 12),
+        selection_rate=round(rates(tally.pooled, ["selection_rate"]).value.item(), 12),
+        degenerate=bool(is_degenerate(tally)),
+        gap=None if np.isnan(gap) else round(gap, 12),
+        tolerance=None if criterion is None else settings.tolerance,
+        fp_cost=settings.fp_cost,
+        fn_cost=settings.fn_cost,
+        budget=settings.budget,
+    )
+
+
+def as_policy(
+    approach: Approach, rule: Rule, people: People, config: Config, fitted: Fitted | None = None
+) -> Policy:
+    """The rule with all that it takes to apply it to a new table."""
+    attribute, table = people.attribute(config.mitigate.attribute), config.data
+    parts = people.grouping if attribute is people.intersection else (attribute,)
+    columns = [part.name for part in parts] if rule.own or rule.thin else []
+    score, bands, merge = approach.scores, {}, {}
+    if isinstance(table, UserTable):
+        score = table.score or score
+        bands = {name: edges for name, edges in table.bands.items() if name in columns}
+        merge = {name: values for name, values in table.merge.items() if name in columns}
+    note = f"It decides on the scores of the run's {score} model, and on no others."
+    return Policy(
+        format_version=FORMAT_VERSION,
+        approach=approach.name,
+        score=score,
+        direction=config.decision.direction,
+        groups=columns,
+        bands=bands,
+        merge=merge,
+        **stored_rule(rule, config.decision.sign),
+        seed=config.seed,
+        fitted=fitted,
+        notes=[note] if config.trains else [],
+    )

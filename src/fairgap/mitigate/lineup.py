@@ -1,0 +1,86 @@
+"""The approaches that some settings ask for."""
+
+from dataclasses import replace
+from functools import cache
+
+from fairgap.config.schema import Config
+from fairgap.config.sources import UserTable
+from fairgap.data.spelling import key
+from fairgap.errors import InputError, choices
+from fairgap.mitigate.approaches import BASELINE, GIVEN, MITIGATIONS, TUNED_ON_TEST, Approach
+
+# All that `lineup` reads.
+LINEUP_SETTINGS = (
+    "data model.group_as_feature mitigate.approaches mitigate.plain mitigate.tune_on_test"
+)
+
+
+def lineup(config: Config) -> tuple[Approach, ...]:
+    """The audited approach, then the others that apply to this data."""
+    settings = config.mitigate
+    return _lineup(
+        tuple(settings.approaches),
+        plain=settings.plain,
+        tuned=settings.tune_on_test,
+        trains=config.trains,
+        scored=config.scored,
+        labelled=config.labelled,
+        sees_group=config.trains and _group_is_feature(config),
+    )
+
+
+def _group_is_feature(config: Config) -> bool:
+    data = config.data
+    listed = isinstance(data, UserTable) and {*map(key, data.features)} & {*map(key, data.groups)}
+    return bool(listed) or config.model.group_as_feature
+
+
+@cache
+def _lineup(
+    asked: tuple[str, ...],
+    *,
+    plain: bool,
+    tuned: bool,
+    trains: bool,
+    scored: bool,
+    labelled: bool,
+    sees_group: bool,
+) -> tuple[Approach, ...]:
+    valid = [approach.name for approach in MITIGATIONS]
+    for name in asked:
+        if name not in valid:
+            raise InputError(f"mitigate.approaches: {name!r} is not valid. {choices(name, valid)}")
+
+    def wanted(approach: Approach) -> bool:
+        beside = plain and approach.criterion is not None and approach.criterion.name in asked
+        possible = scored and labelled and (trains or approach.training is None)
+        return possible and (approach.name in asked or (approach.plain and beside))
+
+    audited = BASELINE if trains else GIVEN if scored else replace(GIVEN, rule="none")
+    chosen = [audited, *filter(wanted, MITIGATIONS), *([TUNED_ON_TEST] if tuned else [])]
+    return tuple(
+        replace(
+            approach,
+            scores=approach.name if approach.given or approach.training else audited.name,
+            uses_group="decision time" if sees_group else approach.uses_group,
+        )
+        for approach in chosen
+    )
+
+
+def searched_approach(config: Config) -> Approach:
+    """The approach whose errors are searched for pockets."""
+    approaches = {a.name: a for a in lineup(config) if not a.tuned_on_test}
+    name = config.pockets.approach or next(iter(approaches))
+    if name not in approaches:
+        raise InputError(f"pockets.approach: {name!r} is not run. {choices(name, approaches)}")
+    return approaches[name]
+
+
+def is_cross_fitted(approach: Approach, config: Config) -> bool:
+    """Whether a cut-off or the pocket search learns from its model's out-of-fold scores."""
+    if approach.training is None or approach.training.fit is not None:
+        return False
+    relative = config.decision.top is not None or config.decision.threshold == "median"
+    audited, searched = lineup(config)[0], searched_approach(config)
+    return callable(approach.rule) or relative or approach in (audited, searched)

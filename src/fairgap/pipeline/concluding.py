@@ -1,0 +1,153 @@
+"""The steps that end a run or a sweep: its record, golden check, figures, page and gate."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fairgap.config.request import Request
+from fairgap.config.schema import Config
+from fairgap.errors import CheckFailedError
+from fairgap.pipeline import golden
+from fairgap.pipeline.finished import SPECS, origin
+from fairgap.pipeline.folder import CONFIG, GOLDEN, PASSED, PROVENANCE, REPORT, SUMMARY
+from fairgap.provenance import package_hash, provenance
+from fairgap.report import kinds
+from fairgap.report.content import Content
+from fairgap.report.gate import failures
+from fairgap.steps.graph import Inputs, Step, Store
+from fairgap.steps.parquet import read_frame
+from fairgap.writing import write_bytes, write_text
+
+_EVERY_SETTING = " ".join(Config.model_fields)
+
+
+def _json(rule: str, file: str) -> Store[Any]:
+    def write(path: Path, value: Any, inputs: Inputs) -> None:
+        write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+    return Store(rule, file, write, lambda path: json.loads(path.read_bytes()))
+
+
+def _text(rule: str, file: str, caption: str | None = None) -> Store[str]:
+    return Store(rule, file, lambda path, text, _: write_text(path, text), Path, caption)
+
+
+class Conclusion:
+    """`tables` are the steps that store the run's or the sweep's tables."""
+
+    def __init__(
+        self,
+        request: Request,
+        configs: list[Config],
+        sources: list[str],
+        tables: Mapping[str, Step[Any]],
+    ) -> None:
+        self._request, self._configs, self._sources = request, configs, sources
+        self._tables = {name: table for name, table in tables.items() if name in SPECS}
+        self._goldens = golden.golden_files(request)
+        self._kind = kinds.SWEEP if request.axes else kinds.RUN
+        self._provenance = Step(
+            "provenance",
+            self._record,
+            settings=_EVERY_SETTING,
+            store=_json("record_run", PROVENANCE),
+            facts=[request.name, request.command, request.axes, request.unapplied, package_hash()],
+            files=lambda config: [*sources, *self._goldens],
+        )
+        self._golden = [self._compare_golden()] if self._goldens else []
+
+    def steps(self) -> list[Step[Any]]:
+        settings = Step(
+            "config",
+            lambda config, inputs: yaml.safe_dump(
+                self._settings(), sort_keys=False, allow_unicode=True, default_flow_style=None
+            ),
+            settings=_EVERY_SETTING,
+            store=_text("record_run", CONFIG),
+        )
+        page, *others = self._write_report()
+        return [settings, *others, self._check_results(page)]
+
+    def _settings(self) -> dict[str, Any]:
+        settings = self._request.first.model_dump(mode="json")
+        settings["sweep"]["over"] = self._request.axes
+        return settings
+
+    def _record(self, config: Config, inputs: Inputs) -> dict[str, Any]:
+        request = self._request
+        estimators = {each.model.estimator for each in self._configs if each.trains}
+        record = provenance(request.name, request.command, self._sources, sorted(estimators))
+        return {**record, "swept": list(request.axes), "golden_not_applied": request.unapplied}
+
+    def _compare_golden(self) -> Step[Any]:
+        """It never fails, since Snakemake removes a failed job's outputs."""
+
+        def run(config: Config, inputs: Inputs) -> dict[str, Any]:
+            files = {name: inputs.file(table) for name, table in self._tables.items()}
+            now = origin(self._settings(), inputs[self._provenance])
+            return golden.compare([*map(Path, self._goldens)], files, now)
+
+        reads = [self._provenance, *self._tables.values()]
+        return Step("golden", run, reads, store=_json("compare_golden", GOLDEN))
+
+    def _content(self, config: Config, inputs: Inputs, names: list[str]) -> Content:
+        tables = {name: read_frame(inputs.file(self._tables[name])) for name in names}
+        return Content(config, tables, {"swept": list(self._request.axes)})
+
+    def _draw(self, figure: kinds.Figure) -> Step[bytes]:
+        store: Store[bytes] = Store(
+            f"draw_{figure.name}",
+            f"figures/{figure.name}.png",
+            lambda path, png, _: write_bytes(path, png),
+            Path.read_bytes,
+            figure.caption,
+        )
+        return Step(
+            f"figure_{figure.name}",
+            lambda config, inputs: figure.png(self._content(config, inputs, figure.tables)),
+            [self._tables[name] for name in figure.tables],
+            kinds.SETTINGS,
+            store,
+        )
+
+    def _write_report(self) -> list[Step[Any]]:
+        applying = self._kind.figures(self._configs[0], self._request.axes)
+        figures = {figure.name: self._draw(figure) for figure in applying}
+
+        def content(config: Config, inputs: Inputs) -> Content:
+            tables = self._content(config, inputs, self._kind.tables).tables
+            outcome = inputs[self._golden[0]] if self._golden else None
+            return Content(self._request.first, tables, inputs[self._provenance], outcome)
+
+        # The page waits for every table, so that a folder with a report is a finished run.
+        reads = [self._provenance, *self._golden, *self._tables.values()]
+        whole = Step("content", content, reads, _EVERY_SETTING)
+
+        def page(config: Config, inputs: Inputs) -> str:
+            return self._kind.page(inputs[whole], {name: inputs[f] for name, f in figures.items()})
+
+        def worded(word: Callable[[Content], Any]) -> Callable[[Config, Inputs], Any]:
+            return lambda config, inputs: word(inputs[whole])
+
+        rule, caption = "write_report", "The findings and their evidence, on one page."
+        return [
+            Step("page", page, [whole, *figures.values()], store=_text(rule, REPORT, caption)),
+            Step("text", worded(self._kind.summary), [whole], store=_text(rule, SUMMARY)),
+        ]
+
+    def _check_results(self, page: Step[Any]) -> Step[str]:
+        """Fail on a golden mismatch, or on a gate that does not hold everywhere."""
+        names: list[str] = [name for name in ("gaps", "cells") if name in self._tables]
+
+        def run(config: Config, inputs: Inputs) -> str:
+            tables = self._content(config, inputs, names if config.audit.gate else []).tables
+            outcome = inputs[self._golden[0]] if self._golden else None
+            if problems := list(failures(Content(config, tables, {}, outcome))):
+                raise CheckFailedError("\n".join(problems))
+            return ""
+
+        reads = [page, *self._golden, *(self._tables[name] for name in names)]
+        return Step("passed", run, reads, kinds.SETTINGS, _text("check_results", PASSED))

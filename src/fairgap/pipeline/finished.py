@@ -1,0 +1,94 @@
+"""Reading a finished run's folder: its tables, and the settings, code and inputs behind them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import yaml
+
+from fairgap.config.checking import dotted
+from fairgap.errors import InputError
+from fairgap.pipeline.folder import CONFIG, PROVENANCE, REPORT, read_json
+from fairgap.steps import TABLES
+from fairgap.steps.declaring import TableSpec
+from fairgap.steps.parquet import read_arrow
+from fairgap.sweeps.tables import SWEEP_TABLES
+
+SPECS = {**{name: table.spec for name, table in TABLES.items()}, **SWEEP_TABLES}
+
+
+@dataclass(frozen=True)
+class Finished:
+    folder: Path
+    settings: dict[str, Any]
+    provenance: dict[str, Any]
+
+    @classmethod
+    def open(cls, folder: Path) -> "Finished":
+        try:
+            settings = yaml.safe_load((folder / CONFIG).read_bytes())
+        except (OSError, yaml.YAMLError):
+            settings = None
+        record = read_json(folder / PROVENANCE)
+        if not (isinstance(settings, dict) and record and (folder / REPORT).exists()):
+            raise InputError(f"{folder} does not hold a finished run.")
+        return cls(folder, settings, record)
+
+    @property
+    def swept(self) -> list[str]:
+        """The columns that say which cell of a sweep a row is of."""
+        keys = self.provenance["swept"]
+        return list(dict.fromkeys(["seed", *keys])) if keys else []
+
+    @property
+    def specs(self) -> dict[str, TableSpec]:
+        """The tables that a run of its kind has."""
+        if self.swept:
+            return {name: spec for name, spec in SPECS.items() if spec.swept}
+        return {name: spec for name, spec in SPECS.items() if name in TABLES}
+
+    def table(self, name: str) -> pa.Table:
+        path = self.folder / f"{name}.parquet"
+        try:
+            return read_arrow(path)
+        except (OSError, pa.ArrowException):
+            raise InputError(f"{path} is missing or damaged. Run it again first.") from None
+
+
+def origin(settings: Mapping[str, Any], provenance: Mapping[str, Any]) -> dict[str, Any]:
+    """What results came from. Files go by their name and content, wherever they are."""
+    flat = dotted(settings)
+    if flat.get("data.path"):
+        flat["data.path"] = Path(flat["data.path"]).name
+    inputs = provenance.get("inputs", filter(None, [provenance["input"]]))
+    return {
+        "settings": flat,
+        "inputs": {Path(file["path"]).name: file["sha256"] for file in inputs},
+        "code": {"fairgap": provenance["code"], "the estimator": provenance.get("estimator_code")},
+        "versions": provenance["versions"],
+    }
+
+
+def causes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    """What differs between two origins: settings, inputs, code, then versions."""
+    forms = {
+        "settings": "setting {}: {!r} -> {!r}",
+        "inputs": "the content of {}",
+        "code": "the code of {}",
+        "versions": "version of {}: {} -> {}",
+    }
+    for part, form in forms.items():
+        before, after = old.get(part, {}), new[part]
+        # A setting that only one side has is a change too, unless the other side lists none.
+        names = {**before, **after} if before and part == "settings" else before
+        for name in names:
+            if before.get(name) != after.get(name) and (part == "settings" or name in after):
+                yield form.format(name, before.get(name), after.get(name))
+
+
+def agree(old: Any, new: Any, tolerance: float) -> Any:
+    """Whether numbers, or arrays of them, are within a tolerance: relative, or absolute under 1."""
+    change = abs(new - old)
+    return (change <= tolerance) | (change < tolerance * abs(old))

@@ -1,0 +1,94 @@
+"""Snakemake's rules as they follow from the steps: their wiring, and what makes each rerun."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from fairgap.config.request import digest
+from fairgap.config.schema import Config
+from fairgap.provenance import code_hash, outside_code, versions
+from fairgap.steps.graph import Step, Store, upstream
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What some steps' values depend on, besides the steps that they read."""
+
+    steps: list[Step[Any]]
+    config: Config
+
+    @cached_property
+    def settings(self) -> str:
+        """Their slice of the settings, as JSON."""
+        names = {n for step in self.steps for n in step.setting_names(self.config).split()}
+        values = {name: attrgetter(name)(self.config) for name in sorted(names)}
+        return json.dumps(to_jsonable_python(values, fallback=str))
+
+    @cached_property
+    def code(self) -> str:
+        """A hash of their code, what they have built in, and any estimator that they use."""
+        modules = sorted({step.run.__module__ for step in self.steps})
+        facts = [(step.name, step.facts) for step in self.steps]
+        config = self.config
+        trains = config.trains and any(
+            "model" in s.setting_names(config).split() for s in self.steps
+        )
+        estimator = outside_code(config.model.estimator) if trains else None
+        return digest(code_hash(*modules), versions(), facts, estimator)
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The files outside the run that they read."""
+        return list(dict.fromkeys(file for step in self.steps for file in step.files(self.config)))
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The steps that one job stores, and those that it reads from other rules' files."""
+
+    name: str
+    outputs: dict[Step[Any], Store[Any]]
+    inputs: dict[Step[Any], Store[Any]]
+    needs: Needs
+
+    @property
+    def after(self) -> list[str]:
+        """The rules whose files it reads."""
+        return list(dict.fromkeys(store.rule for store in self.inputs.values()))
+
+    @property
+    def files(self) -> list[str]:
+        return [store.file for store in self.outputs.values()]
+
+    @property
+    def log(self) -> str:
+        return f"logs/{self.name}.log"
+
+
+def rules_for(targets: Iterable[Step[Any]], config: Config) -> dict[str, Rule]:
+    """The rules that make these steps, each after those that it reads from."""
+    outputs: dict[str, dict[Step[Any], Store[Any]]] = {}
+    for step in upstream(targets, config):
+        if step.store is not None:
+            outputs.setdefault(step.store.rule, {})[step] = step.store
+    rules: dict[str, Rule] = {}
+
+    def add(name: str) -> None:
+        own = outputs[name]
+        reached = upstream(own, config, stop=lambda s: s.store is not None and s not in own)
+        inputs = {s: s.store for s in reached if s.store is not None and s not in own}
+        rule = Rule(name, own, inputs, Needs([s for s in reached if s not in inputs], config))
+        for earlier in rule.after:
+            if earlier not in rules:
+                add(earlier)
+        rules[name] = rule
+
+    for name in outputs:
+        if name not in rules:
+            add(name)
+    return rules

@@ -1,0 +1,162 @@
+"""What the Snakefile needs: the run that its `config` asks for, and each rule's directives."""
+
+import gc
+import json
+import shlex
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient, local, report
+
+from fairgap.config.composing import GROUPS
+from fairgap.config.request import build_request, digest
+from fairgap.config.sources import Synthetic, UserTable
+from fairgap.errors import InputError, explained
+from fairgap.limits import BYTES_A_ROW
+from fairgap.pipeline.execution import REQUEST, Execution, for_snakemake, stored_execution
+from fairgap.pipeline.folder import CONFIG, REPORT
+from fairgap.pipeline.run import RESULTS
+from fairgap.pipeline.sweeping import COLLECT_RULE, PLAN_RULE
+from fairgap.steps import rows
+from fairgap.steps.graph import upstream
+from fairgap.writing import write_text
+
+_SPECIAL = set("{}<>")  # Snakemake reads these in a path as wildcards and variables.
+
+
+def open_workflow(workflow: Any, config: Mapping[str, Any]) -> "Wiring":
+    """Read Snakemake's `config`: settings, `experiment`, `set` and `out`."""
+    try:
+        with explained():
+            if "request" in config:
+                execution = stored_execution(Path(REQUEST).read_text("utf-8"), Path.cwd())
+                return Wiring(workflow, execution, None)
+            return Wiring(workflow, *_asked_for(workflow, config))
+    except InputError as error:
+        raise for_snakemake(error) from None
+
+
+def _asked_for(workflow: Any, config: Mapping[str, Any]) -> tuple[Execution, str]:
+    stated = json.loads(json.dumps(config, default=str))
+    out, typed = stated.pop("out", None), str(stated.pop("set", ""))
+    chosen = [f"{g}={stated.pop(g)}" for g in GROUPS if isinstance(stated.get(g), str)]
+    try:
+        overrides = [*chosen, *shlex.split(typed)]
+    except ValueError as error:
+        raise InputError(f"Cannot read set={typed!r}: {error}.") from None
+    bundled = Path(workflow.current_basedir.get_path_or_uri(secret_free=True), "config")
+    request = build_request(overrides, stated=stated, bundled=bundled)
+    out = Path(str(out or RESULTS / request.name)).expanduser().as_posix()
+    if _SPECIAL.intersection(out):
+        raise InputError(f"out: Snakemake cannot use a path with braces or angle brackets: {out}")
+    # A module's `prefix` moves every relative path.
+    directory = Path.cwd() / Path(workflow.modifier.modify_path("here")).parent
+    request = replace(request, directory=str(directory))
+    if stated:
+        again = ["fairgap", "run", f"experiment='{out}/{CONFIG}'"]
+        request = replace(request, command=shlex.join(again))
+    return Execution(request, directory / out), out
+
+
+class Wiring:
+    """`out` is the run's folder as Snakemake sees it; None if the command runs Snakemake there.
+
+    Snakemake does not see a change in imported code, in a file of the same date, or in an output.
+    So each rule has one more input, which is new if the rule is stale and otherwise `ancient`.
+    """
+
+    def __init__(self, workflow: Any, execution: Execution, out: str | None) -> None:
+        self.execution, self._out, self._main = execution, out, workflow.is_main_process
+        self.rules = execution.rules
+        self._cores = workflow.resource_settings.nodes or workflow.resource_settings.cores or 1
+        self._alarm = f".snakemake/fairgap/{digest(out, workflow.modifier.modify_path('here'))}"
+        if self._main:
+            # Snakemake removes a job's outputs before it starts, so this cannot wait for the job.
+            execution.folder.require_free(execution.names)
+            execution.folder.remove_dangling_links(execution.names)
+            if execution.stale or not Path(self._alarm).exists():
+                write_text(Path(self._alarm), f"{time.time_ns()}\n")
+
+    def path(self, name: str) -> str:
+        """A file of the run."""
+        return name if self._out is None else Path(self._out, name).as_posix()
+
+    @property
+    def targets(self) -> list[str]:
+        return [self.path(file) for rule in self.rules.values() for file in rule.files]
+
+    def input(self, name: str) -> dict[str, Any]:
+        rule, execution = self.rules[name], self.execution
+        files: dict[str, Any] = {s.name: self.path(store.file) for s, store in rule.inputs.items()}
+        if self._out is not None and set(rule.needs.files) & set(execution.sources):
+            typed = (execution.request.as_typed(point).data for point, _ in execution.points)
+            paths = {data.path for data in typed if isinstance(data, UserTable) and data.path}
+            plain = [Path(p).expanduser() for p in sorted(paths) if _SPECIAL.isdisjoint(p)]
+            files["table"] = plain
+        if self._main:
+            if name == COLLECT_RULE and execution.sweep:
+                jobs = execution.sweep.jobs(min(self._cores, 64), PLAN_RULE in execution.stale)
+                files["batches"] = [self.path(job) for job in jobs]
+            alarm = local(self._alarm)
+            files["alarm"] = alarm if name in execution.stale else ancient(alarm)
+        return files
+
+    def output(self, name: str) -> dict[str, Any]:
+        files = {}
+        for step, store in self.rules[name].outputs.items():
+            files[step.name] = self.path(store.file)
+            if store.caption is not None:
+                category = "Report" if store.file == REPORT else "Figures"
+                files[step.name] = report(files[step.name], "../caption.rst", category)
+        return files
+
+    def params(self, name: str) -> dict[str, Callable[[Any], str]]:
+        """As functions, or Snakemake would take braces for wildcards."""
+        rule = self.rules[name]
+        caption = " ".join(store.caption for store in rule.outputs.values() if store.caption)
+        values = {"settings": rule.needs.settings, "code": rule.needs.code, "caption": caption}
+        return {key: _constant(value) for key, value in {"step": name, **values}.items() if value}
+
+    def is_local(self, name: str) -> bool:
+        """Only the jobs that hold the rows are worth sending to a cluster."""
+        rule = self.rules[name]
+        near = upstream(rule.outputs, self.execution.config, stop=rule.inputs.__contains__)
+        return rows.data not in near
+
+    @property
+    def resources(self) -> dict[str, int]:
+        """What a cluster should give one job, from the size of the largest data."""
+        data = [config.data for _, config in self.execution.points]
+        sizes = [BYTES_A_ROW * d.n for d in data if isinstance(d, Synthetic)]
+        sizes += [30 * p.stat().st_size for p in map(Path, self.execution.sources) if p.exists()]
+        size = max(sizes, default=0)
+        return {"mem_mb": 1500 + size // 2**20, "runtime": 60 + size // 2**26}
+
+    def run_batch(self, job: str, log: str) -> None:
+        execution = self.execution
+        assert execution.sweep is not None
+        with execution.reported(Path(log)):
+            execution.sweep.run_job(job, execution.progress)
+
+    def require_policy(self, file: str) -> None:
+        if not Path(file).exists():
+            raise for_snakemake(InputError(f"There is no {file}: that rule was not fitted."))
+
+    def end(self) -> None:
+        """After the last job. The command prints the summary itself."""
+        self.execution.progress.stop()
+        if self._out is not None and (self.execution.folder.path / REPORT).exists():
+            print(self.execution.summary())
+        # Spare Python the wait for the scheduler's last timers, and a last garbage collection.
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
+        gc.freeze()
+
+
+def _constant(value: str) -> Callable[[Any], str]:
+    return lambda wildcards: value

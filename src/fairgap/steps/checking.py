@@ -1,0 +1,51 @@
+"""Refusing settings that do not fit the data, before any work is spent on them."""
+
+from importlib.util import find_spec
+
+import numpy as np
+
+from fairgap.config.schema import Config
+from fairgap.config.sources import UserTable
+from fairgap.data.people import People
+from fairgap.errors import InputError
+from fairgap.measure.contrasts import reference_group
+from fairgap.measure.strata import check_strata
+from fairgap.measure.thresholds import sweep_grid
+from fairgap.mitigate.lineup import lineup, searched_approach
+from fairgap.pockets.declared import declared_rules
+from fairgap.pockets.sample import features_of
+from fairgap.pockets.search import check_size
+from fairgap.steps.scoring import in_unit_range
+
+
+def check_rows(config: Config, people: People) -> None:
+    """Refuse a group, a column or a size that these rows do not allow."""
+    searched_approach(config)
+    people.attribute(config.mitigate.attribute)
+    for name, group in config.audit.reference.items():
+        reference_group(people.attribute(name), people.weight, group)
+    if people.within is not None:
+        for attribute in people.attributes:
+            check_strata(attribute, people.within)
+    features, pockets = features_of(people), config.pockets
+    declared_rules(pockets, features)
+    if config.labelled:
+        check_size(len(features), int(len(people) * (1 - config.split.test_share)), pockets.depth)
+    if config.scored and config.thresholds.step is not None:
+        scores = np.array([0.0, 1.0]) if people.score is None else people.score
+        sweep_grid(config.thresholds, scores, None)
+    stated = isinstance(config.data, UserTable) and config.data.probabilities
+    if stated and not in_unit_range(config, people):
+        raise InputError("Probabilities lie from 0 to 1 and are selected when higher.")
+
+
+def check_training(config: Config) -> None:
+    """Refuse a classifier, a parameter or a package that is not there."""
+    if config.trains:
+        from fairgap.models.estimators import check_model  # scikit-learn is slow to import
+
+        check_model(config)
+    for approach in lineup(config):
+        package = approach.training and approach.training.package
+        if package and find_spec(package) is None:
+            raise InputError(f"{approach.name} needs {package}: pip install {package}")

@@ -1,0 +1,172 @@
+"""Tables that describe a run's rows, models and rules, and the notes on how they were read."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairgap.config.schema import Config
+from fairgap.config.sources import UserTable
+from fairgap.data.people import POSITIVE, UNLABELLED, People
+from fairgap.errors import listing
+from fairgap.measure.counts import count_cells
+from fairgap.measure.intervals import divide
+from fairgap.steps import deciding, measuring, rows
+from fairgap.steps.declaring import table
+from fairgap.steps.graph import Inputs
+from fairgap.tables import Array, Table, cross, objects, stack
+
+_PARTS = {"all": rows.data, "train": rows.train, "test": rows.test}
+
+
+def _sizes(people: People, codes: Array, groups: int) -> dict[str, Array]:
+    index = codes * 2 + (people.label == UNLABELLED)
+    cells = count_cells(index, groups * 2, people.label == POSITIVE, people.weight)
+    cells = cells.reshape(groups, 2, 2)
+    size = cells.sum(axis=(1, 2))
+    prevalence = divide(cells[:, 0, 1], cells[:, 0].sum(axis=1))
+    return {"rows": size, "share": divide(size, size.sum()), "prevalence": prevalence}
+
+
+@table(
+    "split_rows",
+    keys="part",
+    columns={"text": "part", "count": "rows", "number": "prevalence"},
+    reads=[*_PARTS.values()],
+    settings="",
+    swept=False,
+)
+def parts(config: Config, inputs: Inputs) -> Table:
+    """The size and prevalence of the data and of each part of the split."""
+    tables = []
+    for name, part in _PARTS.items():
+        sizes = _sizes(inputs[part], np.zeros_like(inputs[part].label), 1)
+        tables.append(cross({"part": [name]}, rows=sizes["rows"], prevalence=sizes["prevalence"]))
+    return stack(tables)
+
+
+@table(
+    "split_rows",
+    keys="part attribute group",
+    columns={"text": "part attribute group", "count": "rows", "number": "share prevalence"},
+    reads=[*_PARTS.values()],
+    settings="",
+)
+def composition(config: Config, inputs: Inputs) -> Table:
+    """Each group's size and prevalence in the data and in each part of the split."""
+    return stack(
+        cross(
+            {"part": [name], "attribute": [a.name], "group": a.groups},
+            **{k: v[:-1] for k, v in _sizes(inputs[part], a.codes, len(a.groups) + 1).items()},
+        )
+        for name, part in _PARTS.items()
+        for a in inputs[part].attributes
+    )
+
+
+@table(
+    "score_rows",
+    keys="approach term",
+    columns={"text": "approach term", "number": "value"},
+    reads=[rows.models],
+    settings="",
+)
+def coefficients(config: Config, inputs: Inputs) -> Table:
+    """The linear models' coefficients, on the encoded features."""
+    return stack(model.coefficients(name) for name, model in inputs[rows.models].items())
+
+
+@table(
+    "fit_policies",
+    keys="approach attribute group step",
+    columns={
+        "text": "approach attribute group",
+        "whole": "step",
+        "number": "cut_off weight",
+        "flag": "thin",
+    },
+    reads=[rows.data, deciding.policies],
+    settings="decision.direction mitigate.attribute",
+    fitted=True,
+)
+def cut_offs(config: Config, inputs: Inputs) -> Table:
+    """Every policy's cut-offs in the scores' own units, with the chance that each is used."""
+    attribute, sign = inputs[rows.data].attribute(config.mitigate.attribute), config.decision.sign
+    records = [
+        (name, group, step, cut * sign, weight, group in rule.thin)
+        for name, rule in ((name, p.rule) for name, p in inputs[deciding.policies].items())
+        for group, mixture in zip(attribute.groups, rule.mixtures(attribute.groups), strict=False)
+        for step, (cut, weight) in enumerate(mixture, 1)
+    ]
+    if not records:
+        return {}
+    approach, group, step, cut, weight, thin = zip(*records, strict=True)
+    return {
+        "approach": objects(approach),
+        "attribute": objects([attribute.name] * len(records)),
+        "group": objects(group),
+        "step": np.array(step),
+        "cut_off": np.array(cut),
+        "weight": np.array(weight),
+        "thin": np.array(thin),
+    }
+
+
+def _decision_notes(config: Config, inputs: Inputs) -> Iterator[str]:
+    settings = config.decision
+    if config.scored and (settings.top is not None or settings.threshold == "median"):
+        aim = "Scores past the median" if settings.top is None else f"The top {settings.top:.4g}"
+        cut = inputs[deciding.policies][inputs[rows.approaches][0].name].shared_cut_off
+        cells = inputs[measuring.tallies][0].tally.cells[0]
+        share = cells[..., 1].sum() / cells.sum()
+        where = f"is the cut-off {cut:.6g}" if isinstance(cut, float) else f"is {cut}"
+        yield f"{aim} {where}, which selects {share:.1%}: tied scores are decided alike."
+
+
+def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
+    settings, asked, policies = config.mitigate, inputs[rows.approaches], inputs[deciding.policies]
+    if len(asked) == 1:
+        return
+    if len(inputs[deciding.decisions].approaches) == 1:
+        yield "No mitigation was fitted: the rows are too few, or lack one of the labels."
+        return
+    yield from inputs[rows.split].notes
+    if thin := next((p.thin_groups for p in policies.values() if p.fitted and p.groups), None):
+        yield (
+            f"Too thin for their own cut-off, with under {settings.min_class} positives or "
+            f"negatives to fit on: {listing(thin, 10)}. They get the shared cut-off and stay "
+            "outside the policies' constraint."
+        )
+    for approach in asked:
+        if approach.name in policies and (fitted := policies[approach.name].fitted):
+            if approach.plain and fitted.gap is not None:
+                yield f"{approach.name} reaches a gap of {fitted.gap:.3f} on its fitting rows."
+            if settings.budget is not None and fitted.selection_rate == 0:
+                yield f"{approach.name} selects nobody: no cut-off within the budget costs less."
+    if settings.budget is not None:
+        yield f"The budget does not bind {listing(a.name for a in asked if not callable(a.rule))}."
+
+
+def _model_notes(config: Config, inputs: Inputs) -> Iterator[str]:
+    if isinstance(config.data, UserTable) and config.data.features and not config.trains:
+        yield "No model was trained: the features are only searched for pockets."
+    if short := [name for name, model in inputs[rows.models].items() if model.stopped_short]:
+        yield f"Training did not converge for {listing(short)}: raise model.params.max_iter."
+
+
+@table(
+    "measure_groups",
+    keys="note",
+    columns={"text": "note"},
+    reads=[
+        *(rows.data, rows.split, rows.models, rows.approaches),
+        *(deciding.policies, deciding.decisions, measuring.tallies),
+    ],
+    settings="data decision mitigate",
+    swept=False,
+    compared=False,
+)
+def notes(config: Config, inputs: Inputs) -> Table:
+    """What was merged, left out or assumed."""
+    kinds = (_model_notes, _decision_notes, _mitigation_notes)
+    made = (note for kind in kinds for note in kind(config, inputs))
+    return {"note": objects([*inputs[rows.data].notes, *made])}

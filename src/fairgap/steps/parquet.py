@@ -1,0 +1,36 @@
+"""Result tables in parquet files."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fairgap.tables import Table
+from fairgap.writing import replacing
+
+
+def write_arrow(path: Path, table: pa.Table) -> None:
+    """Write a table whole or not at all."""
+    # Looking for repeats among millions of distinct floats costs more than it saves.
+    repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        pq.write_table(table, file, use_dictionary=repeating)
+
+
+def read_arrow(path: Path, columns: list[str] | None = None) -> pa.Table:
+    """Read a table, or those of the named columns that it has."""
+    with pq.ParquetFile(path, thrift_string_size_limit=2**31 - 1) as file:
+        return file.read(columns)
+
+
+def read_frame(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
+    """Read a table as users get it."""
+    table: pd.DataFrame = read_arrow(path, columns).to_pandas()
+    return table
+
+
+def read_table(path: Path) -> Table:
+    """Read a table as plain columns."""
+    table = read_arrow(path)
+    return {name: table[name].to_numpy() for name in table.column_names}

@@ -1,0 +1,155 @@
+"""The row-level files that pass between steps: data, split and scores.
+
+Each is an ordinary table in the user's own names and units. Its metadata says which column plays
+which role.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic
+from fairgap.data.people import UNLABELLED, Attribute, Column, People, code_type, intersect
+from fairgap.data.split import TEST, Split
+from fairgap.data.synthetic import LABEL
+from fairgap.steps.graph import Inputs
+from fairgap.steps.parquet import read_arrow, write_arrow
+from fairgap.tables import Array
+
+_ROLES = b"fairgap"
+
+
+class _Writer:
+    """Collects columns under names that differ."""
+
+    def __init__(self) -> None:
+        self.columns: dict[str, pa.Array] = {}
+
+    def add(self, name: str | None, column: Column | None, blank: int | None = None) -> Any:
+        """Add a column, and return what it takes to read it back."""
+        if name is None or column is None:
+            return None
+        stored = name
+        while stored in self.columns:
+            stored += "_"
+        if isinstance(column, Attribute):
+            codes = pa.array(column.codes, mask=column.codes == len(column.groups))
+            groups = pa.array(column.groups, pa.string())
+            self.columns[stored] = pa.DictionaryArray.from_arrays(codes, groups)
+            return {"column": stored, "name": name, "groups": column.groups}
+        mask = None if blank is None else column == blank
+        self.columns[stored] = pa.array(column, mask=mask, from_pandas=True)
+        return {"column": stored, "blank": blank}
+
+    def write(self, path: Path, roles: dict[str, Any]) -> None:
+        write_arrow(path, pa.table(self.columns, metadata={_ROLES: json.dumps(roles)}))
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self.table = read_arrow(path)
+        self.roles: dict[str, Any] = json.loads(self.table.schema.metadata[_ROLES])
+
+    def get(self, role: dict[str, Any] | None) -> Any:
+        """The column that `_Writer.add` described."""
+        if role is None:
+            return None
+        column = self.table[role["column"]]
+        if "groups" not in role:
+            return (column if role["blank"] is None else column.fill_null(role["blank"])).to_numpy()
+        groups = pa.array(role["groups"], pa.string())
+        codes = [np.empty(0, code_type(len(groups)))]
+        for chunk in column.chunks:
+            known = pc.index_in(chunk.dictionary, groups).take(chunk.indices)
+            codes.append(known.fill_null(len(groups)).to_numpy().astype(codes[0].dtype))
+        return Attribute(role["name"], tuple(role["groups"]), np.concatenate(codes))
+
+
+def _names(config: Config) -> dict[str, str | None]:
+    data = config.data
+    if isinstance(data, Synthetic):
+        return {"label": LABEL, "score": None, "decision": None, "weight": None}
+    weight = data.count or data.weight
+    decision = data.label if data.label_alone else data.decision
+    return {"label": data.label, "score": data.score, "decision": decision, "weight": weight}
+
+
+def _turned(score: Array | None, sign: int) -> Array | None:
+    """Between the user's direction and ours, either way."""
+    return score if score is None or score.dtype == bool or sign > 0 else -score
+
+
+def write_people(path: Path, people: People, inputs: Inputs) -> None:
+    names, sign, out = _names(inputs.config), inputs.config.decision.sign, _Writer()
+    roles = {
+        "grouping": [out.add(attribute.name, attribute) for attribute in people.grouping],
+        "columns": {name: out.add(name, column) for name, column in people.columns.items()},
+        "label": out.add(names["label"], people.label, UNLABELLED),
+        "score": out.add(names["score"], _turned(people.score, sign)),
+        "decision": out.add(names["decision"], people.decision),
+        "weight": out.add(names["weight"], people.weight),
+        "within": None if people.within is None else out.add(people.within.name, people.within),
+        "probability": out.add("true_probability", people.probability),
+        "source_row": out.add("source_row", people.source_row),
+    }
+    facts = {"crossed": people.intersection is not None, "survey": people.survey, "sign": sign}
+    out.write(path, {**roles, **facts, "notes": people.notes})
+
+
+def read_people(path: Path) -> People:
+    file = _Reader(path)
+    roles = file.roles
+    grouping, label = tuple(map(file.get, roles["grouping"])), file.get(roles["label"])
+    plain = ("decision", "weight", "within", "probability", "source_row")
+    return People(
+        grouping=grouping,
+        label=np.full(len(file.table), UNLABELLED, np.int8) if label is None else label,
+        intersection=intersect(grouping) if roles["crossed"] else None,
+        columns={name: file.get(role) for name, role in roles["columns"].items()},
+        score=_turned(file.get(roles["score"]), roles["sign"]),
+        survey=roles["survey"],
+        notes=tuple(roles["notes"]),
+        **{name: file.get(roles[name]) for name in plain},
+    )
+
+
+def _positions(split: Split) -> tuple[_Writer, Any]:
+    out = _Writer()
+    rows = out.add("row", split.rows)
+    out.add("part", Attribute("part", ("train", "test"), (split.fold == TEST).astype(np.int8)))
+    return out, rows
+
+
+def write_split(path: Path, split: Split, inputs: Inputs) -> None:
+    out, rows = _positions(split)
+    fold, count = out.add("fold", split.fold, TEST), out.add("count", split.count)
+    out.write(path, {"rows": rows, "fold": fold, "count": count, "notes": split.notes})
+
+
+def read_split(path: Path) -> Split:
+    file = _Reader(path)
+    rows, fold, count = (file.get(file.roles[name]) for name in ("rows", "fold", "count"))
+    return Split(rows, fold, count, tuple(file.roles["notes"]))
+
+
+def write_scores(
+    path: Path, scores: dict[str, Array], people: People, split: Split, config: Config
+) -> None:
+    out, names, rows, sign = _positions(split)[0], _names(config), split.rows, config.decision.sign
+    for attribute in people.grouping:
+        out.add(attribute.name, attribute[rows])
+    out.add(names["label"], people.label[rows])
+    given = names["score"] or names["decision"]
+    roles = {name: out.add(given or name, _turned(score, sign)) for name, score in scores.items()}
+    out.write(path, {"scores": roles, "sign": sign})
+
+
+def read_scores(path: Path) -> dict[str, Any]:
+    file = _Reader(path)
+    roles, sign = file.roles["scores"], file.roles["sign"]
+    return {name: _turned(file.get(role), sign) for name, role in roles.items()}

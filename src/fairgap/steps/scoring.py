@@ -1,0 +1,230 @@
+"""The tables about scores: every threshold, how well they rank, and their calibration."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairgap.config.schema import Config
+from fairgap.config.sources import UserTable
+from fairgap.data.people import Attribute, People
+from fairgap.measure.calibration import (
+    Bins,
+    calibration_table,
+    calibration_tests_table,
+    reliability,
+)
+from fairgap.measure.curves import Curve, curve_table, group_curves
+from fairgap.measure.score_metrics import score_metrics_table
+from fairgap.measure.thresholds import sweep_grid, thresholds_table
+from fairgap.mitigate.approaches import CALIBRATED
+from fairgap.mitigate.calibrators import calibrated_scores, calibrators_table
+from fairgap.steps import deciding, rows
+from fairgap.steps.declaring import each_criterion, table
+from fairgap.steps.graph import Inputs, step
+from fairgap.tables import Array, Table, length, stack
+
+_GROUP = "approach attribute group"
+_PROBABILITIES = np.arange(51) / 50
+
+
+@table(
+    "fit_policies",
+    keys="group step",
+    columns={"text": "group", "whole": "step", "number": "score probability"},
+    reads=[deciding.policies, deciding.problems, rows.approaches],
+    settings="decision.direction",
+    swept=False,
+    fitted=True,
+)
+def calibrators(config: Config, inputs: Inputs) -> Table:
+    """Group calibration's `probability` from each `score` on."""
+    if CALIBRATED.name not in inputs[deciding.policies]:
+        return {}
+    problem = inputs[deciding.problems](inputs[rows.approaches][0].name)
+    return calibrators_table(problem, config.decision.sign)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """An approach's own scores, on the rows that judge it."""
+
+    approach: str
+    people: People
+    score: Array
+    sign: int
+    probabilities: bool
+
+    @cached_property
+    def curves(self) -> list[tuple[Attribute, list[Curve]]]:
+        return [(a, group_curves(self.people, a, self.score)) for a in self.people.attributes]
+
+
+def in_unit_range(config: Config, people: People) -> bool:
+    """Whether any given scores could be probabilities of the positive label."""
+    score = people.score
+    return score is None or bool(config.decision.sign > 0 and 0 <= score.min() <= score.max() <= 1)
+
+
+def _are_probabilities(config: Config, people: People) -> bool:
+    if isinstance(config.data, UserTable) and config.data.probabilities is not None:
+        return config.data.probabilities
+    if not config.trains:
+        return in_unit_range(config, people)
+    from fairgap.models.estimators import gives_probabilities  # scikit-learn is slow to import
+
+    return gives_probabilities(config.model)
+
+
+@step(
+    reads=[rows.data, rows.approaches, deciding.scored_parts, calibrators],
+    settings="data model decision.direction mitigate.attribute",
+)
+def scorers(config: Config, inputs: Inputs) -> list[Scores]:
+    """The audited scores, those of the other models, and last the group-calibrated ones."""
+    if not config.scored:
+        return []
+    parts, sign, approaches = (
+        inputs[deciding.scored_parts],
+        config.decision.sign,
+        inputs[rows.approaches],
+    )
+    probabilities = _are_probabilities(config, inputs[rows.data])
+    found = [
+        Scores(approach.name, *parts.judging(approach), sign, probabilities)
+        for approach in approaches
+        if approach.scores == approach.name and approach.rule != "none"
+    ]
+    if length(inputs[calibrators]):
+        test, raw = parts.test(approaches[0])
+        attribute = test.attribute(config.mitigate.attribute)
+        score = calibrated_scores(inputs[calibrators], attribute, raw, sign)
+        if np.isnan(score).any():
+            kept = np.flatnonzero(~np.isnan(score))
+            test, score = test.take(kept), score[kept]
+        found.append(Scores(CALIBRATED.name, test, score, 1, probabilities=True))
+    return found
+
+
+@table(
+    "sweep_thresholds",
+    keys="approach attribute threshold",
+    columns={
+        "text": "approach attribute",
+        "number": "threshold accuracy accuracy_low accuracy_high selection_rate "
+        + each_criterion("", "_low", "_high"),
+        "count": "rows",
+        "flag": "degenerate",
+    },
+    reads=[scorers, deciding.policies],
+    settings="thresholds audit.confidence",
+)
+def thresholds(config: Config, inputs: Inputs) -> Table:
+    """Accuracy and the gaps over a grid of cut-offs, for each approach with scores of its own.
+    Group calibration's are probabilities, of the `rows` whose group has a calibrator."""
+    tables, grid = [], _PROBABILITIES
+    for own in inputs[scorers]:
+        if own.approach != CALIBRATED.name:
+            used = inputs[deciding.policies][own.approach].rule.shared * own.sign
+            grid = sweep_grid(config.thresholds, own.score * own.sign, used)
+        elif config.thresholds.grid and inputs[scorers][0].probabilities:
+            grid = np.union1d(grid, [0.5])
+        else:
+            grid = _PROBABILITIES
+        tables += [
+            thresholds_table(own.approach, a, curves, grid, sign=own.sign, alpha=config.audit.alpha)
+            for a, curves in own.curves
+        ]
+    return stack(tables)
+
+
+@table(
+    "trace_curve",
+    keys=f"{_GROUP} selected",
+    columns={"text": _GROUP, "number": "threshold selected tp? fp? fn? tn?"},
+    reads=[rows.approaches, deciding.scored_parts],
+    settings="data decision.direction",
+    swept=False,
+    row_level=True,
+)
+def curve(config: Config, inputs: Inputs) -> Table:
+    """The audited scores' counts at every distinct score. An infinite `threshold` selects
+    nobody."""
+    if not config.scored:
+        return {}
+    audited = inputs[rows.approaches][0]
+    people, score = inputs[deciding.scored_parts].judging(audited)
+    curves = {a.name: (a.groups, group_curves(people, a, score)) for a in people.attributes}
+    return curve_table(audited.name, curves, config.decision.sign, config.labelled)
+
+
+@step(reads=[scorers], settings="data calibration")
+def binned(config: Config, inputs: Inputs) -> list[tuple[str, Attribute, list[Curve], Bins | None]]:
+    """The known groups' curves, with reliability bins where the scores are probabilities."""
+    return [
+        (
+            own.approach,
+            attribute,
+            curves[:-1],
+            reliability(curves[:-1], config.calibration) if own.probabilities else None,
+        )
+        for own in (inputs[scorers] if config.labelled else [])
+        for attribute, curves in own.curves
+    ]
+
+
+@table(
+    "measure_scores",
+    keys=f"{_GROUP} metric",
+    columns={"text": f"{_GROUP} metric", "number": "value low high"},
+    reads=[binned],
+    settings="audit.confidence",
+)
+def score_metrics(config: Config, inputs: Inputs) -> Table:
+    """Each group's `auc`, and for probabilities its `brier` score and `ece`."""
+    return stack(
+        score_metrics_table(approach, a.name, a.groups, curves, bins, config.audit.alpha)
+        for approach, a, curves, bins in inputs[binned]
+    )
+
+
+@table(
+    "measure_scores",
+    keys=f"{_GROUP} bin",
+    columns={
+        "text": _GROUP,
+        "whole": "bin",
+        "count": "rows",
+        "number": "predicted observed low high",
+    },
+    reads=[binned],
+    settings="audit.confidence",
+)
+def calibration(config: Config, inputs: Inputs) -> Table:
+    """Reliability bins, for probabilities."""
+    return stack(
+        calibration_table(approach, a.name, a.groups, bins, config.audit.alpha)
+        for approach, a, _, bins in inputs[binned]
+        if bins is not None
+    )
+
+
+@table(
+    "measure_scores",
+    keys=_GROUP,
+    columns={
+        "text": _GROUP,
+        "count": "rows",
+        "number": "predicted observed p_value",
+        "flag": "miscalibrated",
+    },
+    reads=[binned],
+    settings="audit.confidence",
+)
+def calibration_tests(config: Config, inputs: Inputs) -> Table:
+    """Whether each group's probabilities are shown to be miscalibrated."""
+    return stack(
+        calibration_tests_table(approach, a.name, a.groups, bins, config.audit.alpha)
+        for approach, a, _, bins in inputs[binned]
+        if bins is not None
+    )

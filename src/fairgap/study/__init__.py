@@ -1,1 +1,0 @@
-"""One audit from rows to result tables, in memory."""
