@@ -1,15 +1,16 @@
-"""Write the manual's list of tables from their declarations."""
+"""Write the manual's lists of tables and figures from their declarations."""
 
 import re
+from pathlib import Path
 
 from fairgap.bundle import BUNDLE
 from fairgap.criteria import CRITERIA
 from fairgap.pipeline.finished import SPECS
+from fairgap.report.figures import FIGURES
 from fairgap.steps import TABLES
 from fairgap.steps.declaring import TableSpec
 
-PAGE = BUNDLE / "docs" / "reference.md"
-_PLACE = re.compile(r"(?<=<!-- tables -->\n).*(?=<!-- end of tables -->)", re.DOTALL)
+DOCS = BUNDLE / "docs"
 
 
 def _row(spec: TableSpec) -> str:
@@ -21,12 +22,20 @@ def _row(spec: TableSpec) -> str:
     return f"| `{spec.name}` | {where} | {spec.about} | {keys} | {others} |\n"
 
 
-def page() -> str:
-    """The reference page as it should be."""
-    head = "| Table | In | Holds | Keys | Other columns |\n|---|---|---|---|---|\n"
-    rows = "".join(_row(spec) for _, spec in sorted(SPECS.items()))
-    return _PLACE.sub(lambda _: head + rows, PAGE.read_text("utf-8"))
+def pages() -> dict[Path, str]:
+    """The pages as they should be."""
+    tables = "| Table | In | Holds | Keys | Other columns |\n|---|---|---|---|---|\n"
+    tables += "".join(_row(spec) for _, spec in sorted(SPECS.items()))
+    figures = "| Figure | Of | Shows |\n|---|---|---|\n"
+    figures += "".join(f"| `{f.name}` | {f.of} | {f.caption} |\n" for f in FIGURES.values())
+    lists = {DOCS / "reference.md": tables, DOCS / "report.md": figures}
+    return {page: _filled(page.read_text("utf-8"), rows) for page, rows in lists.items()}
+
+
+def _filled(text: str, rows: str) -> str:
+    return re.sub(r"(?<=s -->\n).*(?=<!-- end of)", lambda _: rows, text, count=1, flags=re.DOTALL)
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page(), "utf-8")
+    for page, text in pages().items():
+        page.write_text(text, "utf-8")

@@ -57,12 +57,21 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_list_of_tables_follows_their_declarations():
-    assert reference.page() == reference.PAGE.read_text(), "run: make format"
+def test_the_lists_of_tables_and_figures_follow_their_declarations():
+    for page, text in reference.pages().items():
+        assert text == page.read_text(), "run: make format"
+
+
+def test_the_readme_shows_what_the_command_prints(tmp_path):
+    command, shown = re.search(
+        r"```sh\n(fairgap audit .*?)\n```\s+```text\n(.*?)\n```", PAGES[0].read_text(), re.S
+    ).groups()
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    assert shown in run_program([sys.executable, "-m", *shlex.split(command)], tmp_path).stdout
 
 
 def test_every_page_table_and_setting_is_listed():
-    readme, listed = PAGES[0].read_text(), reference.PAGE.read_text()
+    readme, listed = PAGES[0].read_text(), (ROOT / "docs/reference.md").read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
     settings = yaml.safe_load((ROOT / "config" / "config.yaml").read_text())
     sections = [name for name in settings if name != "defaults"]

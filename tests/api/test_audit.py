@@ -5,6 +5,7 @@ import pytest
 from support import ROOT
 
 import fairgap
+from fairgap.steps import TABLES
 
 LOANS = pd.read_csv(ROOT / "examples" / "loans.csv")
 SCORED = {"groups": ["sex"], "label": "repaid", "score": "score", "threshold": 600}
@@ -23,6 +24,11 @@ def test_given_scores_are_measured_on_every_row_and_nothing_is_fitted(monkeypatc
     ):
         assert set(table.approach) == {"given"}
     assert audit.counts.rows.sum() == len(LOANS)
+
+
+def test_every_table_is_an_attribute_and_the_summary_is_the_repr():
+    audit = fairgap.audit(LOANS, **SCORED)
+    assert all(getattr(audit, name).equals(audit.table(name)) for name in TABLES if name != "notes")
     assert "Female" in repr(audit) and "Female" in audit._repr_html_()
 
 

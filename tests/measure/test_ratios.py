@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from measure.samples import audit, confusion, selections
+from scipy.stats import fisher_exact
 from support import public_data, row
 
 import fairgap
@@ -76,3 +77,22 @@ def test_new_yorks_worked_example():
         found = row(ratios, group=group)
         assert (round(found.impact_ratio, 3), found.against) == (ratio, against)
         assert found.below_four_fifths == (ratio < 0.8)
+
+
+@pytest.mark.parametrize(("a", "b"), [((760, 2000), (1000, 2000)), ((3, 10), (9, 12))])
+def test_the_p_value_is_fishers_and_the_shortfall_is_in_people(a, b):
+    lower, best = selections({"a": a, "b": b}).ratios.itertuples()
+    expected = fisher_exact([[k, n - k] for k, n in (a, b)]).pvalue
+    assert (lower.p_value, best.p_value) == pytest.approx((expected, 1), rel=1e-6, abs=0)
+    assert (lower.shortfall, best.shortfall) == pytest.approx((b[0] / b[1] * a[1] - a[0], 0))
+
+
+def test_a_stratums_ratios_are_those_of_its_rows_alone():
+    random = np.random.default_rng(0)
+    columns = {"g": list("abc"), "site": list("xy"), "d": [0, 1, 1]}
+    df = pd.DataFrame({name: random.choice(values, 600) for name, values in columns.items()})
+    found = fairgap.audit(df, groups="g", decision="d", within="site").stratum_ratios
+    for site, part in df.groupby("site"):
+        alone = fairgap.audit(part, groups="g", decision="d").ratios
+        own = found.loc[found.stratum == site, alone.columns].reset_index(drop=True)
+        pd.testing.assert_frame_equal(own, alone)

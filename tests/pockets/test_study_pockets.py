@@ -256,7 +256,7 @@ def test_confident_errors_point_at_the_input(direction):
 def test_without_labels_there_is_only_a_note():
     result = audit(given(rows=200), label=None)
     assert "Without a label" in result.table("pocket_search").note[0]
-    assert [len(result.table(name)) for name in POCKET_TABLES] == [0, 1, 0, 0, 0, 0]
+    assert [len(result.table(name)) for name in POCKET_TABLES] == [0, 1, 0, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize("rows", [1, 2, 3, 6])

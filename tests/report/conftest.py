@@ -1,21 +1,22 @@
-"""Runs to report on, each computed once."""
+"""Audits to report on, each computed once."""
 
-import json
 import re
 from html import unescape
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT
-from walking import Walk
+from support import ROOT, public_data
+from support import fairgap as command
 
-from fairgap.api.inputs import read_inputs
+import fairgap
+from fairgap.assess.assessment import assess
+from fairgap.assess.content import Content
 from fairgap.config.composing import load_config
-from fairgap.report.content import Content
-from fairgap.report.figures import draw_figures
+from fairgap.pipeline.folder import read_json
+from fairgap.report.figures import reported_tables
 from fairgap.report.page import render_page
-from fairgap.steps import TABLES
 
 NAMES = [
     "<script>alert(1)</script>",
@@ -31,26 +32,17 @@ NAMES = [
 QUICK = {"bootstrap.replicates": 200, "mitigate.frontier": [0.0, 0.1, 1.0]}
 
 
-def _content(study, golden=None, command=None):
-    tables = {name: study.table(name) for name in TABLES if not TABLES[name].spec.row_level}
-    provenance = {"name": "trial", "command": command, "input": None, "code": "", "versions": {}}
-    return Content(study.config, tables, provenance, golden)
-
-
 @pytest.fixture(scope="session")
 def audited():
-    """The content of an audit of a table, from the keywords of `fairgap.audit`."""
+    def audit(df, settings=None, **keywords):
+        return fairgap.audit(df, settings={**QUICK, **(settings or {})}, **keywords)
 
-    def content(df, settings=None, **keywords):
-        config, people = read_inputs(df, keywords, {**QUICK, **(settings or {})})
-        return _content(Walk(config, data=people))
-
-    return content
+    return audit
 
 
 @pytest.fixture(scope="session")
 def counted(audited):
-    """The content of an audit of decisions, from each group's (tp, fp, fn, tn)."""
+    """An audit of decisions, from each group's (tp, fp, fn, tn)."""
 
     def content(cells, **keywords):
         outcomes = [(1, 1), (0, 1), (1, 0), (0, 0)]
@@ -96,31 +88,68 @@ def hostile(audited, scored):
 
 
 @pytest.fixture(scope="session")
-def reference():
-    published = json.loads((ROOT / "config" / "golden" / "reference.json").read_bytes())
-    comparisons = [
-        {"figure": column, "expected": text, "found": float(text), "passed": True}
-        | {"table": figures["table"], "row": figures["row"], "column": column}
-        for figures in published["figures"]
-        for column, text in figures.get("rounds_to", {}).items()
-    ]
-    golden = {"passed": True, "source": "reference", "comparisons": comparisons}
-    return _content(Walk(load_config("experiment=reference")), golden, "fairgap run")
+def loans(audited):
+    keywords = {"label": "repaid", "score": "score", "threshold": 600, "selected_is": "good"}
+    options = {"within": "work", "search": ["age", "work"], "plain": True}
+    df = pd.read_csv(ROOT / "examples" / "loans.csv")
+    return audited(df, groups=["sex", "region"], **keywords, **options)
 
 
 @pytest.fixture(scope="session")
-def figures(reference, hostile):
-    return {"reference": draw_figures(reference), "hostile": draw_figures(hostile)}
+def compas():
+    return fairgap.audit(
+        pd.read_csv(public_data("compas_two_year.csv")),
+        groups=["race", "sex"],
+        label="two_year_recid",
+        score="decile_score",
+        threshold=5,
+        selected_is="bad",
+        criterion="predictive_equality",
+    )
 
 
 @pytest.fixture(scope="session")
-def read():
+def reference(tmp_path_factory):
+    """The default run: what it printed, its folder, and what its report is made from."""
+    folder = tmp_path_factory.mktemp("reference") / "run"
+    printed = command("run", "--out", folder, cwd=folder.parent).stdout
+    config = load_config("experiment=reference")
+    tables = {n: pd.read_parquet(folder / f"{n}.parquet") for n in reported_tables(config)}
+    records = (read_json(folder / f"{name}.json") for name in ("provenance", "golden"))
+    return SimpleNamespace(
+        printed=printed, folder=folder, content=Content(config, tables, *records)
+    )
+
+
+@pytest.fixture(scope="session")
+def content_of():
+    def content(run):
+        if isinstance(run, fairgap.Audit):
+            return run._content(reported_tables(run.config))
+        return getattr(run, "content", run)
+
+    return content
+
+
+@pytest.fixture(scope="session")
+def page_of(content_of):
+    """A run's page, with empty pictures."""
+
+    def page(run):
+        content = content_of(run)
+        return render_page(content, assess(content), lambda figure: b"")
+
+    return page
+
+
+@pytest.fixture(scope="session")
+def read(page_of):
     """The words of a run's page, or of one of its sections."""
 
-    def text(content, section=None):
-        page = render_page(content, {})
-        pattern = f'<section id="{section}">.*?</section>' if section else "<body.*"
-        found = re.search(pattern, page, re.DOTALL)
-        return found and " ".join(unescape(re.sub(r"<[^>]+>", " ", found[0])).split())
+    def text(run, section=None):
+        pattern = f'id="{section}">(.*?)</(section|header)>' if section else "<main>(.*)"
+        found = re.search(pattern, page_of(run), re.DOTALL)
+        bare = found and re.sub(r"<[^>]+>", " ", re.sub("</?code>", "", found[1]))
+        return bare and " ".join(unescape(bare).split())
 
     return text

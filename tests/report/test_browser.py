@@ -1,10 +1,9 @@
 import os
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
-
-from fairgap.report.page import render_page
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 A4_TEXT_WIDTH = 680
@@ -19,12 +18,14 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
 
 
-@pytest.fixture(scope="module", params=["reference", "hostile"])
-def opened(request, browser, figures, tmp_path_factory):
+@pytest.fixture(scope="module", params=["reference", "hostile", "compas"])
+def opened(request, browser, tmp_path_factory):
     """The page, and everything that it asked for or complained of while it loaded."""
-    path = tmp_path_factory.mktemp("page") / "report.html"
-    content = request.getfixturevalue(request.param)
-    path.write_bytes(render_page(content, figures[request.param]).encode())
+    run = request.getfixturevalue(request.param)
+    if request.param == "reference":
+        path = run.folder / "report.html"
+    else:
+        path = run.report(tmp_path_factory.mktemp("page") / "report.html")
     page, events = browser.new_page(offline=True), []
     page.on("request", lambda asked: events.append(asked.url))
     page.on("console", lambda message: events.append(message.text))
@@ -34,7 +35,10 @@ def opened(request, browser, figures, tmp_path_factory):
     page.close()
 
 
-def show(page, width, media="screen"):
+def show(page, width, media="screen", unfolded=True):
+    page.evaluate(
+        "open => document.querySelectorAll('details').forEach(d => d.open = open)", unfolded
+    )
     page.emulate_media(media=media)
     page.set_viewport_size({"width": width, "height": 800})
 
@@ -49,14 +53,43 @@ def test_it_opens_offline_with_every_figure(opened):
 def test_the_answers_are_on_the_first_screen(opened):
     page, _ = opened
     show(page, 1280)
-    assert page.get_by_text("What can be done?").bounding_box()["y"] < 750
+    assert page.locator("header figure").bounding_box()["y"] < 780
+
+
+@pytest.mark.parametrize("width", [380, 1280])
+def test_the_contents_stay_in_reach(opened, width):
+    page, _ = opened
+    show(page, width)
+    page.evaluate("scrollTo(0, 3000)")
+    assert page.locator("nav").bounding_box()["y"] == 0
+    page.evaluate("scrollTo(0, 0)")
+
+
+def test_on_a_phone_the_row_names_stay_in_view(opened):
+    page, _ = opened
+    show(page, 380)
+    table = page.locator("#rates .scroll").first
+    assert table.evaluate("e => { e.scrollLeft = 500; return e.scrollLeft }") > 100
+    name = table.locator("tbody th").first.bounding_box()
+    assert name["x"] >= 0 and name["width"] < 190
+
+
+def test_it_is_short_until_folds_are_opened_and_prints_what_is_open(opened):
+    page, _ = opened
+    sheets = []
+    for unfolded in (False, True):
+        show(page, 1280, "print", unfolded)
+        sheets.append(len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))))
+    assert 2 <= sheets[0] < sheets[1]
+    if "African-American" in page.content():
+        show(page, 1280, unfolded=False)
+        assert sheets[0] <= 8 and len(page.inner_text("body").split()) < 1500
 
 
 @pytest.mark.parametrize("width", [380, 700, 1280])
 def test_the_page_never_scrolls_sideways(opened, width):
     page, _ = opened
     show(page, width)
-    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 

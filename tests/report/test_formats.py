@@ -4,7 +4,7 @@ import pytest
 
 from fairgap.report import formats
 from fairgap.report.lettering import drawable, tags
-from fairgap.report.remarks import impact
+from fairgap.report.topics.ratios import impact
 
 SHOWN = ("fixed", "percent", "points", "signed", "signed_points", "count", "number", "p_value")
 

@@ -5,9 +5,11 @@ from html import unescape
 import pytest
 from sweeps.handmade import TABLE, THIN, config, gap, sized, summarised
 
+from fairgap.assess.content import Content
 from fairgap.config.composing import parse_overrides
-from fairgap.report.content import Content
-from fairgap.report.sweep import draw_figures, render_page, summary_text
+from fairgap.report.sweep import page as sweep_page
+from fairgap.report.sweep.answer import summary_text
+from fairgap.report.sweep.figures import plates
 from fairgap.report.sweep.settings import rerun_command
 
 HOSTILE = "<script>$x^{$&\x1b[2J"
@@ -17,6 +19,15 @@ def content(seeds, settings=({},), *, base=(), golden=None, command="fairgap run
     record = {"name": "study", "command": command, "swept": ["seed", *settings[0]]}
     made = summarised(seeds, settings, base=base, **tables)
     return Content(config(*base), made, record, golden)
+
+
+def render_page(sweep, drawn=False):
+    return sweep_page.render_page(sweep, lambda figure: figure.png(sweep) if drawn else b"")
+
+
+def draw_figures(sweep):
+    found = plates(sweep.config, sweep.provenance["swept"])
+    return {plate.name: plate.png(sweep) for plate in found if plate.draw(sweep)}
 
 
 def told(sweep):
@@ -33,25 +44,26 @@ def sizes():
 
 
 def test_the_first_screen_answers_the_questions(sizes):
-    page, text = unescape(render_page(sizes, {})), summary_text(sizes)
-    opening = page[page.index("<header>") : page.index("</header>")]
+    page, text = unescape(render_page(sizes)), summary_text(sizes)
+    opening = page[page.index("<header") : page.index("</header>")]
     for words in (
         "The intervals hold",
-        "0 of all 76 are wrong",
+        "0 of 76 are wrong",
         "8,000 rows are enough",
-        f"4 of 80, at worst 10.0% at data.n = 500. {THIN}",
-        "fairgap run model=logistic seed=0 data.n=8000",
+        f"4 of 80 cells were too thin to fit. {THIN}",
     ):
         assert words in opening
         assert words in " ".join(text.split())
-    assert len(text.splitlines()) <= 25
+    assert "fairgap run model=logistic seed=0 data.n=8000" in text
+    assert re.findall(r"^  ([\d,]+) ", text, re.MULTILINE) == ["500", "8,000"]
+    assert len(text.splitlines()) <= 28
 
 
 def test_figures_repeat_and_are_all_embedded(sizes):
     figures = draw_figures(sizes)
     assert {"coverage", "intervals", "gaps", "verdicts", "pockets", "planning"} <= set(figures)
     assert figures == draw_figures(sizes)
-    page = render_page(sizes, figures)
+    page = render_page(sizes)
     assert page.count('src="data:image/png') == len(figures)
     assert not re.search(r'(src|href)="(?!data:|#)', page)
 
@@ -76,15 +88,16 @@ def test_few_seeds_prove_nothing():
 def test_the_rule_tuned_on_test_is_labelled_and_kept_out_of_our_claims():
     gaps = [gap(seed) for seed in range(40)]
     gaps += [gap(seed, approach="thresholds_tuned_on_test", truth=0.9) for seed in range(40)]
-    page = render_page(content(40, gaps=gaps), {})
-    assert "but the one tuned on test, ours held the true gap 100.0%" in page
+    page = render_page(content(40, gaps=gaps))
+    assert "our intervals held the true gap 100.0%" in page
     assert "tuned on the test rows that also judge it" in page
 
 
-def test_users_text_is_escaped_on_the_page_and_in_the_terminal():
+def test_users_text_is_escaped_on_the_page_and_in_the_terminal(reference):
     settings = [{"data.label": name} for name in ("<script>$x^{$", "y")]
     gaps = [gap(0, approach="given", attribute=a, **s) for s in settings for a in (HOSTILE, "g")]
-    failure = {"figure": HOSTILE, "expected": 1, "found": HOSTILE, "passed": False}
+    failure = reference.content.golden["comparisons"][0]
+    failure = {**failure, "figure": HOSTILE, "found": HOSTILE, "passed": False}
     sweep = content(
         2,
         settings,
@@ -92,20 +105,19 @@ def test_users_text_is_escaped_on_the_page_and_in_the_terminal():
         gaps=gaps,
         thin=[(0, 1), (1, 1)],
         command=shlex.join(["fairgap", "audit", HOSTILE]),
-        golden={"passed": False, "comparisons": [failure]},
+        golden={**reference.content.golden, "passed": False, "comparisons": [failure]},
     )
     sweep.tables["cells"].loc[1, "reason"] = HOSTILE
-    page = render_page(sweep, draw_figures(sweep))
+    page = render_page(sweep, drawn=True)
     assert "&lt;script&gt;" in page
     assert "<script" not in page
     assert "\x1b" not in page + summary_text(sweep)
     assert "Golden check FAILED" in page[: page.index("</header>")]
-    assert "no known truth" in page
 
 
 def test_a_wholly_thin_sweep_has_a_page():
     sweep = content(2, [{"data.n": 5}, {"data.n": 9}], thin=[(0, 0), (0, 1), (1, 0), (1, 1)])
-    assert "Every cell was too thin to fit" in render_page(sweep, draw_figures(sweep))
+    assert "Every cell was too thin to fit" in render_page(sweep, drawn=True)
 
 
 def test_many_settings_are_thinned_and_the_page_says_so(sizes):
@@ -118,9 +130,9 @@ def test_many_settings_are_thinned_and_the_page_says_so(sizes):
         "summary": many.sort_values("data.n", kind="stable"),
         "cells": cells.loc[[*cells.index] * 300],
     }
-    page = render_page(Content(sizes.config, tables, sizes.provenance), {})
-    assert "48 of 300 rows are shown" in page
-    assert len(page) < 200_000
+    page = render_page(Content(sizes.config, tables, sizes.provenance))
+    assert "200 of 300 rows are shown" in page and "of 300 settings" in page
+    assert len(page) < 400_000
 
 
 @pytest.mark.parametrize(
@@ -141,3 +153,11 @@ def test_the_rerun_command_reads_back_as_one_cell(stored, value):
     parsed = parse_overrides(shlex.split(command)[2:])
     assert parsed.fixed == {"experiment": "seeds", "seed": 3, "key": value}
     assert not parsed.swept
+
+
+def test_a_rule_that_selects_nobody_has_no_gap_to_win_with():
+    gaps = [gap(seed, "degenerate", value=0.0, truth=0.0) for seed in range(40)]
+    gaps += [gap(seed, approach="single_threshold") for seed in range(40)]
+    text = told(content(40, gaps=gaps))
+    assert "baseline n/a n/a 0.0% 0.0% 100.0%" in text
+    assert re.search(r"single threshold \d", text)

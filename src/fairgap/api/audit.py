@@ -1,6 +1,7 @@
 """`fairgap.audit`: a study of a DataFrame, computed as it is looked at."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -8,35 +9,28 @@ from typing import Any, Literal
 import pandas as pd
 
 from fairgap.api.inputs import Names, read_inputs
+from fairgap.assess.assessment import ASSESSED_TABLES, Assessment, assess
+from fairgap.assess.content import Content
 from fairgap.config.schema import Config
 from fairgap.data.people import People
 from fairgap.errors import InputError, choices, explained
 from fairgap.mitigate.policy import Policy
 from fairgap.provenance import provenance
-from fairgap.report.content import Content
-from fairgap.steps import TABLES, deciding
+from fairgap.report.figures import FIGURES, plate, reported_tables
+from fairgap.report.gate import failed_gates
+from fairgap.report.summary import SUMMARISED_TABLES, summary_html, summary_text
+from fairgap.steps import TABLES, deciding, rows
 from fairgap.steps.checking import check_rows, check_training
 from fairgap.steps.declaring import table_named
 from fairgap.steps.graph import Computation
 from fairgap.writing import write_text
-
-_SUMMARISED = {
-    "counts",
-    "totals",
-    "rates",
-    "gaps",
-    "ratios",
-    "strata",
-    "calibration_tests",
-    "notes",
-}
 
 
 class Audit:
     """The tables of an audit, each an attribute that is computed on first use.
 
     Given scores or decisions are measured on every row, and only the tables about mitigations and
-    pockets fit anything.
+    pockets, the assessment and the report fit anything.
     """
 
     def __init__(self, config: Config, people: People, view: pd.DataFrame | None = None) -> None:
@@ -78,9 +72,7 @@ class Audit:
         """Whether every criterion given as `gate` is `within` for every attribute."""
         if not self.config.audit.gate:
             raise InputError("No gate was given. Pass gate= to audit(), or read the verdicts.")
-        from fairgap.report.gate import failed_gates
-
-        return failed_gates(self.gaps, self.config).empty
+        return not failed_gates(Content(self.config, {"gaps": self.gaps}))
 
     @property
     def policies(self) -> dict[str, Policy]:
@@ -92,38 +84,57 @@ class Audit:
         """What was merged, left out or assumed."""
         return list(self.table("notes")["note"])
 
-    def _content(self, whole: bool) -> Content:
-        """Everything for a report, or for a summary only what needs nothing more to be fitted."""
-        tables = {
-            name: self._frame(name, whole) if whole or name in _SUMMARISED else step.spec.frame({})
-            for name, step in TABLES.items()
-            if not step.spec.row_level
-        }
+    def _content(self, names: Iterable[str]) -> Content:
         estimators = [self.config.model.estimator] if self.config.trains else []
+        tables = {name: self._frame(name, True) for name in names}
         return Content(self.config, tables, provenance("audit", None, [], estimators))
 
-    def summary(self) -> str:
-        """The findings in words."""
-        from fairgap.report.summary import summary_text
+    @cached_property
+    def assessment(self) -> Assessment:
+        """The conclusions as data: the lead finding, the recommendation and the cautions."""
+        return assess(self._content(ASSESSED_TABLES))
 
-        return summary_text(self._content(whole=False))
+    def summary(self) -> str:
+        """The answer on one screen."""
+        return summary_text(self._content(SUMMARISED_TABLES), self.assessment)
 
     def __repr__(self) -> str:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        from fairgap.report.summary import summary_html
+        return summary_html(self._content(SUMMARISED_TABLES), self.assessment)
 
-        return summary_html(self._content(whole=False))
+    def plot(self, name: str, ax: Any = None, *, attribute: str | None = None) -> Any:
+        """Draw one of the report's figures, and return its Axes or an array of them.
+
+        Args:
+            name: `rates`, `gaps`, `thresholds`, `mitigations` and so on.
+            ax: One Axes for the figure's main panel, or an array for as many panels. By default
+                all go on a new pyplot figure.
+            attribute: The group column to draw; by default the lead finding's.
+
+        Raises:
+            InputError: if there is no such figure, or it has nothing to show for this data.
+        """
+        figures = {n: figure for n, figure in FIGURES.items() if figure.applies(self.config)}
+        if name not in figures:
+            raise InputError(f"This audit has no figure {name!r}. {choices(name, figures)}")
+        if attribute is not None:
+            self._full[rows.data].attribute(attribute)
+        figure = plate(figures[name], self.config, attribute)
+        drawing = figure.draw(self._content(figure.tables))
+        if drawing is None:
+            raise InputError(f"The figure {name!r} has nothing to show for this data.")
+        return drawing.plot(ax)
 
     def report(self, path: str | PathLike[str]) -> Path:
-        """Write the self-contained HTML report, with mitigations and pockets."""
-        from fairgap.report.figures import draw_figures  # matplotlib is slow to import
-        from fairgap.report.page import render_page
+        """Write the self-contained HTML report."""
+        from fairgap.report.page import render_page  # Jinja is slow to import
 
-        content = self._content(whole=True)
+        content = self._content(reported_tables(self.config))
+        page = render_page(content, self.assessment, lambda figure: figure.png(content))
         with explained():
-            write_text(Path(path), render_page(content, draw_figures(content)))
+            write_text(Path(path), page)
         return Path(path)
 
 

@@ -23,6 +23,7 @@ _EXAMPLES = {
   fairgap audit hiring.csv --group sex --group race --decision hired --count people
   fairgap audit loans.csv --group sex --label repaid --features income,age model=boosting""",
     "apply": "  fairgap apply results/loans/policies/equalized_odds.json new.csv --out done.csv",
+    "table": "  fairgap table results/loans ratios --out ratios.xlsx",
     "diff": "  fairgap diff results/loans results/loans-again  # what changed, and why",
     "freeze": "  fairgap freeze results/loans                   # later runs must match this one",
 }
@@ -100,7 +101,7 @@ def _audit_flags(parser: argparse.ArgumentParser) -> None:
     add("--selected-is", choices=["good", "bad"], help="for the person: hired, or flagged")
     add("--criterion", metavar="NAME", help=f"the one to lead with: {', '.join(CRITERIA)}")
     add("--tolerance", type=float, metavar="GAP", help="the largest fair gap (default: 0.05)")
-    add("--gate", action="append", metavar="CRITERION", help="exit 0 only if proven within it")
+    add("--gate", action="append", metavar="CRITERION", help="exit 0 only if shown to be within")
     add("--reference", action="append", metavar="[COL=]GROUP", help="default: the largest group")
     add("--within", metavar="COL", help="also compare groups inside each value of this column")
     add("--search", type=_names, metavar="A,B,...", help="more columns to search for error pockets")
@@ -147,6 +148,10 @@ def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentP
     add("folder", type=Path, metavar="DIR", help="the run's folder")
     add("--tolerance", type=_tolerance, default=1e-6, help="for all but counts (default: 1e-6)")
     add("--replace", action="store_true", help="replace an earlier golden file")
+    add = command("table", "write one of a run's tables for people to read").add_argument
+    add("folder", type=Path, metavar="DIR", help="the run's folder")
+    add("name", metavar="NAME", help="gaps, rates, ratios, mitigations, ...")
+    add("--out", type=Path, required=True, metavar="FILE", help="a csv, xlsx, md or tex file")
     add = command("diff", "compare two runs or two sweeps; exit with 1 if they differ").add_argument
     add("folders", type=Path, nargs=2, metavar="DIR", help="a run's folder")
     add("--tolerance", type=_tolerance, default=1e-6, help="for all but counts (default: 1e-6)")

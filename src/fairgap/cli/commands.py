@@ -73,6 +73,20 @@ def _freeze(arguments: Namespace) -> None:
     print(f"Wrote {path}. Later runs of this experiment from this folder are checked against it.")
 
 
+def _table(arguments: Namespace) -> None:
+    from fairgap.pipeline.finished import Finished
+    from fairgap.report.export import export
+
+    run, out = Finished.open(arguments.folder), arguments.out
+    if out.resolve() in run.inputs:
+        raise InputError(
+            f"{out} is the run's input, which is never overwritten. Give another --out."
+        )
+    table = run.to_read(arguments.name)
+    export(table, out)
+    print(f"Wrote {len(table):,} rows to {out}.")
+
+
 def _diff(arguments: Namespace) -> None:
     from fairgap.pipeline.diffing import diff
     from fairgap.pipeline.finished import Finished
@@ -87,4 +101,11 @@ def _diff(arguments: Namespace) -> None:
         raise SystemExit(CHECK_FAILED)
 
 
-COMMANDS = {"run": _run, "audit": _audit, "apply": _apply, "freeze": _freeze, "diff": _diff}
+COMMANDS = {
+    "run": _run,
+    "audit": _audit,
+    "apply": _apply,
+    "freeze": _freeze,
+    "table": _table,
+    "diff": _diff,
+}

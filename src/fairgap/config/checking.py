@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar, get_args
 
+import yaml
 from pydantic import BaseModel, ValidationError
 
 from fairgap.config.sources import Synthetic, UserTable
@@ -46,6 +47,10 @@ def layered(base: Settings, stated: Mapping[str, Any]) -> Settings:
         both_sections = isinstance(value, Mapping) and isinstance(base.get(key), dict)
         result[key] = layered(base[key], value) if both_sections else value
     return result
+
+
+def as_yaml(settings: Settings) -> str:
+    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)
 
 
 def checked(schema: type[Checked], settings: Any) -> Checked:

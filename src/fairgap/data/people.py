@@ -77,6 +77,8 @@ class People:
     within: Attribute | None = None
     probability: Array | None = None  # the true chance of a positive label, where it is known
     source_row: Array | None = None  # positions in the input, where some rows were left out
+    # How the table writes positive, negative, selected and rejected, where it does.
+    spellings: dict[str, str | None] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what was merged, left out or assumed on the way in
 
     def __len__(self) -> int:

@@ -8,7 +8,15 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
-from fairgap.data.people import POSITIVE, UNLABELLED, Attribute, People, code_type, intersect
+from fairgap.data.people import (
+    NEGATIVE,
+    POSITIVE,
+    UNLABELLED,
+    Attribute,
+    People,
+    code_type,
+    intersect,
+)
 from fairgap.data.spelling import key, row_count
 from fairgap.data.totals import refuse_total_groups, refuse_total_rows
 from fairgap.data.values import Cells
@@ -65,6 +73,10 @@ def prepare(cells: Cells, config: Config) -> People:
     categories = grouping if within is None else (*grouping, within)
     refuse_total_rows(cells, categories)
     label = _labels(cells, table)
+    spellings: dict[str, str | None] = {}
+    if table.label is not None:
+        for kind, value in (("positive", POSITIVE), ("negative", NEGATIVE)):
+            spellings[kind] = cells.spelling(table.label, label == value)
     score = decision = None
     unusable: dict[str, Array] = {}
     if table.score is not None:
@@ -74,6 +86,8 @@ def prepare(cells: Cells, config: Config) -> People:
     if table.decision is not None:
         stated = _decisions(cells, table, table.decision)
         decision = stated == POSITIVE
+        for kind, value in (("selected", POSITIVE), ("rejected", NEGATIVE)):
+            spellings[kind] = cells.spelling(table.decision, stated == value)
         unusable[f"no decision in {table.decision!r}"] = stated == UNLABELLED
     if table.label_alone:
         decision = label == POSITIVE
@@ -94,6 +108,7 @@ def prepare(cells: Cells, config: Config) -> People:
         weight=weight,
         survey=table.weight is not None,
         within=within,
+        spellings=spellings,
     )
     kept, left_out = usable_rows(unusable)
     notes = [*cells.notes, *left_out]

@@ -145,6 +145,11 @@ class Cells:
         self._note(notes)
         return values
 
+    def spelling(self, name: str, rows: Array) -> str | None:
+        """The value in the first of these rows, as the table has it."""
+        first = int(rows.argmax())
+        return tidy(self.series(name).array[first]) if rows[first] else None
+
     def identifiers(self, name: str) -> Array:
         """Each row's id as text, the same whether it was read as text or as a number."""
         series = self.series(name)

@@ -6,6 +6,7 @@ import numpy as np
 
 from fairgap.config.schema import AuditSettings
 from fairgap.measure.counts import Counts, Tally
+from fairgap.measure.fisher import fisher
 from fairgap.measure.gaps import extremes
 from fairgap.measure.intervals import ROUNDING, divide, per_pair, rate_limits
 from fairgap.measure.pairs import ratio_to_best
@@ -13,6 +14,18 @@ from fairgap.measure.rates import rates
 from fairgap.tables import Array, Table, cross, flags, objects
 
 FOUR_FIFTHS = Fraction(4, 5)
+
+
+def _p_values(rate: Array, size: Array, best: Array, known: Array) -> Array:
+    """Fisher's two-sided test against the best group's rate, on effective counts made whole."""
+    rows = np.rint(size)
+    counts = np.stack([np.rint(np.nan_to_num(rate) * rows), rows], axis=-1).tolist()
+    p_values = np.where(known, 1.0, np.nan)
+    for row, group in np.argwhere(known).tolist():
+        if group != best[row]:
+            (events, people), (top, others) = counts[row][group], counts[row][best[row]]
+            p_values[row, group] = fisher(int(events), int(people), int(top), int(others), True)
+    return p_values
 
 
 def _reading(
@@ -42,6 +55,8 @@ def _reading(
         "high": high + ratio * 0,
         "below_four_fifths": flags(below, known),
         "proven_below": flags(high < float(FOUR_FIFTHS), known),
+        "p_value": _p_values(rate, size, best[1][:, 0], known),
+        "shortfall": np.maximum(value[best] * people - events, 0).round(9) + ratio * 0,
         "rate": value,
         "against": objects([*groups, None])[np.where(known, best[1], -1)],
     }

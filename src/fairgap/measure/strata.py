@@ -3,13 +3,15 @@
 import numpy as np
 from scipy.special import ndtri
 
+from fairgap.config.schema import AuditSettings
 from fairgap.criteria import CRITERIA
 from fairgap.data.people import Attribute, People
 from fairgap.errors import InputError
-from fairgap.measure.counts import tally_index
+from fairgap.measure.counts import Counts, Tally, tally_index
 from fairgap.measure.gaps import criteria_for, extremes, spread, spread_limits
 from fairgap.measure.intervals import Estimate, divide, per_pair
 from fairgap.measure.rates import Rates, rates
+from fairgap.measure.ratios import ratios_table
 from fairgap.tables import Array, Table, cross, flags, objects, stack
 
 MAX_STRATA_CELLS = 50_000
@@ -73,15 +75,34 @@ def _pooled(found: Rates, overall: Array, names: Array, alpha: float) -> dict[st
     }
 
 
+def _by_stratum(people: People, within: Attribute, attribute: Attribute, chance: Array) -> Tally:
+    shape = (len(within.groups) + 1, len(attribute.groups) + 1, 3)
+    index = np.ravel_multi_index((within.codes, attribute.codes, people.label), shape)
+    return tally_index(people, index, shape, chance)
+
+
+def stratum_ratios_table(
+    approach: str, people: People, attribute: Attribute, chance: Array, settings: AuditSettings
+) -> Table:
+    """The impact ratios inside each stratum."""
+    within = people.within
+    assert within is not None
+    tally = _by_stratum(people, within, attribute, chance)[:-1]
+    # The strata stand where the approaches usually do.
+    found = ratios_table(
+        Counts(attribute.name, attribute.groups, within.groups, tally, False), settings
+    )
+    strata = found.pop("approach")
+    return cross({"approach": [approach], "within": [within.name], "stratum": strata}, **found)
+
+
 def strata_table(
     approach: str, people: People, attribute: Attribute, chance: Array, labelled: bool, alpha: float
 ) -> Table:
     """A row for each stratum and a pooled row, for each criterion that rests on one rate."""
     within = people.within
     assert within is not None
-    shape = (len(within.groups) + 1, len(attribute.groups) + 1, 3)
-    index = np.ravel_multi_index((within.codes, attribute.codes, people.label), shape)
-    tally = tally_index(people, index, shape, chance).known
+    tally = _by_stratum(people, within, attribute, chance).known
     names = objects([*attribute.groups, None])
     tables = []
     for criterion in criteria_for(labelled):

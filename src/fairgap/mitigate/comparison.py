@@ -8,7 +8,7 @@ from fairgap.config.schema import Config, MitigateSettings
 from fairgap.criteria import CRITERIA
 from fairgap.data.people import NEGATIVE, POSITIVE, People
 from fairgap.measure.bootstrap import draw_cells, percentiles
-from fairgap.measure.counts import Tally, stack_tallies, tally, tally_index
+from fairgap.measure.counts import OUTCOMES, Tally, stack_tallies, tally, tally_index
 from fairgap.measure.gaps import TINY, gap_columns, gap_values, gaps, verdicts
 from fairgap.measure.intervals import divide
 from fairgap.measure.rates import rates
@@ -127,6 +127,7 @@ def mitigations_table(
         "degenerate": found.degenerate,
         "levels_down": _levels_down(counts, approaches, found.gap.value, found.degenerate, config),
         "rows": counts.cells.sum(axis=(1, 2, 3)),
+        **{name: counts.cells[:, :, *OUTCOMES[name]].sum(axis=1) for name in ("fp", "fn")},
         **performance(counts.cells, settings),
         **gap_columns(found),
         **{f"{criterion}_verdict": verdict[:, i] for i, criterion in enumerate(CRITERIA)},

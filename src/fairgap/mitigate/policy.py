@@ -22,10 +22,16 @@ from fairgap.tables import Array
 from fairgap.writing import write_text
 
 FORMAT_VERSION: Final = 1
+POLICY_FOLDER = "policies/"
 
 # JSON has no infinity.
 CutOff = Number | Literal["nobody", "everybody"]
 _ENDS = {"nobody": np.inf, "everybody": -np.inf}
+
+
+def policy_file(approach: str) -> str:
+    """Where in a run's folder an approach's policy goes."""
+    return f"{POLICY_FOLDER}{approach}.json"
 
 
 class Step(Section):

@@ -1,22 +1,27 @@
 """The steps that end a run or a sweep: its record, golden check, figures, page and gate."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
+from fairgap.assess.assessment import assess
+from fairgap.assess.content import Content
+from fairgap.config.checking import as_yaml
 from fairgap.config.request import Request
 from fairgap.config.schema import Config
 from fairgap.errors import CheckFailedError
 from fairgap.pipeline import golden
 from fairgap.pipeline.finished import SPECS, origin
-from fairgap.pipeline.folder import CONFIG, GOLDEN, PASSED, PROVENANCE, REPORT, SUMMARY
+from fairgap.pipeline.folder import ASSESSMENT, CONFIG, GOLDEN, PASSED, PROVENANCE, REPORT, SUMMARY
 from fairgap.provenance import package_hash, provenance
-from fairgap.report import kinds
-from fairgap.report.content import Content
+from fairgap.report.figures import WORDING_SETTINGS, Plate, plates, reported_tables
 from fairgap.report.gate import failures
+from fairgap.report.page import render_page
+from fairgap.report.summary import summary_text
+from fairgap.report.sweep import answer as sweep_answer
+from fairgap.report.sweep import figures as sweep_figures
+from fairgap.report.sweep import page as sweep_page
 from fairgap.steps.graph import Inputs, Step, Store
 from fairgap.steps.parquet import read_frame
 from fairgap.writing import write_bytes, write_text
@@ -48,7 +53,6 @@ class Conclusion:
         self._request, self._configs, self._sources = request, configs, sources
         self._tables = {name: table for name, table in tables.items() if name in SPECS}
         self._goldens = golden.golden_files(request)
-        self._kind = kinds.SWEEP if request.axes else kinds.RUN
         self._provenance = Step(
             "provenance",
             self._record,
@@ -62,9 +66,7 @@ class Conclusion:
     def steps(self) -> list[Step[Any]]:
         settings = Step(
             "config",
-            lambda config, inputs: yaml.safe_dump(
-                self._settings(), sort_keys=False, allow_unicode=True, default_flow_style=None
-            ),
+            lambda config, inputs: as_yaml(self._settings()),
             settings=_EVERY_SETTING,
             store=_text("record_run", CONFIG),
         )
@@ -97,7 +99,7 @@ class Conclusion:
         tables = {name: read_frame(inputs.file(self._tables[name])) for name in names}
         return Content(config, tables, {"swept": list(self._request.axes)})
 
-    def _draw(self, figure: kinds.Figure) -> Step[bytes]:
+    def _draw(self, figure: Plate) -> Step[bytes]:
         store: Store[bytes] = Store(
             f"draw_{figure.name}",
             f"figures/{figure.name}.png",
@@ -109,33 +111,49 @@ class Conclusion:
             f"figure_{figure.name}",
             lambda config, inputs: figure.png(self._content(config, inputs, figure.tables)),
             [self._tables[name] for name in figure.tables],
-            kinds.SETTINGS,
+            WORDING_SETTINGS,
             store,
         )
 
     def _write_report(self) -> list[Step[Any]]:
-        applying = self._kind.figures(self._configs[0], self._request.axes)
+        swept, config, rule = self._request.axes, self._configs[0], "write_report"
+        applying = sweep_figures.plates(config, swept) if swept else plates(config)
         figures = {figure.name: self._draw(figure) for figure in applying}
+        needed = sweep_figures.TABLES if swept else reported_tables(config)
 
-        def content(config: Config, inputs: Inputs) -> Content:
-            tables = self._content(config, inputs, self._kind.tables).tables
+        def read(config: Config, inputs: Inputs) -> Content:
+            # The page lists every setting, so it takes the whole of them.
+            tables = self._content(config, inputs, needed).tables
             outcome = inputs[self._golden[0]] if self._golden else None
             return Content(self._request.first, tables, inputs[self._provenance], outcome)
 
         # The page waits for every table, so that a folder with a report is a finished run.
         reads = [self._provenance, *self._golden, *self._tables.values()]
-        whole = Step("content", content, reads, _EVERY_SETTING)
+        content = Step("content", read, reads, _EVERY_SETTING)
+        assessment = Step("assessed", lambda config, inputs: assess(inputs[content]), [content])
 
         def page(config: Config, inputs: Inputs) -> str:
-            return self._kind.page(inputs[whole], {name: inputs[f] for name, f in figures.items()})
+            def png(figure: Plate) -> bytes:
+                return inputs[figures[figure.name]]
 
-        def worded(word: Callable[[Content], Any]) -> Callable[[Config, Inputs], Any]:
-            return lambda config, inputs: word(inputs[whole])
+            if swept:
+                return sweep_page.render_page(inputs[content], png)
+            return render_page(inputs[content], inputs[assessment], png)
 
-        rule, caption = "write_report", "The findings and their evidence, on one page."
+        def text(config: Config, inputs: Inputs) -> str:
+            if swept:
+                return sweep_answer.summary_text(inputs[content]) + "\n"
+            return summary_text(inputs[content], inputs[assessment]) + "\n"
+
+        def data(config: Config, inputs: Inputs) -> dict[str, Any]:
+            return inputs[assessment].as_dict()
+
+        both: list[Step[Any]] = [content, assessment]
+        caption = "The findings and their evidence, on one page."
         return [
-            Step("page", page, [whole, *figures.values()], store=_text(rule, REPORT, caption)),
-            Step("text", worded(self._kind.summary), [whole], store=_text(rule, SUMMARY)),
+            Step("page", page, [*both, *figures.values()], store=_text(rule, REPORT, caption)),
+            Step("text", text, both, store=_text(rule, SUMMARY)),
+            *([] if swept else [Step("assessment", data, both, store=_json(rule, ASSESSMENT))]),
         ]
 
     def _check_results(self, page: Step[Any]) -> Step[str]:
@@ -150,4 +168,4 @@ class Conclusion:
             return ""
 
         reads = [page, *self._golden, *(self._tables[name] for name in names)]
-        return Step("passed", run, reads, kinds.SETTINGS, _text("check_results", PASSED))
+        return Step("passed", run, reads, WORDING_SETTINGS, _text("check_results", PASSED))

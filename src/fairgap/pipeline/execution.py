@@ -15,12 +15,14 @@ from threadpoolctl import threadpool_limits
 
 from fairgap.config.request import Request
 from fairgap.errors import CheckFailedError, InputError, explained
-from fairgap.pipeline.folder import REPORT, STATE, SUMMARY, policy_file
+from fairgap.mitigate.policy import policy_file
+from fairgap.pipeline.folder import REPORT, STATE, SUMMARY
 from fairgap.pipeline.preflight import preflight
 from fairgap.pipeline.progress import Progress
 from fairgap.pipeline.rules import Rule
 from fairgap.pipeline.run import Run
 from fairgap.pipeline.sweeping import PLAN_RULE
+from fairgap.report.summary import POLICY_LINE
 from fairgap.steps import deciding, rows
 from fairgap.steps.graph import Inputs, Job
 from fairgap.writing import write_text
@@ -128,9 +130,12 @@ class Execution(Run):
 
     def summary(self) -> str:
         """The finished run's findings, and where its report is."""
-        report, start = self.folder.path / REPORT, Path(self.request.directory)
-        shown = report.relative_to(start) if report.is_relative_to(start) else report
-        return f"{(self.folder.path / SUMMARY).read_text('utf-8').rstrip()}\n\nReport: {shown}"
+        folder, start = self.folder.path, Path(self.request.directory)
+        folder = folder.relative_to(start) if folder.is_relative_to(start) else folder
+        *lines, last = (self.folder.path / SUMMARY).read_text("utf-8").splitlines()
+        if last.startswith(POLICY_LINE):
+            last = f"{POLICY_LINE}{folder / last.removeprefix(POLICY_LINE)}"
+        return "\n".join([*lines, last, "", f"Report: {folder / REPORT}"])
 
 
 @cache

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import yaml
 
 from fairgap.config.checking import dotted
-from fairgap.errors import InputError
+from fairgap.errors import InputError, choices
 from fairgap.pipeline.folder import CONFIG, PROVENANCE, REPORT, read_json
+from fairgap.report.export import to_publish
 from fairgap.steps import TABLES
 from fairgap.steps.declaring import TableSpec
 from fairgap.steps.parquet import read_arrow
@@ -56,16 +58,32 @@ class Finished:
         except (OSError, pa.ArrowException):
             raise InputError(f"{path} is missing or damaged. Run it again first.") from None
 
+    @property
+    def inputs(self) -> list[Path]:
+        return [Path(file["path"]).resolve() for file in _inputs(self.provenance)]
+
+    def to_read(self, name: str) -> pd.DataFrame:
+        """A table as it is handed on. `ratios` is cut down to what is published of it."""
+        if name not in self.specs:
+            raise InputError(f"{self.folder} has no table {name!r}. {choices(name, self.specs)}")
+        table: pd.DataFrame = self.table(name).to_pandas()
+        if name != "ratios":
+            return table
+        return to_publish(table, self.table("totals").to_pandas(), self.swept)
+
+
+def _inputs(provenance: Mapping[str, Any]) -> list[dict[str, str]]:
+    return list(provenance.get("inputs", filter(None, [provenance["input"]])))
+
 
 def origin(settings: Mapping[str, Any], provenance: Mapping[str, Any]) -> dict[str, Any]:
     """What results came from. Files go by their name and content, wherever they are."""
     flat = dotted(settings)
     if flat.get("data.path"):
         flat["data.path"] = Path(flat["data.path"]).name
-    inputs = provenance.get("inputs", filter(None, [provenance["input"]]))
     return {
         "settings": flat,
-        "inputs": {Path(file["path"]).name: file["sha256"] for file in inputs},
+        "inputs": {Path(file["path"]).name: file["sha256"] for file in _inputs(provenance)},
         "code": {"fairgap": provenance["code"], "the estimator": provenance.get("estimator_code")},
         "versions": provenance["versions"],
     }

@@ -9,20 +9,14 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from fairgap.errors import InputError, listing
+from fairgap.mitigate.policy import POLICY_FOLDER
 from fairgap.provenance import file_hash
 from fairgap.writing import PARTIAL, write_text
 
 STATE = ".fairgap"
 REPORT, SUMMARY, GOLDEN = "report.html", "summary.txt", "golden.json"
-CONFIG, PROVENANCE = "config.yaml", "provenance.json"
+CONFIG, PROVENANCE, ASSESSMENT = "config.yaml", "provenance.json", "assessment.json"
 PASSED, SNAKEMAKE_LOG = f"{STATE}/passed", "logs/snakemake.log"
-
-_POLICIES = "policies/"
-
-
-def policy_file(approach: str) -> str:
-    """Where in the folder an approach's policy goes."""
-    return f"{_POLICIES}{approach}.json"
 
 
 def read_json(path: Path) -> Any:
@@ -81,7 +75,7 @@ class Folder:
     def holds(self, name: str, written: str) -> bool:
         """Whether a file is as it was written. A policy may have been edited, if it is whole."""
         path = self.path / name
-        if name.startswith(_POLICIES):
+        if name.startswith(POLICY_FOLDER):
             return read_json(path) is not None
         return path.is_file() and file_hash(path) == written
 

@@ -80,6 +80,9 @@ def _as_version_1(name: str, records: Records) -> Records:
     """Today's rows as a version 1 file knows them, where only their form has changed since."""
     if name == "thresholds":
         return [row for row in records if row["approach"] != CALIBRATED.name]
+    if name == "summary":
+        added = ("working_gap_mean", "working_gap_truth", "group_blind", "recommended")
+        return [row for row in records if row["measure"] not in added]
     if name == "mitigations":
         for row in records:
             if row["approach"] == CALIBRATED.name and records[0]["uses_group"] == "none":

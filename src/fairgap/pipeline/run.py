@@ -8,8 +8,9 @@ from fairgap.config.request import REFERENCE, Request, digest
 from fairgap.config.schema import Config
 from fairgap.errors import InputError
 from fairgap.mitigate.lineup import lineup, searched_approach
+from fairgap.mitigate.policy import policy_file
 from fairgap.pipeline.concluding import Conclusion
-from fairgap.pipeline.folder import GOLDEN, PASSED, REPORT, SNAKEMAKE_LOG, Folder, policy_file
+from fairgap.pipeline.folder import GOLDEN, PASSED, REPORT, SNAKEMAKE_LOG, Folder
 from fairgap.pipeline.rules import Rule, rules_for
 from fairgap.pipeline.sweeping import PLAN_RULE, Sweep
 from fairgap.provenance import file_hash

@@ -1,55 +1,64 @@
-"""The pieces that a page or a summary is laid out from."""
+"""The pieces that a page or a summary is laid out from. A plain string is a paragraph."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from fairgap.report.findings import Finding
-from fairgap.report.formats import Format, missing, span
-
-
-@dataclass(frozen=True)
-class Cell:
-    """A table's cell: small print under the text, a verdict's tone, a group's colour."""
-
-    text: str
-    notes: Sequence[str] = ()
-    tone: str = ""
-    colour: str = ""
+from fairgap.assess.content import Row, missing
+from fairgap.report.formats import NULL, Format, shortened
 
 
-@dataclass(frozen=True)
+def name(value: Any) -> str:
+    """A user's text in a cell."""
+    return NULL if missing(value) else shortened(value, 120)
+
+
+class Column(NamedTuple):
+    """Words are set to the left, and figures to the right."""
+
+    title: str
+    key: str
+    show: Format = name
+
+    @property
+    def words(self) -> bool:
+        return self.show is name
+
+
+def estimate(title: str, key: str, show: Format, prefix: str | None = None) -> list[Column]:
+    """A figure and its limits, which are named after it unless they have another `prefix`."""
+    prefix = f"{key}_" if prefix is None else prefix
+    limits = [Column(side.capitalize(), prefix + side, show) for side in ("low", "high")]
+    return [Column(title, key, show), *limits]
+
+
+def _filled(value: Any) -> bool:
+    return not missing(value) and value != ""
+
+
 class Grid:
-    """A table whose first `labels` columns are words and whose others are figures.
+    """A table with one value in each cell. A column with no values is left out."""
 
-    One with no rows is left out. A folded one opens on a click, and on paper if it is `printed`.
-    """
+    def __init__(self, rows: Iterable[Row], columns: Iterable[Column], note: str = "") -> None:
+        rows = list(rows)
+        self.columns = [c for c in columns if any(_filled(row.get(c.key)) for row in rows)]
+        self.rows = [[c.show(row.get(c.key)) for c in self.columns] for row in rows]
+        self.note = note
 
-    caption: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[Cell | str]]
-    labels: int = 1
-    note: str = ""
-    folded: bool = False
-    printed: bool = True
+    def __bool__(self) -> bool:
+        return bool(self.rows)
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure by its stem; left out if it was not drawn."""
+    """A figure by its name; left out if it has nothing to show."""
 
-    stem: str
-    description: str
-
-
-@dataclass(frozen=True)
-class Heading:
-    text: str
+    name: str
 
 
 @dataclass(frozen=True)
 class Callout:
-    """A paragraph that must not be missed."""
+    """A paragraph that must not be missed, in a verdict's tone."""
 
     text: str
     tone: str = ""
@@ -59,39 +68,25 @@ class Callout:
 class Bullets:
     items: Sequence[str]
 
+    def __bool__(self) -> bool:
+        return bool(self.items)
+
 
 @dataclass(frozen=True)
 class Code:
-    """Text to copy; folded under its caption if it has one."""
+    """Text to copy, which is never wrapped."""
 
     text: str
-    caption: str = ""
 
 
-# A plain string is a paragraph.
-Block = str | Grid | Picture | Heading | Callout | Bullets | Code | Finding
+class Fold:
+    """Blocks that open on a click, and print only if they are open."""
+
+    def __init__(self, title: str, *blocks: "Block") -> None:
+        self.title, self.blocks = title, list(filter(None, blocks))
+
+    def __bool__(self) -> bool:
+        return bool(self.blocks)
 
 
-@dataclass(frozen=True)
-class Section:
-    """A part of a page; left out if it has no blocks."""
-
-    anchor: str
-    title: str
-    blocks: Sequence[Block]
-
-
-def estimate(value: Any, low: Any, high: Any, show: Format, truth: Any = None) -> Cell:
-    """A figure over its interval, and over its population value where that is known."""
-    notes = [span(low, high, show), "" if missing(truth) else f"true {show(truth)}"]
-    return Cell(show(value), list(filter(None, notes)), "null" * bool(missing(value)))
-
-
-def verdict(name: str) -> Cell:
-    """A verdict in its own tone."""
-    return Cell(name, tone=name)
-
-
-def stem(kind: str, index: int) -> str:
-    """The file stem of one of several figures of a kind. Users' text never names a file."""
-    return f"{kind}_{index + 1}" if index else kind
+Block = str | Grid | Picture | Callout | Bullets | Code | Fold

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import Any
 
-from fairgap.report.formats import missing, printable, shortened
+from fairgap.assess.content import missing
+from fairgap.report.formats import joined, printable, shortened
 
 MISSING = "missing"
 VERDICTS, PUBLISHED = "verdicts", "published figures"
@@ -81,3 +82,17 @@ class Differences:
             for change in sorted(self.changes[name], key=size, reverse=True)[:most]:
                 values = self.form.format(shown(change["expected"]), shown(change["found"]))
                 yield f"  {shortened(change['figure'], 140)}: {values}"
+
+
+def golden_result(golden: Mapping[str, Any]) -> str:
+    """The golden check in a sentence."""
+    listed = golden["comparisons"]
+    kind = "published" if golden["source"] == "reference" else "frozen"
+    parts = [(sum(not found["passed"] for found in listed), len(listed), kind)]
+    if frozen := golden.get("frozen"):
+        parts.append((len(frozen["differing"]), frozen["compared"], "frozen"))
+    if golden["passed"]:
+        matched = joined(f"{total:,} {kind}" for _, total, kind in parts)
+        return f"Golden check passed: all {matched} figures match."
+    differing = joined(f"{failed:,} of {total:,} {kind}" for failed, total, kind in parts)
+    return f"Golden check FAILED: {differing} figures differ."

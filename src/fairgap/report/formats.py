@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from math import isinf
 from typing import Any
 
-import pandas as pd
+from fairgap.assess.content import missing
 
 NULL = "n/a"
 
@@ -13,16 +13,8 @@ Format = Callable[[Any], str]
 
 # Some scripts cannot be spelt without the zero-width joiners.
 _JOINERS = "\u200c\u200d"
-
-
-def missing(value: Any) -> bool:
-    """Whether a table's cell is null."""
-    return value is None or value is pd.NA or value != value
-
-
-def flag(value: Any) -> bool:
-    """A cell of True, False or null as a condition; NaN alone would count as true."""
-    return not missing(value) and bool(value)
+# Private characters around a column's name, which each medium shows in its own way.
+OPEN, CLOSE = "\ue000", "\ue001"
 
 
 def fixed(value: Any, digits: int = 3, *, edge: float = 0.0, signed: bool = False) -> str:
@@ -72,21 +64,27 @@ def number(value: Any) -> str:
 
 
 def p_value(value: Any) -> str:
+    """To two digits."""
+    return NULL if missing(value) else f"{value:.2g}"
+
+
+def p_is(value: float) -> str:
     """`p = 0.14`, or a bound when it is very small."""
-    if missing(value):
-        return NULL
-    return "p < 0.0001" if value < 1e-4 else f"p = {value:.2g}"
+    return "p < 0.0001" if value < 1e-4 else f"p = {p_value(value)}"
+
+
+def yes_no(value: Any) -> str:
+    return NULL if missing(value) else "yes" if value else "no"
 
 
 def span(low: Any, high: Any, show: Format) -> str:
-    """An interval's limits; empty if it has none."""
-    return "" if missing(low) or missing(high) else f"{show(low)} to {show(high)}"
+    """An interval's limits."""
+    return f"{show(low)} to {show(high)}"
 
 
 def with_span(value: Any, low: Any, high: Any, show: Format) -> str:
     """An estimate with its interval in brackets."""
-    limits = span(low, high, show)
-    return f"{show(value)} ({limits})" if limits else show(value)
+    return f"{show(value)} ({span(low, high, show)})"
 
 
 def printable(text: object) -> str:
@@ -103,7 +101,7 @@ def printable(text: object) -> str:
 
 def shortened(text: object, most: int = 60) -> str:
     """Printable text with its middle cut out: long names tend to differ at one end."""
-    text = printable(text)
+    text = printable(text).replace(OPEN, "\\ue000").replace(CLOSE, "\\ue001")
     if len(text) <= most:
         return text
     tail = (most - 3) // 3
@@ -113,6 +111,16 @@ def shortened(text: object, most: int = 60) -> str:
 def quoted(name: object) -> str:
     """A user's name for something, inside a sentence."""
     return f'"{shortened(name)}"'
+
+
+def code(name: object) -> str:
+    """A column or a setting, inside a sentence."""
+    return f"{OPEN}{shortened(name)}{CLOSE}"
+
+
+def plain(text: str, mark: str = "`") -> str:
+    """Text for a medium with no type styles."""
+    return printable(text).replace(OPEN, mark).replace(CLOSE, mark)
 
 
 def joined(items: Iterable[str], most: int = 10) -> str:

@@ -2,38 +2,48 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
-from fairgap.config.schema import Config
-from fairgap.mitigate.lineup import lineup
-from fairgap.report.content import Content
-from fairgap.report.differences import Differences
-from fairgap.report.findings import finding
-from fairgap.report.remarks import golden_remark
+from fairgap.assess.content import Content, Row, missing
+from fairgap.report import words
+from fairgap.report.differences import Differences, golden_result
+from fairgap.report.formats import code, joined, plain, points, with_span
 
 _MOST_GATES = 10
 
 
-def failed_gates(gaps: pd.DataFrame, config: Config) -> pd.DataFrame:
-    """The gated rows of a gaps table whose verdict is anything but `within`."""
-    gated = (gaps["approach"] == lineup(config)[0].name) & gaps["criterion"].isin(config.audit.gate)
-    return gaps[gated & (gaps["verdict"] != "within")]
+def failed_gates(content: Content) -> list[Row]:
+    """The gated gaps whose verdict is anything but `within`."""
+    gated = content.audited("gaps", criterion=content.config.audit.gate)
+    return [gap for gap in gated if gap["verdict"] != "within"]
+
+
+def _named(gap: Row) -> str:
+    return f"{words.criterion(gap['criterion'])} by {code(gap['attribute'])} is {gap['verdict']}"
+
+
+def gate_remark(content: Content) -> str:
+    """The gate's result, if one was asked for."""
+    if not (gate := content.config.audit.gate):
+        return ""
+    if failed := failed_gates(content):
+        return f"The gate fails: the verdict on {joined(map(_named, failed), 2)}."
+    return f"The gate passes: every gap in {joined(map(words.criterion, gate))} is within."
 
 
 def failures(content: Content) -> Iterator[str]:
-    """A line or a paragraph on each check that failed."""
-    config, golden = content.config, content.golden
+    """A line on each check that failed."""
+    golden = content.golden
     if golden and not golden["passed"]:
-        yield golden_remark(golden)
+        yield golden_result(golden)
         yield from Differences.of_golden(golden).lines()
         if golden["outdated"] and golden["source"] != "reference":
             yield (
                 "The version of fairgap changed since these figures were frozen. If the changelog "
                 "explains the differences, freeze again: fairgap freeze DIR --replace"
             )
-    if config.audit.gate:
+    if content.config.audit.gate:
         if "cells" in content.tables and not content.tables["cells"]["fitted"].all():
             yield "The gate failed: some cells were too thin to fit."
-        failed = failed_gates(content.tables["gaps"], config).head(_MOST_GATES)
-        for row in Content(config, {"gaps": failed}, {}).rows("gaps"):
-            yield f"The gate failed. {finding(row, config)}"
+        for gap in failed_gates(content)[:_MOST_GATES]:
+            size = with_span(gap["value"], gap["low"], gap["high"], points)
+            measured = "" if missing(gap["value"]) else f", with a gap in points of {size}"
+            yield plain(f"The gate failed: the verdict on {_named(gap)}{measured}.")

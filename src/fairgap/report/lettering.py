@@ -10,24 +10,19 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from fairgap.report.formats import printable
+from fairgap.report.formats import plain, printable
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+(?: [^\x00-\x7f]+)*")
 
 
-def font_path(bold: bool = False) -> Path:
-    """The font that ships with matplotlib."""
-    import matplotlib  # a page of ASCII names never needs it
-
-    return Path(matplotlib.get_data_path(), "fonts", "ttf", f"DejaVuSans{'-Bold' * bold}.ttf")
-
-
 @cache
 def _letters() -> frozenset[str]:
-    from matplotlib.ft2font import FT2Font
+    """Those of the font that ships with matplotlib."""
+    from matplotlib import ft2font, get_data_path  # a page of ASCII names never needs it
 
-    plain, bold = (FT2Font(str(font_path(bold))).get_charmap() for bold in (False, True))
-    return frozenset(map(chr, plain.keys() & bold.keys()))
+    fonts = (Path(get_data_path(), "fonts/ttf", f"DejaVuSans{cut}.ttf") for cut in ("", "-Bold"))
+    regular, bold = (ft2font.FT2Font(str(font)).get_charmap() for font in fonts)
+    return frozenset(map(chr, regular.keys() & bold.keys()))
 
 
 def _tag(stretch: str) -> str:
@@ -38,7 +33,7 @@ def _tag(stretch: str) -> str:
 
 def drawable(text: object) -> str:
     """The text with a tag for each stretch that the font cannot draw."""
-    return _NOT_ASCII.sub(lambda match: _tag(match[0]), printable(text))
+    return _NOT_ASCII.sub(lambda match: _tag(match[0]), plain(str(text), ""))
 
 
 def tags(texts: Iterable[object]) -> dict[str, str]:

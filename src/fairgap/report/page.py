@@ -1,66 +1,96 @@
-"""The self-contained HTML report of a run."""
+"""The self-contained HTML report."""
 
-from collections.abc import Iterable, Mapping
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Sequence
 
-from fairgap.report import remarks, words
-from fairgap.report.answers import answers
-from fairgap.report.blocks import Block, Bullets, Section
-from fairgap.report.conclusion import conclude
-from fairgap.report.content import Content
-from fairgap.report.formats import capitalised, joined, shortened
-from fairgap.report.groups import MOST_DRAWN, calibration_groups, shown_groups
+from fairgap.assess.assessment import Assessment
+from fairgap.assess.content import Content
+from fairgap.report import answer, summary, words
+from fairgap.report.blocks import Block, Bullets, Fold, Grid, Picture
+from fairgap.report.figures import TOPICS, Plate, plates
+from fairgap.report.formats import code, joined, quoted
 from fairgap.report.lettering import tags
-from fairgap.report.markup import render_document
-from fairgap.report.sections import measures, mitigations, pockets, published, record, scores
+from fairgap.report.markup import render
+from fairgap.report.topic import numbered
+from fairgap.report.topics import mitigations, published
+
+Sections = Iterable[tuple[str, str, Iterable[Block]]]  # each with its anchor and its title
+
+_DRAWN_TEXT = [
+    "attribute",
+    "group",
+    "within",
+    "stratum",
+    "rule",
+    "name",
+    "panel",
+    "x_label",
+    "y_label",
+    "value",
+]
+_MOST_TAGS = 60
 
 
-def render_page(content: Content, figures: Mapping[str, bytes]) -> str:
-    """The page, with the figures embedded."""
-    config, golden, conclusion = content.config, content.golden, conclude(content)
-    parts: dict[tuple[str, str], Iterable[Block]] = {
-        ("notes", "Notes"): [Bullets(content.notes)] * bool(content.notes),
-        ("published", "The study, and what holds"): published.published(content),
-        ("gaps", "Gaps"): measures.gaps(content),
-        ("rates", "Rates by group"): measures.rates(content),
-        ("ratios", "Impact ratios"): measures.ratios(content),
-        ("strata", "Within strata"): measures.strata(content),
-        ("calibration", "Scores and calibration"): scores.calibration(content),
-        ("thresholds", "Threshold sweep"): scores.thresholds(content),
-        ("mitigations", "Mitigations"): mitigations.mitigations(content, conclusion),
-        ("frontier", "Frontier"): mitigations.frontier(content),
-        ("pockets", "Error pockets"): pockets.pockets(content),
-        ("golden", "Golden check"): record.golden_check(golden),
-        ("provenance", "Provenance"): record.provenance(content.provenance, config),
+def document(
+    content: Content,
+    subtitle: str,
+    opening: Sequence[Block],
+    sections: Sections,
+    figures: Sequence[Plate],
+    png: Callable[[Plate], bytes],
+) -> str:
+    """The answer, then the evidence. Each figure appears once, where it is first called for."""
+    waiting = {plate.name: plate for plate in figures if plate.draw(content) is not None}
+    images = {
+        name: (plate.caption, b64encode(png(plate)).decode()) for name, plate in waiting.items()
     }
-    name = content.provenance.get("name")
-    return render_document(
-        f"Fairness audit: {shortened(name)}" if name else "Fairness audit",
-        f"{capitalised(words.subject(config))}, by {joined(map(shortened, content.attributes))}",
-        [Section(anchor, title, list(blocks)) for (anchor, title), blocks in parts.items()],
-        figures,
-        "report.html",
-        answers=answers(content, conclusion),
-        failed=remarks.golden_remark(golden) if golden and not golden["passed"] else "",
-        tags=_tags(content) if figures else {},
+
+    def kept(blocks: Iterable[Block]) -> list[Block]:
+        inner = (Fold(b.title, *kept(b.blocks)) if isinstance(b, Fold) else b for b in blocks)
+        return [b for b in inner if (waiting.pop(b.name, None) if isinstance(b, Picture) else b)]
+
+    first = kept(opening)
+    parts = [(anchor, title, kept(blocks)) for anchor, title, blocks in sections]
+    texts = (
+        text
+        for t in content.tables.values()
+        for c in t
+        if c in _DRAWN_TEXT and t[c].dtype != float
+        for text in t[c].dropna().unique()
+    )
+    standing = [f"{tag} is {quoted(name)}" for tag, name in tags(texts).items()]
+    note = (
+        "The figures' font cannot draw some names, so tags stand for them: "
+        f"{joined(standing, _MOST_TAGS)}."
+    )
+    return render(
+        "page.html",
+        subtitle=subtitle,
+        opening=[*first, note if standing and images else ""],
+        sections=[part for part in parts if part[2]],
+        images=images,
     )
 
 
-def _tags(content: Content) -> dict[str, str]:
-    """What the tags in the figures stand for."""
-    texts: list[object] = [*content.attributes]
-    for attribute in content.attributes:
-        texts += [group.name for group in shown_groups(content, attribute, MOST_DRAWN)[0]]
-        texts += [group.name for group in calibration_groups(content, attribute)]
-    drawn = {
-        "strata": ("within", "stratum", "highest"),
-        "pockets": ("rule",),
-        "declared_pockets": ("name",),
-        **dict.fromkeys(
-            ("error_map", "declared_map"),
-            ("rule", "panel", "x_column", "x_label", "y_column", "y_label"),
-        ),
-    }
-    for name, columns in drawn.items():
-        table = content.select(name)
-        texts += [text for c in columns if c in table for text in table[c].dropna().unique()]
-    return tags(texts)
+def render_page(content: Content, assessment: Assessment, png: Callable[[Plate], bytes]) -> str:
+    config, finding, fix = content.config, assessment.finding, assessment.fix
+    figure = numbered("rates", content.attributes.index(finding.attribute))
+    remarks: list[Block] = [
+        *answer.recommendation(content, assessment),
+        Bullets(summary.remarks(content, assessment)),
+    ]
+    if fix is not None and fix.has_policy:
+        remarks[0] = f"{remarks[0]} Its policy is {code(mitigations.policy_place(content, fix))}."
+    opening = [
+        *summary.lead(content, assessment),
+        Grid(published.claims(content), published.COLUMNS),
+        *remarks,
+        Picture("thresholds" if finding.verdict == "degenerate" and config.scored else figure),
+    ]
+    inputs = [
+        code(file["path"].rpartition("/")[2]) for file in content.provenance.get("inputs", ())
+    ]
+    subject = f"{words.subject(config)}{''.join(f' of {name}' for name in inputs)}"
+    subtitle = f"Fairness audit of {subject}, by {joined(map(code, content.attributes))}"
+    sections = ((topic.anchor, topic.title, topic.blocks(content, assessment)) for topic in TOPICS)
+    return document(content, subtitle, opening, sections, plates(config), png)

@@ -1,139 +1,132 @@
-"""The short summary of a run, for a terminal or a notebook."""
+"""The answer on one screen, for a terminal or a notebook; and the opening of the page."""
 
 from collections.abc import Iterator
 
-from fairgap.mitigate.lineup import lineup
-from fairgap.report import remarks, words
-from fairgap.report.answers import firmest_contrast, headline, ordered_gaps, reversals
-from fairgap.report.blocks import Block, Bullets, Callout, Grid, Heading, verdict
-from fairgap.report.conclusion import conclude, flaws, limits
-from fairgap.report.content import Content
-from fairgap.report.findings import finding
-from fairgap.report.formats import (
-    capitalised,
-    fixed,
-    flag,
-    percent,
-    points,
-    quoted,
-    shortened,
-    with_span,
+from fairgap.assess.assessment import ASSESSED_TABLES, Assessment
+from fairgap.assess.content import Content
+from fairgap.assess.finding import URGENCY
+from fairgap.criteria import CRITERIA
+from fairgap.report import answer, words
+from fairgap.report.blocks import Block, Bullets, Callout, Code, Column, Grid
+from fairgap.report.formats import code, count, joined, percent, shortened
+from fairgap.report.gate import gate_remark
+from fairgap.report.terminal import MOST_LINES, as_lines
+from fairgap.report.topic import names, telling
+from fairgap.report.topics import mitigations, pockets, published, ratios, record, strata
+
+SUMMARISED_TABLES = (
+    *ASSESSED_TABLES,
+    *["counts", "ratios", "strata", "terms", "pockets", "pocket_search"],
 )
-from fairgap.report.terminal import as_text
+POLICY_LINE = "Policy: "
 
-_MOST_FAILURES = 5
-
-
-def summary_text(content: Content) -> str:
-    """The findings, the mitigation table with its verdict, the pockets and the notes."""
-    return as_text(_blocks(content))
+_MOST_ATTRIBUTES = 4
 
 
-def summary_html(content: Content) -> str:
-    """The same as an escaped fragment of HTML, for a notebook."""
+def lead(content: Content, assessment: Assessment) -> list[Block]:
+    """The lead finding. For the reference study, whether it reproduced comes first."""
+    finding = assessment.finding
+    said = Callout(answer.headline(content, finding), finding.verdict)
+    return [*record.golden_lead(content), said, answer.evidence(content, finding)]
+
+
+def remarks(content: Content, assessment: Assessment) -> list[str]:
+    """The results of the options that were asked for, then the cautions, then what else stands
+    out."""
+    cautions = (answer.caution(content, found) for found in assessment.cautions)
+    searched, pocket = content.config.pockets.columns, pockets.remark(content)
+    said = [
+        gate_remark(content),
+        *strata.remarks(content, assessment.finding),
+        *mitigations.plain_remark(content, assessment),
+        pocket if searched else "",
+        *record.golden_remarks(content),
+        *cautions,
+        *ratios.remarks(content),
+        "" if searched else pocket,
+    ]
+    return list(filter(None, said))
+
+
+def _rates(content: Content, assessment: Assessment, most: int) -> Grid:
+    config, attribute = content.config, assessment.finding.attribute
+    groups, _ = telling(content, attribute, most, assessment.groups)
+    rows = {row["group"]: {**row, "name": shortened(row["group"], 28)} for row in groups}
+    metrics = list(dict.fromkeys(["selection_rate", *CRITERIA[config.criterion].rates]))
+    for row in content.audited("rates", attribute=attribute, group=names(groups), metric=metrics):
+        rows[row["group"]][row["metric"]] = row["value"]
+    for row in content.audited("ratios", attribute=attribute, group=names(groups)):
+        rows[row["group"]]["ratio"] = row["impact_ratio"]
+    everyone = len(content.audited("counts", attribute=attribute))
+    some = f" ({len(groups)} of {everyone:,})" if len(groups) < everyone else ""
+    columns = [
+        Column(shortened(attribute, 20) + some, "name"),
+        Column(words.size_title(config).lower(), "rows", count),
+        *(Column(words.rate_title(config, metric), metric, percent) for metric in metrics),
+    ]
+    if len(metrics) < 3:
+        columns.append(Column("impact ratio", "ratio", ratios.impact))
+    return Grid(rows.values(), columns)
+
+
+def _verdicts(content: Content, assessment: Assessment) -> Grid:
+    gaps = content.audited("gaps")
+    rows: dict[str, dict[str, str]] = {}
+    for gap in gaps:
+        row = rows.setdefault(gap["criterion"], {"criterion": words.criterion(gap["criterion"])})
+        row[f"by {gap['attribute']}"] = gap["verdict"]
+    gaps.sort(key=lambda gap: URGENCY.index(gap["verdict"]))
+    urgent = list(dict.fromkeys([assessment.finding.attribute, *(g["attribute"] for g in gaps)]))
+    shown = [name for name in content.attributes if name in urgent[:_MOST_ATTRIBUTES]]
+    some = f" ({len(shown)} of {len(urgent)} attributes)" if len(shown) < len(urgent) else ""
+    columns = [Column(f"by {shortened(name, 13)}", f"by {name}") for name in shown]
+    return Grid(rows.values(), [Column(f"verdicts{some}", "criterion"), *columns])
+
+
+def _verdict_line(content: Content, assessment: Assessment) -> str:
+    """The lead attribute's verdicts, for when the table does not fit."""
+    found: dict[str, list[str]] = {}
+    for gap in content.audited("gaps", attribute=assessment.finding.attribute):
+        found.setdefault(gap["verdict"], []).append(words.criterion(gap["criterion"]))
+    listed = (f"{verdict} on {joined(criteria)}" for verdict, criteria in found.items())
+    return f"Verdicts by {code(assessment.finding.attribute)}: {'; '.join(listed)}."
+
+
+def _fitted(content: Content, assessment: Assessment) -> list[Block]:
+    """As much as fits on a screen. Groups give way first, then the verdicts' table, then
+    remarks."""
+    said, claims, fix = remarks(content, assessment), published.claims(content), assessment.fix
+    start, end = lead(content, assessment), [*answer.recommendation(content, assessment)]
+    policy = (
+        [Code(POLICY_LINE + mitigations.policy_place(content, fix))]
+        if fix and fix.has_policy
+        else []
+    )
+    verdicts: list[Block] = [""]
+    if assessment.verdict != "degenerate" and len(content.audited("gaps")) > 1:
+        verdicts = [_verdicts(content, assessment), _verdict_line(content, assessment)]
+
+    def middles() -> Iterator[list[Block]]:
+        if claims:
+            yield [Grid(claims, published.COLUMNS), Bullets(said)]
+        for shown in verdicts:
+            for groups in (12, 8, 6, 4):
+                yield [_rates(content, assessment, groups), shown, Bullets(said)]
+        for kept in reversed(range(len(said))):
+            more = f"{len(said) - kept} more in the report."
+            yield [_rates(content, assessment, 2), verdicts[-1], Bullets([*said[:kept], more])]
+        yield []
+
+    screens = ([*start, *middle, *end, *policy] for middle in middles())
+    return next((blocks for blocks in screens if len(as_lines(blocks)) <= MOST_LINES), start)
+
+
+def summary_text(content: Content, assessment: Assessment) -> str:
+    return "\n".join(as_lines(_fitted(content, assessment)))
+
+
+def summary_html(content: Content, assessment: Assessment) -> str:
+    """The same as an escaped fragment of HTML."""
     from fairgap.report.markup import render  # the terminal has no need of Jinja
 
-    return render("summary.html", blocks=list(_blocks(content)))
-
-
-def _blocks(content: Content) -> Iterator[Block]:
-    yield from _findings(content)
-    yield from _mitigations(content)
-    declared = content.rows("declared_pockets")
-    pockets = [
-        remarks.search_remark(content),
-        *(remarks.declared_remark(row, content.config) for row in declared),
-    ]
-    for title, items in (("Pockets", list(filter(None, pockets))), ("Notes", content.notes)):
-        if items:
-            yield from (Heading(title), Bullets(items))
-    if experiment := content.provenance.get("golden_not_applied"):
-        yield f"The golden file of {quoted(experiment)} was not applied, as settings were changed."
-    if content.golden is not None:
-        passed = content.golden["passed"]
-        yield Callout(remarks.golden_remark(content.golden), "within" if passed else "exceeds")
-        yield Bullets(
-            [
-                f"{row['figure']}: expected {remarks.compared(row['expected'])}, "
-                f"found {remarks.compared(row['found'])}"
-                for row in remarks.failures(content.golden)[:_MOST_FAILURES]
-            ]
-        )
-
-
-def _findings(content: Content) -> Iterator[Block]:
-    config, gaps = content.config, ordered_gaps(content)
-    tone, line = headline(content)
-    yield Callout(line, tone)
-    yield Heading(f"Findings for {words.subject(config)}, on {words.measured_on(config)}")
-    yield finding(gaps[0], config)
-    yield firmest_contrast(content, gaps[0])
-    if len(gaps) > 1 and any(gap["verdict"] not in ("degenerate", "undefined") for gap in gaps):
-        yield Grid(
-            "",
-            ["attribute", "criterion", "verdict", f"gap, points ({words.level(config)} interval)"],
-            [
-                [
-                    shortened(gap["attribute"], 30),
-                    words.spoken(gap["criterion"]),
-                    verdict(gap["verdict"]),
-                    with_span(gap["value"], gap["low"], gap["high"], points),
-                ]
-                for gap in content.audited("gaps")
-            ],
-            labels=3,
-            note=f"The tolerance is {points(config.audit.tolerance)} points. Demographic parity "
-            f"also needs the lowest rate to be {config.audit.min_ratio:g} of the highest.",
-        )
-    said = reversals(content)
-    for attribute in content.attributes:
-        ratios = content.select("ratios", approach=lineup(config)[0].name, attribute=attribute)
-        if any(flag(v) for p in remarks.readings(config) for v in ratios[f"{p}below_four_fifths"]):
-            said += remarks.ratio_remarks(content, attribute)
-        tests = content.audited("calibration_tests", attribute=attribute)
-        if any(flag(row["miscalibrated"]) for row in tests):
-            said.append(remarks.calibration_remark(content, attribute))
-    yield Bullets(said)
-
-
-def _mitigations(content: Content) -> Iterator[Block]:
-    conclusion = conclude(content)
-    if conclusion is None:
-        return
-    config, rows = content.config, content.rows("mitigations")
-    criterion = config.criterion
-    parity = criterion != "demographic_parity"
-    yield Heading(f"Mitigations, on the test rows ({words.people(rows[0]['rows'], config)})")
-    yield Grid(
-        "",
-        [
-            "approach",
-            "uses group",
-            "verdict",
-            "accuracy",
-            "cost",
-            *["parity"] * parity,
-            "gap, points",
-        ],
-        [
-            [
-                row["approach"] + " *" * bool(flaws(row)),
-                row["uses_group"],
-                verdict(row[f"{criterion}_verdict"]),
-                percent(row["accuracy"]),
-                fixed(row["cost"]),
-                *[points(row["demographic_parity"])] * parity,
-                with_span(*limits(row, criterion), points).replace(" to ", "-"),
-            ]
-            for row in rows
-        ],
-        labels=3,
-        note=f"{capitalised(words.spoken(criterion))} gaps by "
-        f"{quoted(rows[0]['attribute'])}; the cost is {words.cost_name(config)}."
-        + " Parity is the demographic parity gap." * parity
-        + " * See the warnings below." * any(flaws(row) for row in rows),
-    )
-    yield f"Verdict: {conclusion.answer}"
-    legal = "Using the group at decision time can be unlawful: see the caution in the report."
-    aware = [legal] * any(not row["group_blind"] for row in rows)
-    yield Bullets([*conclusion.reasons, *conclusion.cautions, *aware])
+    return render("summary.html", blocks=_fitted(content, assessment))

@@ -1,64 +1,52 @@
 """Laying blocks out as plain text."""
 
-import re
 import textwrap
 import unicodedata
 from collections.abc import Iterable
 
-from fairgap.report.blocks import Block, Bullets, Callout, Cell, Grid, Heading
-from fairgap.report.formats import printable
+from fairgap.report.blocks import Block, Bullets, Callout, Code, Grid
+from fairgap.report.formats import plain
 
 WIDTH = 100
+MOST_LINES = 28  # Two more say where the report is.
 
 
-def as_text(blocks: Iterable[Block]) -> str:
+def as_lines(blocks: Iterable[Block]) -> list[str]:
     """Paragraphs, lists and tables, wrapped and free of control characters."""
     lines: list[str] = []
-    for block in blocks:
+    for block in filter(None, blocks):
         match block:
-            case Heading(text):
-                lines += ["", printable(text)]
             case Grid():
-                lines += _table(block)
+                lines += ["", *_table(block), *_wrapped(block.note, "  "), ""]
             case Bullets(items):
-                lines += [line for item in items for line in _wrapped(item, "  - ")]
-            case Callout(text):
-                lines += ["", *_wrapped(text, "")]
-            case str():
-                lines += _wrapped(block, "  ")
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
+                lines += [line for item in items for line in _wrapped(item, "- ")]
+            case Callout(text) | (str() as text):
+                lines += _wrapped(text, "")
+            case Code(text):
+                lines.append(plain(text))
+    return [line for line, after in zip(lines, [*lines[1:], ""], strict=True) if line or after]
 
 
 def _wrapped(text: str, first: str) -> list[str]:
+    rest = " " * len(first)
     return textwrap.wrap(
-        printable(text),
-        WIDTH,
-        initial_indent=first,
-        subsequent_indent=" " * len(first),
-        break_on_hyphens=False,
+        plain(text), WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
     )
 
 
-def _columns(text: str) -> int:
+def _width(text: str) -> int:
     """How wide a terminal draws the text."""
-    return sum(
-        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )
+    wide = (unicodedata.east_asian_width(c) in "WF" for c in text if not unicodedata.combining(c))
+    return sum(1 + double for double in wide)
 
 
 def _table(grid: Grid) -> list[str]:
-    rows = [
-        [printable(cell.text if isinstance(cell, Cell) else cell) for cell in row]
-        for row in (grid.header, *grid.rows)
-    ]
-    widths = [max(map(_columns, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        pads = [" " * (width - _columns(text)) for text, width in zip(row, widths, strict=True)]
-        cells = [
-            text + pad if index < grid.labels else pad + text
-            for index, (text, pad) in enumerate(zip(row, pads, strict=True))
-        ]
-        lines.append(("  " + "  ".join(cells)).rstrip())
-    return ["", *lines, *_wrapped(grid.note, "  "), ""]
+    rows = [[*map(plain, row)] for row in ([c.title for c in grid.columns], *grid.rows)]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(text: str, width: int, words: bool) -> str:
+        pad = " " * (width - _width(text))
+        return text + pad if words else pad + text
+
+    sides = [column.words for column in grid.columns]
+    return [("  " + "  ".join(map(padded, row, widths, sides))).rstrip() for row in rows]

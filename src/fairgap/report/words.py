@@ -1,78 +1,65 @@
-"""The plain words for criteria, rates and approaches, and for a run's settings."""
+"""The words for a run's settings, and for its rates in the user's own terms."""
 
-from math import isclose
+from math import isinf
 
+from fairgap.assess.content import Content
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
-from fairgap.criteria import EQUALISED, RATES
+from fairgap.criteria import CRITERIA, RATES
 from fairgap.mitigate.approaches import APPROACHES
-from fairgap.report.formats import count
+from fairgap.report.formats import code, count, shortened
 
-METRICS = {
-    **{name: rate.title for name, rate in RATES.items()},
-    "auc": "AUC",
-    "brier": "Brier score",
-    "ece": "calibration error",
-}
-
-# Whom each rate is a share of, to follow "people".
-_AMONG = {
-    "everyone": "",
-    "positive": " with a positive label",
-    "negative": " with a negative label",
-    "selected": " selected",
-    "rejected": " not selected",
-}
-AMONG = {name: _AMONG[RATES[name].among] for name in EQUALISED}
-
-POCKET_RATES = {
-    "errors": "error rate",
-    "false_negatives": "false negative rate",
-    "false_positives": "false positive rate",
-}
-
-USES = {
-    "none": "nowhere",
-    "training": "in training only",
-    "decision time": "at decision time",
-}
+USES = {"none": "nowhere", "training": "in training", "decision time": "when deciding"}
 
 LEGAL_CAUTION = (
-    "Using a person's group to decide about them can be unlawful even when the aim is fairness. "
-    "In US employment tests, Title VII (42 USC 2000e-2(l)) rules out cut-offs or score adjustments "
-    "that differ by race, sex, religion or origin. Take legal advice before deploying an approach "
-    "that is not group-blind; this report is not legal advice."
+    "Using a person's group to decide about them can be unlawful even when the aim is fairness. In "
+    "US employment tests, Title VII (42 USC 2000e-2(l)) rules out cut-offs or score adjustments by "
+    "race, sex, religion or origin. This report is not legal advice."
 )
 
 
-def spoken(name: str) -> str:
-    """A criterion or another fixed name, as words."""
-    return name.replace("_", " ")
+def criterion(name: str) -> str:
+    return CRITERIA[name].title
 
 
-def approach_name(approach: str) -> str:
-    """An approach as words. The test-tuned one says so in its name."""
-    return APPROACHES[approach].title
+def approach(name: str) -> str:
+    return APPROACHES[name].title
 
 
-def the(approach: str) -> str:
-    """An approach as the subject of a sentence."""
-    name = approach_name(approach)
-    return f"the {name}" + " approach" * (
-        not name.endswith(("policy", "rule", "model", "baseline"))
-    )
+def term(content: Content, kind: str) -> str:
+    """`score >= 600` for "selected", `repaid = no` for "negative", and so on."""
+    if kind == "right":
+        return "a right decision"
+    (row,) = content.rows("terms", kind=kind)
+    if isinstance(row["column"], str):
+        return f"{code(row['column'])} {row['relation']} {shortened(row['value'])}"
+    cut = float(row["value"])
+    return f"a model score {row['relation']} {cut if isinf(cut) else format(cut, '.4g')}"
 
 
-def method(approach: str) -> str:
-    """What an approach does."""
-    return APPROACHES[approach].method
+def among(content: Content, metric: str) -> str:
+    """Whom a rate is a share of, to follow "people"."""
+    kind = RATES[metric].among
+    return "" if kind == "everyone" else f" with {term(content, kind)}"
 
 
-def degeneracy(selected: float, everyone: float) -> str:
-    """What a rule that is known to be degenerate does."""
-    if not selected:
-        return "selects nobody"
-    return "selects everybody" if isclose(selected, everyone) else "catches no positive"
+def rate(content: Content, metric: str) -> str:
+    """`approved = yes among those with repaid = no`."""
+    who = among(content, metric)
+    return term(content, RATES[metric].of) + (f" among those{who}" if who else "")
+
+
+def rate_title(config: Config, metric: str) -> str:
+    alone = isinstance(config.data, UserTable) and config.data.label_alone
+    return "rate" if alone else RATES[metric].title
+
+
+def subject(config: Config) -> str:
+    """What is audited, and on which rows."""
+    data = config.data
+    if not isinstance(data, UserTable) or data.trains:
+        return "the baseline model, on the test rows"
+    return f"{code(data.score or data.decision or data.label)}, on all rows"
 
 
 def weighted(config: Config) -> bool:
@@ -80,26 +67,21 @@ def weighted(config: Config) -> bool:
     return isinstance(config.data, UserTable) and config.data.weight is not None
 
 
-def people(amount: float, config: Config, among: str = "") -> str:
+def people(amount: float, config: Config, kind: str = "") -> str:
     """How many people, or how much survey weight."""
     if weighted(config):
-        return f"people{among} with a total weight of {count(amount)}"
-    return f"{count(amount)} {'person' if amount == 1 else 'people'}{among}"
+        return f"{kind}people with a total weight of {count(amount)}"
+    return f"{count(amount)} {kind}{'person' if amount == 1 else 'people'}"
 
 
-def size_heading(config: Config) -> str:
-    """The heading of a column of counts."""
+def size_title(config: Config) -> str:
     return "Weight" if weighted(config) else "People"
 
 
-def balanced(config: Config) -> bool:
-    """Whether the objective is balanced error, rather than the user's costs."""
-    return config.mitigate.fp_cost is None and config.mitigate.fn_cost is None
-
-
-def cost_name(config: Config) -> str:
+def cost(config: Config) -> str:
     """What the `cost` columns hold."""
-    return "balanced error" if balanced(config) else "cost per person"
+    balanced = config.mitigate.fp_cost is None and config.mitigate.fn_cost is None
+    return "balanced error" if balanced else "cost per person"
 
 
 def level(config: Config) -> str:
@@ -107,19 +89,6 @@ def level(config: Config) -> str:
     return f"{100 * config.audit.confidence:.6g}%"
 
 
-def tolerance(value: float) -> str:
-    """A tolerance in percentage points."""
-    shown = f"{100 * value:.6g}"
-    return f"{shown} point{'s' * (shown != '1')}"
-
-
-def measured_on(config: Config) -> str:
-    """The rows that judge the audited approach."""
-    return "the test rows" if config.trains else "all rows"
-
-
-def subject(config: Config) -> str:
-    """What is audited."""
-    if config.trains:
-        return "the baseline model"
-    return "the given scores" if config.scored else "the given decisions"
+def tolerance(config: Config) -> str:
+    shown = f"{100 * config.audit.tolerance:.6g}"
+    return f"{shown} point" if shown == "1" else f"{shown} points"

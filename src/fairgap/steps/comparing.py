@@ -4,7 +4,8 @@ from fairgap.config.schema import Config
 from fairgap.measure.curves import group_curves
 from fairgap.mitigate.comparison import mitigations_table
 from fairgap.mitigate.frontier import frontier_table
-from fairgap.steps import deciding
+from fairgap.mitigate.recommending import recommend
+from fairgap.steps import deciding, measuring
 from fairgap.steps.declaring import each_criterion, table
 from fairgap.steps.graph import Inputs
 from fairgap.steps.truth import true_tally
@@ -24,8 +25,8 @@ def _each(names: str, *suffixes: str) -> str:
     keys="approach attribute",
     columns={
         "text": f"approach attribute uses_group {each_criterion('_verdict')}",
-        "flag": "group_blind tuned_on_test degenerate levels_down",
-        "count": "rows",
+        "flag": "group_blind tuned_on_test degenerate levels_down recommended best_group_blind",
+        "count": "rows fp fn",
         "whole": "large_groups",
         "number": " ".join(
             [
@@ -36,18 +37,24 @@ def _each(names: str, *suffixes: str) -> str:
             ]
         ),
     },
-    reads=[deciding.decisions, true_tally],
+    reads=[deciding.decisions, measuring.gaps, true_tally],
     settings="data seed bootstrap audit mitigate",
     fitted=True,
 )
 def mitigations(config: Config, inputs: Inputs) -> Table:
     """Every approach on the same test rows, with its change from the audited one, its `price`
-    over the single threshold, and each group's true positive rate."""
+    over the single threshold, and each group's true positive rate. One at most is `recommended`."""
     decided = inputs[deciding.decisions]
     if decided.audited.given and len(decided.approaches) == 1:
         return {}
     test, _ = decided.parts.test(decided.audited)
-    return mitigations_table(test, decided.approaches, decided.on_test, config, inputs[true_tally])
+    found = mitigations_table(test, decided.approaches, decided.on_test, config, inputs[true_tally])
+    gaps = inputs[measuring.gaps]
+    audited = (gaps["approach"] == decided.audited.name) & (
+        gaps["attribute"] == found["attribute"][0]
+    )
+    verdict = gaps["verdict"][audited & (gaps["criterion"] == config.criterion)].item()
+    return found | recommend(found, verdict, config)
 
 
 @table(

@@ -1,12 +1,13 @@
 """Tables that describe a run's rows, models and rules, and the notes on how they were read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
 from fairgap.data.people import POSITIVE, UNLABELLED, People
+from fairgap.data.synthetic import LABEL
 from fairgap.errors import listing
 from fairgap.measure.counts import count_cells
 from fairgap.measure.intervals import divide
@@ -111,10 +112,56 @@ def cut_offs(config: Config, inputs: Inputs) -> Table:
     }
 
 
+def _stated(column: str, yes: str | None, no: str | None) -> list[tuple[str, str, str]]:
+    """A side that never occurs is named by the other."""
+    return [
+        (column, "is not", str(b)) if a is None else (column, "=", a)
+        for a, b in ((yes, no), (no, yes))
+    ]
+
+
+def _cut(column: str | None, cut: float | str, sign: int) -> list[tuple[str | None, str, str]]:
+    if isinstance(cut, str):
+        cut = np.inf * sign * (1 if cut == "nobody" else -1)
+    return [(column, side, f"{cut:.10g}") for side in ((">=", "<") if sign > 0 else ("<=", ">"))]
+
+
+@table(
+    "fit_policies",
+    keys="kind",
+    columns={"text": "kind column relation value"},
+    reads=[rows.data, rows.approaches, deciding.policies],
+    settings="data decision.direction",
+    swept=False,
+    compared=False,
+)
+def terms(config: Config, inputs: Inputs) -> Table:
+    """What `selected`, `rejected`, `positive` and `negative` mean in the data's own words. A
+    trained model's score has no `column`."""
+    data, spelt = config.data, inputs[rows.data].spellings
+    label: Sequence[tuple[str | None, str, str]] = []
+    if not isinstance(data, UserTable):
+        label = _stated(LABEL, "1", "0")
+    elif data.label_at_least is not None:
+        label = _cut(data.label, data.label_at_least, 1)
+    elif data.label is not None:
+        label = _stated(data.label, spelt["positive"], spelt["negative"])
+    decision = label
+    if config.scored:
+        cut = inputs[deciding.policies][inputs[rows.approaches][0].name].shared_cut_off
+        column = data.score if isinstance(data, UserTable) else None
+        decision = _cut(column, cut, config.decision.sign)
+    elif isinstance(data, UserTable) and data.decision is not None:
+        decision = _stated(data.decision, spelt["selected"], spelt["rejected"])
+    kinds = ["selected", "rejected", "positive", "negative"][: 2 + len(label)]
+    names, relations, values = map(objects, zip(*decision, *label, strict=True))
+    return cross({"kind": kinds}, column=names, relation=relations, value=values)
+
+
 def _decision_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     settings = config.decision
     if config.scored and (settings.top is not None or settings.threshold == "median"):
-        aim = "Scores past the median" if settings.top is None else f"The top {settings.top:.4g}"
+        aim = "The median score" if settings.top is None else f"The top {settings.top:.4g}"
         cut = inputs[deciding.policies][inputs[rows.approaches][0].name].shared_cut_off
         cells = inputs[measuring.tallies][0].tally.cells[0]
         share = cells[..., 1].sum() / cells.sum()
@@ -156,7 +203,7 @@ def _model_notes(config: Config, inputs: Inputs) -> Iterator[str]:
 @table(
     "measure_groups",
     keys="note",
-    columns={"text": "note"},
+    columns={"text": "note about"},
     reads=[
         *(rows.data, rows.split, rows.models, rows.approaches),
         *(deciding.policies, deciding.decisions, measuring.tallies),
@@ -166,7 +213,12 @@ def _model_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     compared=False,
 )
 def notes(config: Config, inputs: Inputs) -> Table:
-    """What was merged, left out or assumed."""
-    kinds = (_model_notes, _decision_notes, _mitigation_notes)
-    made = (note for kind in kinds for note in kind(config, inputs))
-    return {"note": objects([*inputs[rows.data].notes, *made])}
+    """What was merged, left out or assumed, `about` the audit or the mitigations."""
+    audit = [
+        *inputs[rows.data].notes,
+        *_model_notes(config, inputs),
+        *_decision_notes(config, inputs),
+    ]
+    mitigations = list(_mitigation_notes(config, inputs))
+    about = ["audit"] * len(audit) + ["mitigations"] * len(mitigations)
+    return {"note": objects([*audit, *mitigations]), "about": objects(about)}

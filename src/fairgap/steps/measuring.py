@@ -9,7 +9,7 @@ from fairgap.measure.counts import Counts, counts_of, counts_table, tally, total
 from fairgap.measure.gaps import gaps_table
 from fairgap.measure.rates import rates_table
 from fairgap.measure.ratios import ratios_table
-from fairgap.measure.strata import strata_table
+from fairgap.measure.strata import strata_table, stratum_ratios_table
 from fairgap.steps import rows
 from fairgap.steps.deciding import decisions
 from fairgap.steps.declaring import table
@@ -20,6 +20,15 @@ from fairgap.tables import Array, Table, stack
 _RULE = "measure_groups"
 _GROUP = "approach attribute group"
 _CELLS = "tp fp fn tn rows selected unlabelled"
+_RATIOS = {
+    "text": f"{_GROUP} outcome against unselected_against?",
+    "number": "rate impact_ratio low high p_value shortfall share unselected_rate? "
+    "unselected_impact_ratio? unselected_low? unselected_high? unselected_p_value? "
+    "unselected_shortfall?",
+    "count": "rows selected",
+    "flag": "below_four_fifths proven_below excluded unselected_below_four_fifths? "
+    "unselected_proven_below?",
+}
 
 
 @step(reads=[rows.data, decisions], settings="data")
@@ -95,20 +104,15 @@ def gaps(config: Config, inputs: Inputs) -> Table:
 @table(
     _RULE,
     keys=_GROUP,
-    columns={
-        "text": f"{_GROUP} outcome against unselected_against?",
-        "number": "rate impact_ratio low high share unselected_rate? unselected_impact_ratio? "
-        "unselected_low? unselected_high?",
-        "count": "rows selected",
-        "flag": "below_four_fifths proven_below excluded unselected_below_four_fifths? "
-        "unselected_proven_below?",
-    },
+    columns=_RATIOS,
     reads=[tallies],
     settings="audit",
 )
 def ratios(config: Config, inputs: Inputs) -> Table:
     """Each group's `rate` of the good `outcome` over the best-treated group's, and the four-fifths
-    test. With `selected_is` unset, the other reading is in `unselected_...`."""
+    test. `p_value` is Fisher's, two-sided, against equal rates. `shortfall` is how many people more
+    would reach the best rate. With `selected_is` unset, the other reading is in
+    `unselected_...`."""
     return stack(ratios_table(counted, config.audit) for counted in inputs[tallies])
 
 
@@ -153,6 +157,25 @@ def strata(config: Config, inputs: Inputs) -> Table:
     people, chance = inputs[decisions].judged(audited)
     return stack(
         strata_table(audited.name, people, attribute, chance, config.labelled, config.audit.alpha)
+        for attribute in people.attributes
+    )
+
+
+@table(
+    _RULE,
+    keys="approach stratum attribute group",
+    columns={**_RATIOS, "text": f"{_RATIOS['text']} within stratum"},
+    reads=[rows.data, decisions],
+    settings="audit",
+)
+def stratum_ratios(config: Config, inputs: Inputs) -> Table:
+    """The `ratios` inside each stratum of `within`."""
+    if inputs[rows.data].within is None:
+        return {}
+    audited = inputs[decisions].audited
+    people, chance = inputs[decisions].judged(audited)
+    return stack(
+        stratum_ratios_table(audited.name, people, attribute, chance, config.audit)
         for attribute in people.attributes
     )
 

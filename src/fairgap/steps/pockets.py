@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic
 from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED, Attribute, People
 from fairgap.mitigate.lineup import LINEUP_SETTINGS, searched_approach
 from fairgap.pockets import error_map as maps
@@ -20,6 +21,7 @@ from fairgap.tables import Array, Table, length, objects
 # The label of the rows that can hold each kind of error.
 _AMONG = {"false_negatives": POSITIVE, "false_positives": NEGATIVE}
 
+_MOST_SCATTERED = 3000
 _MAP = {
     "text": "approach rule panel x_column x_label y_column y_label",
     "whole": "x_index y_index",
@@ -252,3 +254,29 @@ def confident_errors(config: Config, inputs: Inputs) -> Table:
             column = objects([*column.groups, None])[column.codes]
         listed[name] = column
     return listed
+
+
+@table(
+    "find_pockets",
+    keys="row",
+    columns={"text": "approach group", "whole": "row", "number": "income tenure error"},
+    reads=[errors],
+    settings="data",
+    swept=False,
+    compared=False,
+    row_level=True,
+    fitted=True,
+)
+def error_scatter(config: Config, inputs: Inputs) -> Table:
+    """The first 3,000 synthetic test rows, each with its chance of an `error`."""
+    found = inputs[errors]
+    if found.obstacle or not isinstance(config.data, Synthetic):
+        return {}
+    shown = np.arange(min(len(found.all_test), _MOST_SCATTERED))
+    people = found.decisions.parts.test(found.approach)[0].take(shown)
+    group, features = people.grouping[0], {n: np.asarray(c) for n, c in people.columns.items()}
+    error = found.all_test.take(shown).error.astype(float)
+    names = objects(group.groups)[group.codes]
+    return found.named(
+        {"row": np.asarray(people.source_row), "group": names, **features, "error": error}
+    )

@@ -98,7 +98,7 @@ def write_people(path: Path, people: People, inputs: Inputs) -> None:
         "source_row": out.add("source_row", people.source_row),
     }
     facts = {"crossed": people.intersection is not None, "survey": people.survey, "sign": sign}
-    out.write(path, {**roles, **facts, "notes": people.notes})
+    out.write(path, {**roles, **facts, "spellings": people.spellings, "notes": people.notes})
 
 
 def read_people(path: Path) -> People:
@@ -113,6 +113,7 @@ def read_people(path: Path) -> People:
         columns={name: file.get(role) for name, role in roles["columns"].items()},
         score=_turned(file.get(roles["score"]), roles["sign"]),
         survey=roles["survey"],
+        spellings=roles["spellings"],
         notes=tuple(roles["notes"]),
         **{name: file.get(roles[name]) for name in plain},
     )

@@ -8,6 +8,7 @@ from fairgap.sweeps.cells import Sweep
 from fairgap.tables import Table
 
 _FIGURES = ("accuracy", "balanced_accuracy", "cost", "selection_rate")
+_SHARES = ("levels_down", "group_blind", "recommended")
 
 # A figure less that of another approach in the same cell.
 _DIFFERENCES = {
@@ -20,8 +21,8 @@ _DIFFERENCES = {
 def mitigation_measures(sweep: Sweep) -> Iterator[Table]:
     """Accuracy and cost, their changes from the audited rule, and the price over one cut-off."""
     numbers = [name + suffix for name in _FIGURES for suffix in ("", "_truth")]
-    rows = sweep.table("mitigations", ["approach", "attribute"], [*numbers, "levels_down"])
-    rows = rows.astype(dict.fromkeys([*numbers, "levels_down"], float))
+    rows = sweep.table("mitigations", ["approach", "attribute"], [*numbers, *_SHARES])
+    rows = rows.astype(dict.fromkeys([*numbers, *_SHARES], float))
     for name, (figure, against) in _DIFFERENCES.items():
         other = rows[rows["approach"].isin(against)].groupby("cell")
         for suffix in ("", "_truth"):
@@ -32,4 +33,5 @@ def mitigation_measures(sweep: Sweep) -> Iterator[Table]:
         yield from over.estimate(
             name, rows[name], rows[f"{name}_truth"] if sweep.has_truth else None
         )
-    yield over.share("levels_down", rows["levels_down"])
+    for name in _SHARES:
+        yield over.share(name, rows[name])

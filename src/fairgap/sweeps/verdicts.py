@@ -48,6 +48,11 @@ def gap_measures(sweep: Sweep, gaps: pd.DataFrame) -> Iterator[Table]:
     """How the estimates, their intervals and their verdicts behave."""
     over, truth = Averages(gaps), gaps["truth"]
     yield from over.estimate("gap", gaps["value"], truth if sweep.has_truth else None)
+    # A degenerate rule's gap is 0, and would flatter the mean.
+    working = gaps["verdict"] != "degenerate"
+    yield over.mean("working_gap_mean", gaps["value"].where(working))
+    if sweep.has_truth:
+        yield over.mean("working_gap_truth", truth.where(working))
     intervals = {"": (gaps["low"], gaps["high"]), "bootstrap_": _percentile_limits(sweep, gaps)}
     for kind, (low, high) in intervals.items():
         yield over.mean(f"{kind}width", high - low)

@@ -1,189 +1,258 @@
 """The figures of a sweep. Each says which settings it shows, and none averages over them."""
 
-from collections.abc import Iterator, Sequence
-from math import nan
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
+from fairgap.assess.content import Content
+from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic
+from fairgap.criteria import CRITERIA, RATES
+from fairgap.mitigate.approaches import SINGLE
 from fairgap.report import words
-from fairgap.report.content import Content
-from fairgap.report.figures.forest import Column, Mark, forest
-from fairgap.report.figures.panel import Panel, across, extent, percent_tick
-from fairgap.report.figures.sheet import INK, LIMIT, Pen, Sheet
-from fairgap.report.formats import joined, sentences
-from fairgap.report.groups import COLOURS, MARKERS
-from fairgap.report.sweep.checks import RATE_COVERAGE, claimed
-from fairgap.report.sweep.families import Family, Measure, families
-from fairgap.report.sweep.settings import SIZE, setting_text
-from fairgap.report.sweep.trends import GUIDES, TICKS, Line, guide, holds, trend_row, with_limits
+from fairgap.report.drawing import (
+    LIMIT,
+    TURNED,
+    Drawing,
+    Forest,
+    label,
+    percent_tick,
+    plain_tick,
+    points_tick,
+    series,
+    ticks,
+)
+from fairgap.report.figures import TOPICS, Plate
+from fairgap.report.formats import capitalised, sentences
+from fairgap.report.sweep.checks import RATE_COVERAGE, claimed, monte_carlo_limits
+from fairgap.report.sweep.settings import SIZE, is_number, setting_text, value_text
 from fairgap.report.sweep.view import View, evenly
+from fairgap.report.topic import Measure, Trend
+from fairgap.tables import Array
 
-_MOST_KEYS, _MOST_LEVELS = 3, 5
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+TABLES = ["cells", "summary", "planning"]
+
+_TICKS = {
+    "share": percent_tick,
+    "percent": percent_tick,
+    "points": points_tick,
+    "signed": points_tick,
+    "plain": plain_tick,
+}
+_GUIDES = {
+    "tolerance": "the tolerance",
+    "confidence": "the nominal coverage",
+    "alpha": "the most that should be wrong",
+}
+_MOST_KEYS, _MOST_LINES, _MOST_LEVELS = 3, 4, 8
 _FEWEST_SEEDS = 10  # for a share to be worth a dot with no bar
 
-
-def draw_figures(content: Content) -> dict[str, bytes]:
-    """Each figure that applies, as PNG bytes under its file's stem."""
-    return {name: sheet.png() for name, sheet in sheets(View(content))}
+_Line = tuple[str, str, list[int]]  # its name, its approach, and its setting at each value of a key
 
 
-def sheets(view: View) -> Iterator[tuple[str, Sheet]]:
-    """Each figure before it is rendered."""
-    if view.has_truth and view.approaches and view.seeds >= _FEWEST_SEEDS:
-        yield "coverage", _coverage(view)
-    for family in families(view):
-        if view.axes:
-            yield family.stem, _trends(view, family)
-        if family.by_approach and (not view.axes or family.stem == "mitigations"):
-            yield family.stem + "_by_approach", _by_approach(view, family)
-    if SIZE in view.axes and view.approaches:
-        yield "planning", _planning(view)
+def _marks(view: View, measure: Measure, places: Sequence[tuple[int, str]]) -> Array:
+    """`[value, low, high]` at each setting and approach."""
+    rows = [view.find(measure.name, *place) for place in places]
+    table = pd.DataFrame(rows, columns=["value", "mc_error", "cells"])
+    low, high = monte_carlo_limits(table, measure.scale == "share")
+    return np.array(
+        [
+            table["value"].to_numpy(float),
+            np.maximum(low, 0) if measure.scale == "points" else low,
+            high,
+        ]
+    )
 
 
-def _pen(place: int) -> Pen:
-    return Pen(COLOURS[place], MARKERS[place], size=3.5)
+def _guide(view: View, measure: Measure, setting: int) -> float:
+    if measure.guide == "alpha":
+        return 1 - view.value("confidence", setting)
+    return view.value(measure.guide, setting)
 
 
-def _bars(view: View) -> str:
-    if view.seeds == 1:
-        return f"One {view.unit} a setting, so there are no error bars."
-    return f"Bars are 95% Monte Carlo intervals over {view.of_seeds(view.seeds)}."
+def _holds(measure: Measure) -> tuple[float, ...]:
+    """What a scale takes in, so that noise is not blown up into a trend."""
+    if measure.scale == "share":
+        return (0.5 if measure.guide == "confidence" else 0.0, 1.0)
+    return (0.0,) if measure.scale in ("points", "signed") else ()
 
 
-def _guide_key(measures: Sequence[Measure]) -> list[tuple[str, Pen]]:
-    named = dict.fromkeys(GUIDES[measure.guide] for measure in measures if measure.guide in GUIDES)
-    return [(name, LIMIT) for name in named]
+def _against(view: View, key: str, measure: Measure, lines: Sequence[_Line], ax: "Axes") -> None:
+    """Numbers to scale, logarithmic if they span a decade. Lines are nudged apart."""
+    levels = evenly(view.levels(key), _MOST_LEVELS)
+    numeric = all(map(is_number, levels))
+    x = np.array(levels if numeric else range(len(levels)), float)
+    x = np.log(x) if numeric and 0 < 10 * x[0] <= x[-1] else x
+    for place, (name, approach, settings) in enumerate(lines):
+        value, low, high = _marks(
+            view, measure, [(s, approach) for s in evenly(settings, _MOST_LEVELS)]
+        )
+        nudged, style = x + 0.025 * np.ptp(x) * (place - (len(lines) - 1) / 2), series(place)
+        ax.vlines(nudged, low, high, style["color"], linewidth=0.7)
+        ax.plot(
+            nudged,
+            value,
+            "-" if numeric else " ",
+            markersize=3.5,
+            label=label(name, 40, 1),
+            **style,
+        )
+    if measure.guide:
+        guides = [_guide(view, measure, setting) for setting in evenly(lines[0][2], _MOST_LEVELS)]
+        ax.plot(x, guides, label=_GUIDES[measure.guide], **LIMIT)
+    ax.plot([x[0]] * len(_holds(measure)), _holds(measure), " ")
+    texts = [label(value_text(level), 14, 1) for level in levels]
+    ax.set_xticks(x, texts, **(TURNED if sum(map(len, texts)) > 14 else {}))
+    ax.set(title=label(measure.title, 22), xlabel=label(key, 26, 1))
+    ticks(ax.yaxis, _TICKS[measure.scale])
 
 
-def _level_lines(view: View, key: str, **subject: str) -> tuple[list[Line], str]:
-    """A line for some values of the next key, and a sentence on what is held or left out."""
+def _by_next_key(view: View, key: str, approach: str) -> list[_Line]:
     other = next((name for name in view.axes if name != key), None)
     if other is None:
-        return [Line("", _pen(0), view.along(key), subject)], ""
-    every = view.levels(other)
-    lines = [
-        Line(setting_text({other: v}, [other]), _pen(i), view.along(key, **{other: v}), subject)
-        for i, v in enumerate(evenly(every, _MOST_LEVELS))
+        return [("", approach, view.along(key))]
+    levels = evenly(view.levels(other), _MOST_LINES)
+    return [
+        (setting_text({other: v}, [other]), approach, view.along(key, **{other: v})) for v in levels
     ]
-    some = f"{len(lines)} of the {len(every):,} values of {other} are shown."
-    held = view.held(key, other)
-    return lines, sentences(f"At {held}." * bool(held), some * (len(lines) < len(every)))
 
 
-def _key(lines: Sequence[Line]) -> list[tuple[str, Pen]]:
-    return [(line.name, line.pen) for line in lines if line.name]
+def _note(view: View, about: str, held: Sequence[str]) -> str:
+    bars = f"Bars are 95% Monte Carlo intervals over {view.of_seeds(view.seeds)}."
+    where = f"A key that is not varied is held: {setting_text(view.settings[view.middle], held)}."
+    return sentences(about, bars if view.seeds > 1 else "", where if held else "")
 
 
-def _trends(view: View, family: Family) -> Sheet:
-    measures, keys = [m for m in family.measures if m.drawn], view.axes[:_MOST_KEYS]
-    some = f"{len(view.lined)} of the {len(view.approaches)} approaches are shown."
-    sheet = Sheet(
-        family.title,
-        sentences(
-            family.about,
-            _bars(view),
-            some * (family.by_approach and view.lined != view.approaches),
-            f"Not drawn against {joined(view.axes[_MOST_KEYS:])}." * (keys != view.axes),
-        ),
+def _trend(trend: Trend, view: View) -> Drawing | None:
+    measures = [
+        m
+        for m in trend.measures(view.config)
+        if m.drawn and view.measure(m.name)["value"].notna().any()
+    ]
+    title = capitalised(trend.name) + (
+        f", for {words.criterion(view.config.criterion)}" if trend.by_approach else ""
     )
-    for key in keys:
-        if family.by_approach:
-            lines = [
-                Line(view.approach_label(name), _pen(place), view.along(key), {"approach": name})
-                for place, name in enumerate(view.lined)
-            ]
-            note = f"At {view.held(key)}:" * bool(view.held(key))
-        else:
-            lines, note = _level_lines(view, key)
-        sheet.paragraph(note, colour=INK)
-        trend_row(sheet, view, key, [(measure, lines) for measure in measures])
-        if key == keys[-1] or not family.by_approach:
-            sheet.legend([*_key(lines), *_guide_key(measures)])
-            sheet.top += 0.1 * (key != keys[-1])
-    return sheet
-
-
-def _by_approach(view: View, family: Family) -> Sheet:
-    """Every approach in the leading setting; a truth goes as a cross beside its estimate."""
-    measures, columns = [m for m in family.measures if m.drawn], []
-    found = []
-    for measure in measures:
-        name = measure.measured or measure.name
-        rows = [view.find(name, view.lead, approach=approach) for approach in view.approaches]
-        found.append((measure, with_limits(rows, measure)))
-    for measure, figures in found:
-        truths = [
-            view.value(measure.name, view.lead, approach=approach) if measure.measured else nan
-            for approach in view.approaches
+    if not view.axes:
+        names, places = [*map(words.approach, view.approaches)], [(0, a) for a in view.approaches]
+        forests = [
+            Forest(
+                m.title,
+                names,
+                _marks(view, m, places).T.tolist(),
+                [series(0)] * len(names),
+                _TICKS[m.scale],
+                (_GUIDES[m.guide], _guide(view, m, 0)) if m.guide else None,
+                _holds(m),
+            )
+            for m in (measures if trend.by_approach else ())
         ]
-        marks = [
-            Mark(value, low, high, _pen(0), truth)
-            for value, low, high, truth in zip(*figures, truths, strict=True)
-        ]
-        title = measure.title.replace("True", "Mean") if measure.measured else measure.title
-        limit, scale = guide(view, measure, view.lead), holds(measure, found)
-        columns.append(Column(title, marks, TICKS[measure.scale], limit, scale))
-    sheet = Sheet(family.title + view.at_lead, sentences(family.about, _bars(view)))
-    measured = [("as measured", _pen(0))] * any(measure.measured for measure in measures)
-    labels = [view.approach_label(approach) for approach in view.approaches]
-    forest(sheet, labels, columns, key=[*_guide_key(measures), *measured], label_width=1.8)
-    return sheet
-
-
-def _planning(view: View) -> Sheet:
-    how = "decided and right" if view.has_truth else "decided"
-    criteria = list(dict.fromkeys([view.criterion, "demographic_parity", *view.criteria[::-1]]))
-    panels = []
-    for criterion in criteria[:3]:
-        lines, note = _level_lines(view, SIZE, approach=view.focus, criterion=criterion)
-        title = words.spoken(criterion).capitalize()
-        panels.append((Measure("settled", title, guide="target"), lines))
-    sheet = Sheet(
-        "How many rows an audit needs",
-        sentences(
-            f"The share of {view.unit}s in which the verdict on the "
-            f"{words.approach_name(view.focus)} is {how}. A thin cell counts as undecided.",
-            _bars(view),
-            note,
-        ),
+        return Drawing.of_forests(title, _note(view, trend.about, []), forests)
+    first = [view.content.approach.name, SINGLE.name, view.config.criterion, *view.approaches]
+    lined = [name for name in dict.fromkeys(first) if name in view.approaches][:_MOST_LINES]
+    if trend.by_approach:
+        lines = {
+            k: [(words.approach(a), a, view.along(k)) for a in lined]
+            for k in view.axes[:_MOST_KEYS]
+        }
+        held = view.axes if len(view.axes) > 1 else []
+    else:
+        lines, held = {view.axes[0]: _by_next_key(view, view.axes[0], "")}, view.axes[2:]
+    panels = [partial(_against, view, key, m, own) for key, own in lines.items() for m in measures]
+    return (
+        Drawing(title, _note(view, trend.about, held), panels, 2.0, len(measures))
+        if panels
+        else None
     )
-    trend_row(sheet, view, SIZE, panels)
-    sheet.legend([*_key(lines), *_guide_key([panels[0][0]])])
-    return sheet
 
 
-def _coverage(view: View) -> Sheet:
+def _planning(view: View) -> Drawing | None:
+    if SIZE not in view.axes or not view.approaches:
+        return None
+    criterion, how = (
+        words.criterion(view.config.criterion),
+        "decided and right" if view.has_truth else "decided",
+    )
+    approaches = [
+        a for a in dict.fromkeys([view.focus, view.config.criterion]) if a in view.approaches
+    ]
+    panels = [
+        partial(
+            _against,
+            view,
+            SIZE,
+            Measure("settled", capitalised(words.approach(a))),
+            _by_next_key(view, SIZE, a),
+        )
+        for a in approaches
+    ]
+    about = (
+        f"The share of {view.unit}s whose verdict on {criterion} is {how}. A thin cell counts as "
+        "undecided."
+    )
+    return Drawing("How many rows an audit needs", _note(view, about, view.axes[2:]), panels, 2.2)
+
+
+def _dots(view: View, kind: str, ax: "Axes") -> None:
+    rows = {f"{found.title} gap": ("{}coverage", name) for name, found in CRITERIA.items()}
+    rows |= {RATES[rate].title: (name, "") for rate, name in RATE_COVERAGE.items()}
+    for place, (name, criterion) in enumerate(rows.values()):
+        table = claimed(view, name.format(kind))
+        table = table[
+            (table["criterion"].fillna("") == criterion) & (2 * table["cells"] >= view.seeds)
+        ]
+        values = evenly(sorted(table["value"]), 400)
+        # Spread by the golden ratio, so that equal shares do not hide each other.
+        offsets = 0.6 * (np.arange(len(values)) * 0.618 % 1 - 0.5)
+        ax.plot(
+            values, place + offsets, ".", color=series(5 if kind else 0)["color"], markersize=2.5
+        )
+    for level in view.measure("confidence")["value"].unique():
+        ax.axvline(level, label=_GUIDES["confidence"], **LIMIT)
+    ax.set_yticks(range(len(rows)), list(rows))
+    ax.set(
+        title="The percentile bootstrap's" if kind else "Our intervals",
+        xlim=(-0.04, 1.04),
+        ylim=(len(rows) - 0.5, -0.5),
+    )
+    ax.grid(False, axis="y")
+    ticks(ax.xaxis, percent_tick, 5)
+
+
+def _coverage(view: View) -> Drawing | None:
     """The one figure with every setting in it."""
-    sheet = Sheet(
-        "Coverage in every setting",
+    if not view.approaches or view.seeds < _FEWEST_SEEDS:
+        return None
+    note = (
         f"A dot for each setting and approach whose interval is defined in at least half of its "
-        f"{view.of_seeds(view.seeds)}, leaving out any tuned on test. Rates are those of the group "
-        "with the fewest people behind them.",
+        f"{view.of_seeds(view.seeds)}. Rates are those of the group with the fewest people."
     )
-    rows = {f"{words.spoken(c)} gap": ("{}coverage", c) for c in view.criteria}
-    rows |= {words.METRICS[rate]: (name, "") for rate, name in RATE_COVERAGE.items()}
-    found = {}
-    for kind in ("", "bootstrap_"):
-        for place, (name, criterion) in enumerate(rows.values()):
-            table = claimed(view, name.format(kind))
-            table = table[(table["criterion"].fillna("") == criterion)]
-            found[kind, place] = table["value"][2 * table["cells"] >= view.seeds].to_numpy()
-    nominal = view.measure("confidence")["value"].unique()
-    top, pitch, limits = sheet.top + 0.26, 0.24, extent(*found.values(), nominal, [0.9, 1])
-    titles = {"": "Our intervals", "bootstrap_": "The percentile bootstrap's"}
-    for (kind, title), (left, width) in zip(titles.items(), across(2, 1.7, 0.3), strict=True):
-        panel = Panel(sheet, left, top, width, pitch * len(rows), limits, (len(rows) - 0.5, -0.5))
-        panel.title(title)
-        panel.x_axis(percent_tick)
-        for place in range(len(rows)):
-            # Spread by the golden ratio, so that equal shares do not hide each other.
-            values = np.array(evenly(np.sort(found[kind, place]).tolist(), 400))
-            offsets = 0.6 * (np.arange(len(values)) * 0.618 % 1 - 0.5)
-            panel.dots(values, place + offsets, Pen(COLOURS[5 if kind else 0], "o", size=1.3))
-        for level in nominal:
-            panel.upright(level, LIMIT)
-    for place, label in enumerate(rows):
-        sheet.text(1.62, top + pitch * (place + 0.5), label, align="right")
-    sheet.top = top + pitch * len(rows) + 0.26
-    sheet.legend([(GUIDES["confidence"], LIMIT)])
-    return sheet
+    panels = [partial(_dots, view, kind) for kind in ("", "bootstrap_")]
+    return Drawing("Coverage in every setting", note, panels, 2.6, sharey=True)
+
+
+def plates(config: Config, swept: Collection[str]) -> list[Plate]:
+    truth = isinstance(config.data, Synthetic)
+    drawn: dict[str, tuple[str, Callable[[View], Drawing | None]]] = {
+        trend.name: (trend.about, partial(_trend, trend))
+        for topic in TOPICS
+        for trend in topic.trends
+        if (truth or not trend.needs_truth) and (trend.by_approach or set(swept) - {"seed"})
+    }
+    if truth:
+        drawn["coverage"] = (
+            "Coverage of our intervals and the bootstrap's in every setting.",
+            _coverage,
+        )
+    if SIZE in swept:
+        drawn["planning"] = "The share of verdicts that are settled, against the rows.", _planning
+
+    def of(draw: Callable[[View], Drawing | None], content: Content) -> Drawing | None:
+        return draw(View(content))
+
+    return [Plate(name, about, TABLES, partial(of, draw)) for name, (about, draw) in drawn.items()]

@@ -1,116 +1,185 @@
 """The self-contained HTML report of a sweep."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from fairgap.mitigate.approaches import (
-    APPROACHES,
-    TUNED_ON_TEST,
-)
-from fairgap.mitigate.lineup import lineup
-from fairgap.report import remarks, words
-from fairgap.report.answers import Answers
-from fairgap.report.blocks import Block, Callout, Code, Picture, Section
-from fairgap.report.content import Content
-from fairgap.report.formats import joined, percent, sentences
-from fairgap.report.lettering import tags
-from fairgap.report.markup import render_document
-from fairgap.report.sections import record
-from fairgap.report.sweep import tables
-from fairgap.report.sweep.answers import answers, example_cell, headline, scope
+import pandas as pd
+
+from fairgap.assess.content import Content, Row, missing, records
+from fairgap.criteria import CRITERIA
+from fairgap.mitigate.approaches import TUNED_ON_TEST
+from fairgap.report import words
+from fairgap.report.blocks import Block, Callout, Code, Column, Fold, Grid, Picture
+from fairgap.report.figures import TOPICS, Plate
+from fairgap.report.formats import count, joined, percent, shortened, yes_no
+from fairgap.report.page import document
+from fairgap.report.sweep import answer
 from fairgap.report.sweep.checks import check, coverage_check
-from fairgap.report.sweep.families import Family, families
-from fairgap.report.sweep.settings import rerun_command
-from fairgap.report.sweep.view import View
+from fairgap.report.sweep.figures import plates
+from fairgap.report.sweep.settings import SIZE, value_text
+from fairgap.report.sweep.view import View, column, evenly
+from fairgap.report.topic import Trend
+from fairgap.report.topics import record
 
-_LONGEST_NAME = 40  # A longer one is a list of overrides, which the subtitle says better.
+_MOST_OPEN, _MOST_FOLDED, _MOST_CASES = 24, 200, 10
+_APPROACH = Column("Approach", "approach")
 
 
-def render_page(content: Content, figures: Mapping[str, bytes]) -> str:
-    """The page, with the figures embedded."""
-    view, golden, name = View(content), content.golden, content.provenance["name"]
-    sections = [
-        Section("reading", "How to read this", list(_reading(view))),
-        *(Section(f.stem, f.title, list(_family(view, f))) for f in families(view)),
-        Section("planning", "Rows needed", list(_planning(view))),
-        Section("golden", "Golden check", list(record.golden_check(golden))),
-        Section("provenance", "Provenance", list(_provenance(view))),
+def _thinned(rows: list[Any], most: int) -> tuple[list[Any], str]:
+    some = f"{most} of {len(rows):,} rows are shown; the result tables hold them all."
+    return evenly(rows, most), some if len(rows) > most else ""
+
+
+def _weakest(view: View, cases: pd.DataFrame, title: str) -> Fold:
+    """The cases that come nearest to refuting a claim, with any that do first."""
+    rows = [
+        {
+            **view.row(case["setting"], case["approach"], []),
+            **{k: case[k] for k in ("criterion", "measure", "value", "cells", "fails")},
+        }
+        for case in records(cases[:_MOST_CASES])
     ]
-    said = {question: sentences(*parts) for question, parts in answers(view).items()}
-    swept = (label for row in view.settings for label in view.labels(row, view.axes))
-    return render_document(
-        "Fairness sweep" + f": {name}" * (len(name) <= _LONGEST_NAME),
-        scope(view),
-        sections,
-        figures,
-        "report.html",
-        answers=Answers(*headline(view), said),
-        failed=remarks.golden_remark(golden) if golden and not golden["passed"] else "",
-        tags=tags([*view.attributes, *view.axes, *swept]) if figures else {},
+    what = [_APPROACH, Column("Criterion", "criterion"), Column("Measure", "measure")]
+    figures = [
+        Column(title, "value", percent),
+        Column("Cells", "cells", count),
+        Column("Beyond chance", "fails", yes_no),
+    ]
+    note = (
+        f"Of {len(cases):,} cases, {cases['fails'].sum():,} miss their level by more than chance "
+        "allows among so many."
+    )
+    return Fold(
+        "The weakest cases",
+        Grid(rows if view.seeds > 1 else [], [*what, *view.key_columns, *figures], note),
     )
 
 
-def _reading(view: View) -> Iterator[Block]:
-    if not view.approaches:
+def _trend(view: View, trend: Trend) -> Iterator[Block]:
+    measures, settings = trend.measures(view.config), range(len(view.settings))
+    if not any(len(view.measure(measure.name)) for measure in measures):
         return
-    truth = (
-        "The truth is that of each cell's own fitted rule in the population, found by integration."
-        if view.has_truth
-        else "The seed changes only the split, so the errors here are those of the split, and are "
-        "smaller than those of a new sample."
-    )
-    yield sentences(
-        f"A cell is one whole audit, at one seed and one setting. {truth}",
-        f"A figure is over the {view.unit}s of one setting unless it says that it is pooled; ± is "
-        "its Monte Carlo standard error. Cells where it is undefined are left out, and then the "
-        "number that remain is given.",
-    )
-    yield sentences(
-        f"This page leads with {view.gap_name()}{view.at_lead}.",
-        f"The {lineup(view.config)[0].title} is mostly degenerate there (it selects "
-        "nobody or everybody, or catches no positive), so tables of one approach show the "
-        f"{words.approach_name(view.focus)}." * (view.focus != lineup(view.config)[0].name),
-        "summary.parquet has every setting, approach, attribute and criterion.",
-    )
+
+    def grid(approaches: list[str], most: int) -> Grid:
+        places, some = _thinned([(s, a) for s in settings for a in approaches], most)
+        rows = [view.row(setting, approach, measures) for setting, approach in places]
+        return Grid(rows, [*view.key_columns, _APPROACH, *map(column, measures)], some)
+
+    yield trend.about
+    yield Picture(trend.name)
+    if trend.by_approach:
+        yield Fold("Every setting and approach", grid(view.approaches, _MOST_FOLDED))
+    else:
+        yield grid([""], _MOST_OPEN)
 
 
-def _family(view: View, family: Family) -> Iterator[Block]:
-    if family.stem == "intervals":
-        yield Picture("coverage", "Coverage of our intervals and the bootstrap's in every setting")
-        yield tables.weakest_cases(view, coverage_check(view), "Coverage")
-    if not (view.axes or family.by_approach):
-        yield family.about  # which otherwise heads the figure
-    yield Picture(family.stem, family.about)
-    yield Picture(f"{family.stem}_by_approach", family.about)
-    yield from tables.family_tables(view, family)
-    if family.stem == "verdicts" and view.has_truth:
-        yield tables.weakest_cases(view, check(view, "wrong"), "Wrong")
-    if family.stem == "pockets":
-        yield tables.thin_table(view)
-    if family.stem == "mitigations":
-        if TUNED_ON_TEST.name in view.approaches:
-            name, method = words.approach_name(TUNED_ON_TEST.name), words.method(TUNED_ON_TEST.name)
-            yield Callout(f'"{name}" is {method}. Its measured figures flatter it.', "inconclusive")
-        if aware := [name for name in view.approaches if not APPROACHES[name].group_blind]:
-            names = joined(map(words.approach_name, aware), 15)
-            yield Callout(f"These use the group at every decision: {names}. {words.LEGAL_CAUTION}")
+def _cautions(view: View) -> Iterator[Block]:
+    if TUNED_ON_TEST.name in view.approaches:
+        yield (
+            f"The {TUNED_ON_TEST.title} are {TUNED_ON_TEST.method}, so their measured figures "
+            "flatter them."
+        )
+    blind = view.measure("group_blind")
+    if aware := dict.fromkeys(blind["approach"][blind["value"] < 1]):
+        names = joined(map(words.approach, aware), 15)
+        yield Callout(
+            f"These use the group when deciding: {names}. {words.LEGAL_CAUTION}", "inconclusive"
+        )
+
+
+def _evidence(view: View, trend: Trend) -> Iterator[Block]:
+    yield from _trend(view, trend)
+    if trend.name == "intervals" and view.has_truth:
+        yield Picture("coverage")
+        yield _weakest(view, coverage_check(view), "Coverage")
+    elif trend.name == "verdicts" and view.has_truth:
+        yield _weakest(view, check(view, "wrong"), "Wrong")
+    elif trend.name == "mitigations":
+        yield from _cautions(view)
+    elif trend.name == "pockets":
+        reasons = Counter(view.cells["reason"].dropna()).most_common(_MOST_CASES)
+        rows = [{"reason": reason, "cells": cells} for reason, cells in reasons]
+        yield Grid(
+            rows, [Column("Why a cell was too thin", "reason"), Column("Cells", "cells", count)]
+        )
 
 
 def _planning(view: View) -> Iterator[Block]:
     if not view.approaches:
         return
-    how = "decided and right" if view.has_truth else "decided"
-    yield (
-        f"The fewest rows tried, training and test together, at which the verdict is {how} in at "
-        f"least {percent(view.plans['target'].iloc[0])} of {view.unit}s. The extrapolation starts "
-        "from the last size that fell short, and would decide half of the verdicts left open there "
-        "if their rates stayed. It is rough: they are estimates, and more rows fit another rule."
+    others, how = (
+        [key for key in view.axes if key != SIZE],
+        "decided and right" if view.has_truth else "decided",
     )
-    yield Picture("planning", f"The share of {view.unit}s whose verdict is {how}, against the rows")
-    yield from tables.planning_tables(view)
+    yield (
+        f"The fewest rows tried, training and test together, at which the verdict is {how} in "
+        f"{percent(view.plans[0]['target'])} of {view.unit}s. The extrapolation from the last size "
+        "that fell short is rough: its rates are estimates, and more rows fit another rule."
+    )
+    yield Picture("planning")
+
+    def shown(plan: Row) -> Row:
+        # An extrapolation past a size that was enough is refuted by the sweep itself.
+        needed, known = plan["rows_extrapolated"], not missing(plan["criterion"])
+        useful = needed < plan["rows"] if plan["status"] == "reached" else needed > plan["largest"]
+        return {
+            **plan,
+            **{f"key {key}": value_text(plan[key]) for key in others},
+            "approach": words.approach(plan["approach"]) if known else None,
+            "criterion": CRITERIA[plan["criterion"]].title if known else None,
+            "status": plan["status"].replace("_", " "),
+            "rows_extrapolated": needed if useful else None,
+        }
+
+    def grid(plans: list[Row], most: int) -> Grid:
+        rows, some = _thinned(plans, most)
+        keys = [Column(shortened(key), f"key {key}") for key in others]
+        sizes = [
+            Column("Enough rows", "rows", count),
+            Column("Extrapolated", "rows_extrapolated", count),
+        ]
+        return Grid(
+            map(shown, rows),
+            [
+                Column("Criterion", "criterion"),
+                *keys,
+                _APPROACH,
+                Column("Status", "status"),
+                *sizes,
+            ],
+            some,
+        )
+
+    yield grid([plan for plan in view.plans if plan["approach"] == view.focus], _MOST_OPEN)
+    yield Fold("Every approach", grid(view.plans, _MOST_FOLDED))
 
 
 def _provenance(view: View) -> Iterator[Block]:
-    yield "Any cell runs alone, with all its tables and its own report. For example:"
-    yield Code(rerun_command(view.content, example_cell(view)))
-    yield from record.provenance(view.content.provenance, view.config)
-    yield "The seed and the settings above are the first cell's."
+    yield (
+        "A cell is one whole audit, at one seed and one setting. summary.parquet has every figure "
+        "with its Monte Carlo error. Any cell runs alone, with its own report:"
+    )
+    yield Code(answer.example(view))
+    yield from record.provenance(view.content)
+
+
+def render_page(content: Content, png: Callable[[Plate], bytes]) -> str:
+    view = View(content)
+    sections = [
+        *(
+            (t.anchor, t.title, [b for trend in t.trends for b in _evidence(view, trend)])
+            for t in TOPICS
+        ),
+        ("planning", "Rows needed", _planning(view)),
+        ("golden", "Golden check", record.golden_check(content)),
+        ("provenance", "Provenance", _provenance(view)),
+    ]
+    opening = [
+        *answer.opening(view, 12),
+        Picture("mitigations" if len(view.approaches) > 1 else "gaps"),
+    ]
+    figures = plates(content.config, content.provenance["swept"])
+    return document(
+        content, f"Fairness sweep: {answer.scope(view)}", opening, sections, figures, png
+    )

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fairgap.report.content import Content, Row
-from fairgap.report.formats import missing, shortened
+from fairgap.assess.content import Content, Row, missing
+from fairgap.report.formats import shortened
 
 SIZE, PREVALENCE = "data.n", "data.prevalence"
 

@@ -1,0 +1,1 @@
+"""The conclusions of an audit, as data."""

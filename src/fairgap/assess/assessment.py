@@ -1,0 +1,147 @@
+"""The lead finding, the recommendation and the cautions. Every report only words these."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
+
+from fairgap.assess.content import Content, Row, flag, missing
+from fairgap.assess.finding import Finding, lead_finding
+from fairgap.criteria import CRITERIA
+from fairgap.measure.gaps import TINY
+from fairgap.mitigate.approaches import APPROACHES
+
+ASSESSED_TABLES = ("totals", "rates", "gaps", "mitigations", "notes")
+
+
+@dataclass(frozen=True)
+class Option:
+    """An approach against the rule in use, on the same held-out people."""
+
+    approach: str
+    attribute: str
+    uses_group: str
+    has_policy: bool
+    verdict: str
+    people: float
+    gap_in_use: float | None  # None where that rule is degenerate
+    gap: float | None
+    false_positives: float  # more than the rule in use, in 1,000 people
+    false_negatives: float
+    levels_down: bool
+    breaks: tuple[str, ...]  # the criteria that it exceeds and the rule in use does not
+
+    @property
+    def changes_errors(self) -> bool:
+        return bool(round(self.false_positives) or round(self.false_negatives))
+
+
+@dataclass(frozen=True)
+class Caution:
+    """Something that bears on the verdict, with the figures behind it."""
+
+    kind: Literal["other_criteria", "thin_group", "no_rate", "unknown_group", "sees_group", "note"]
+    facts: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Assessment:
+    finding: Finding
+    fix: Option | None
+    group_blind: Option | None  # the best that needs no one's group, whether or not it is a fix
+    among_large_groups: Option | None  # with no fix, what narrows their gap; its gaps are theirs
+    cautions: tuple[Caution, ...]
+
+    @property
+    def verdict(self) -> str:
+        return self.finding.verdict
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """The lead finding's higher and lower group; none if there is no gap to speak of."""
+        return self.finding.pair.groups if self.finding.pair else ()
+
+    @property
+    def recommended(self) -> str | None:
+        return self.fix.approach if self.fix else None
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `assessment.json` holds."""
+        short = {"verdict": self.verdict, "groups": self.groups, "recommended": self.recommended}
+        return {**short, **asdict(self)}
+
+
+def assess(content: Content) -> Assessment:
+    finding, rows = lead_finding(content), content.rows("mitigations")
+    fix, blind = (
+        next((option(row, rows[0], content) for row in rows if row[column]), None)
+        for column in ("recommended", "best_group_blind")
+    )
+    large = None if fix or finding.verdict != "exceeds" else _among_large_groups(content, rows)
+    return Assessment(finding, fix, blind, large, tuple(_cautions(content, finding)))
+
+
+def _among_large_groups(content: Content, rows: list[Row]) -> Option | None:
+    """Where tiny groups blur every comparison, what the others show."""
+    narrowing = [
+        row
+        for row in rows[1:]
+        if row["large_groups_gap_change_high"] < 0
+        and row["balanced_accuracy_low"] > 0.5
+        and not (row["degenerate"] or row["tuned_on_test"] or rows[0]["degenerate"])
+    ]
+    if not narrowing or rows[0][f"{content.config.criterion}_verdict"] == "within":
+        return None
+    best = min(narrowing, key=lambda row: (row["large_groups_gap"], row["cost"]))
+    before, after = rows[0]["large_groups_gap"], best["large_groups_gap"]
+    return replace(option(best, rows[0], content), gap_in_use=before, gap=after)
+
+
+def option(row: Row, in_use: Row, content: Content) -> Option:
+    """A row of the mitigation table against its first."""
+    criterion, approach = content.config.criterion, APPROACHES[row["approach"]]
+    before, after = (
+        None if own["degenerate"] or missing(own[criterion]) else own[criterion]
+        for own in (in_use, row)
+    )
+    # The table's flag is about the gap that the approach aims at, which may be another one.
+    on_this_gap = approach.criterion is None or approach.criterion.name == criterion
+    narrower = before is not None and after is not None and after < before
+    return Option(
+        approach=approach.name,
+        attribute=row["attribute"],
+        uses_group=row["uses_group"],
+        has_policy=approach.rule != "none",
+        verdict=row[f"{criterion}_verdict"],
+        people=row["rows"],
+        gap_in_use=before,
+        gap=after,
+        false_positives=1000 * (row["fp"] - in_use["fp"]) / row["rows"],
+        false_negatives=1000 * (row["fn"] - in_use["fn"]) / row["rows"],
+        levels_down=flag(row["levels_down"]) and on_this_gap and narrower,
+        breaks=tuple(
+            name
+            for name in CRITERIA
+            if row[f"{name}_verdict"] == "exceeds" != in_use[f"{name}_verdict"]
+        ),
+    )
+
+
+def _cautions(content: Content, finding: Finding) -> Iterator[Caution]:
+    exceeding = [gap["criterion"] for gap in content.audited("gaps", verdict="exceeds")]
+    if finding.verdict != "exceeds" and (others := set(exceeding) - {finding.criterion}):
+        yield Caution("other_criteria", {"criteria": sorted(others)})
+    (gap,) = content.audited("gaps", attribute=finding.attribute, criterion=finding.criterion)
+    thinnest = {"group": gap["smallest"], "size": gap["smallest_size"], "metric": gap["metric"]}
+    named = finding.pair is not None and gap["smallest"] in finding.pair.groups
+    if gap["smallest_size"] == 0 and finding.verdict in ("inconclusive", "undefined"):
+        yield Caution("no_rate", thinnest)
+    elif 0 < gap["smallest_size"] < TINY and (named or finding.verdict == "inconclusive"):
+        yield Caution("thin_group", thinnest)
+    for total in content.audited("totals", attribute=finding.attribute):
+        if unknown := total["unknown"]:
+            share, rate = unknown / total["rows"], total["unknown_selected"] / unknown
+            yield Caution("unknown_group", {"share": share, "selection_rate": rate})
+    if not content.approach.group_blind:
+        yield Caution("sees_group", {})
+    for note in content.rows("notes", about="audit"):
+        yield Caution("note", {"text": note["note"]})

@@ -1,0 +1,77 @@
+"""What conclusions are drawn from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic
+from fairgap.data.people import JOINER
+from fairgap.data.synthetic import GROUP
+from fairgap.mitigate.approaches import Approach
+from fairgap.mitigate.lineup import lineup
+
+Row = Mapping[str, Any]
+
+
+def missing(value: Any) -> bool:
+    """Whether a table's cell is null."""
+    return value is None or value is pd.NA or value != value
+
+
+def flag(value: Any) -> bool:
+    """A cell of True, False or null as a condition; NaN alone would count as true."""
+    return not missing(value) and bool(value)
+
+
+def records(table: pd.DataFrame) -> list[Row]:
+    names = list(table.columns)
+    return [dict(zip(names, row, strict=True)) for row in table.to_numpy(object).tolist()]
+
+
+@dataclass(frozen=True)
+class Content:
+    """Tables by name, with what `provenance.json` and `golden.json` hold."""
+
+    config: Config
+    tables: Mapping[str, pd.DataFrame]
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+    golden: Mapping[str, Any] | None = None
+
+    def select(self, name: str, /, **keys: object) -> pd.DataFrame:
+        """The part of a table with these values; a list stands for any of its values."""
+        table = self.tables[name]
+        keep = np.ones(len(table), bool)
+        for column, value in keys.items() if len(table) else ():
+            keep &= table[column].isin(value if isinstance(value, list) else [value]).to_numpy()
+        return table[keep]
+
+    def rows(self, name: str, /, **keys: object) -> list[Row]:
+        """The same as records."""
+        return records(self.select(name, **keys))
+
+    def audited(self, name: str, /, **keys: object) -> list[Row]:
+        """The records of the approach under audit."""
+        return self.rows(name, approach=self.approach.name, **keys)
+
+    @cached_property
+    def approach(self) -> Approach:
+        """The one under audit."""
+        return lineup(self.config)[0]
+
+    @property
+    def attributes(self) -> list[str]:
+        """The group columns, then their intersection."""
+        return attributes_of(self.config)
+
+
+def attributes_of(config: Config) -> list[str]:
+    if isinstance(config.data, Synthetic):
+        return [GROUP]
+    groups = config.data.groups
+    crossed = len(groups) > 1 and config.audit.intersections
+    return [*groups, JOINER.join(groups)] if crossed else list(groups)

@@ -1,0 +1,132 @@
+"""The lead finding: one attribute, the leading criterion, and one pair of groups."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fairgap.assess.content import Content, Row, missing
+from fairgap.config.sources import UserTable
+from fairgap.criteria import CRITERIA, PARITY, RATES
+from fairgap.data.spelling import key
+from fairgap.measure.intervals import difference, divide, per_pair, rate_limits, ratio
+
+URGENCY = ("exceeds", "degenerate", "inconclusive", "undefined", "within")
+
+
+@dataclass(frozen=True)
+class Side:
+    group: str
+    rate: float
+    people: float
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two groups' rates. The limits of their difference allow for every pair that was compared."""
+
+    metric: str
+    higher: Side
+    lower: Side
+    difference: float
+    low: float
+    high: float
+    ratio: float | None  # of the lower rate to the higher, where that ratio is the evidence
+    shown: bool  # to be over the limit
+
+    @property
+    def groups(self) -> tuple[str, str]:
+        return self.higher.group, self.lower.group
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`verdict` allows for the number of attributes, so it can be weaker than the table's."""
+
+    verdict: str
+    attribute: str
+    criterion: str
+    pair: Pair | None
+    worse_off: str | None  # of the pair, where a gap is shown and selection has a meaning
+    elsewhere: Pair | None  # where the gap is shown, if the reference group has no part in that
+    weakened: bool  # whether it would exceed, were this the only attribute
+
+
+class _Evidence(NamedTuple):
+    strength: float  # over 1 if the pair is shown to be over the limit
+    pair: Pair
+
+
+def _strongest(content: Content, gap: Row, reference: str | None, alpha: float) -> _Evidence | None:
+    """The pair whose excess over the limit is the largest multiple of its margin of error.
+
+    Where no pair is over the limit, it is the pair that is furthest apart.
+    """
+    audit, metrics = content.config.audit, CRITERIA[gap["criterion"]].rates
+    found = []
+    for metric in metrics:
+        rows = content.audited("rates", attribute=gap["attribute"], metric=metric)
+        value, size = (np.array([r[n] for r in rows], float) for n in ("value", "effective_size"))
+        named = np.array([reference is None or key(r["group"]) == key(reference) for r in rows])
+        limits = rate_limits(value, size, per_pair(alpha, ~np.isnan(value)) / len(metrics))
+        first, second = limits.at((slice(None), None)), limits.at((None, slice(None)))
+        apart = difference(first, second)
+        by_points = divide(apart.value - audit.tolerance, apart.value - apart.low)
+        share, by_ratio = ratio(second, first), np.full(by_points.shape, np.nan)
+        if gap["criterion"] == PARITY.name:
+            by_ratio = divide(audit.min_ratio - share.value, share.high - share.value)
+        strength = np.fmax(by_points, by_ratio)
+        strength = np.where(strength > 0, strength, apart.value - 1)
+        eligible = (named[:, None] | named) & ~np.eye(len(rows), dtype=bool) & (apart.value >= 0)
+        if eligible.any():
+            at = np.unravel_index(np.where(eligible, strength, -np.inf).argmax(), strength.shape)
+            higher, lower = (
+                Side(*(rows[i][n] for n in ("group", "value", "denominator"))) for i in at
+            )
+            on_ratio = by_points[at] <= 1 < by_ratio[at] or by_points[at] <= 0 < by_ratio[at]
+            quoted = float(share.value[at]) if on_ratio else None
+            points, low, high = map(float, apart.at(at))
+            pair = Pair(metric, higher, lower, points, low, high, quoted, bool(strength[at] > 1))
+            found.append(_Evidence(float(strength[at]), pair))
+    return max(found, key=lambda evidence: evidence.strength, default=None)
+
+
+def _finding(content: Content, gap: Row) -> tuple[Finding, float]:
+    config, attribute, verdict = content.config, gap["attribute"], gap["verdict"]
+    alpha, reference = config.audit.alpha, config.audit.reference.get(attribute)
+    if verdict == "degenerate" or missing(gap["value"]):
+        return Finding(verdict, attribute, gap["criterion"], None, None, None, False), 0.0
+    anywhere = _strongest(content, gap, None, alpha)
+    named = (_strongest(content, gap, reference, alpha) if reference else None) or anywhere
+    assert anywhere is not None and named is not None
+    weakened = False
+    if verdict == "exceeds" and len(content.attributes) > 1:
+        strict = _strongest(content, gap, None, alpha / len(content.attributes))
+        weakened = not (strict and strict.pair.shown)
+    exceeds, pair = verdict == "exceeds" and not weakened, named.pair
+    worse_off, side = None, RATES[pair.metric].of
+    if exceeds and pair.shown and config.audit.selected_is and side in ("selected", "rejected"):
+        lower_is_worse = (config.audit.selected_is == "good") == (side == "selected")
+        worse_off = pair.lower.group if lower_is_worse else pair.higher.group
+    elsewhere = anywhere.pair if exceeds and not pair.shown else None
+    verdict = "inconclusive" if weakened else verdict
+    found = Finding(verdict, attribute, gap["criterion"], pair, worse_off, elsewhere, weakened)
+    return found, anywhere.strength
+
+
+def lead_finding(content: Content) -> Finding:
+    """The most urgent verdict on the leading criterion.
+
+    Among equals an attribute with a reference group leads, then a group column before their
+    intersection, which says the same in more words, and then the strongest evidence.
+    """
+    config = content.config
+    columns = config.data.groups if isinstance(config.data, UserTable) else content.attributes
+
+    def rank(found: tuple[Finding, float]) -> tuple[int, bool, bool, float]:
+        finding, strength = found
+        unnamed = finding.attribute not in config.audit.reference
+        return URGENCY.index(finding.verdict), unnamed, finding.attribute not in columns, -strength
+
+    gaps = content.audited("gaps", criterion=config.criterion)
+    return min((_finding(content, gap) for gap in gaps), key=rank)[0]

@@ -1,0 +1,193 @@
+"""What a sweep found over all its settings, on one screen."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pandas as pd
+
+from fairgap.assess.content import Content, Row, missing, records
+from fairgap.report import words
+from fairgap.report.blocks import Block, Bullets, Callout, Code, Column, Grid
+from fairgap.report.formats import capitalised, code, count, joined, percent, shortened
+from fairgap.report.sweep.checks import check, claimed, coverage_check, pooled
+from fairgap.report.sweep.settings import rerun_command
+from fairgap.report.sweep.view import View, column
+from fairgap.report.terminal import MOST_LINES, as_lines
+from fairgap.report.topic import Measure
+from fairgap.report.topics import record
+
+_FEWEST_SEEDS = 30  # under this, a coverage of 85% would often pass for 95%
+
+_OVERVIEW = [
+    Measure("working_gap_mean", "gap", "points"),
+    Measure("working_gap_truth", "true gap", "points"),
+    Measure("verdict_within", "within"),
+    Measure("verdict_exceeds", "exceeds"),
+    Measure("degenerate", "degenerate"),
+]
+
+
+def scope(view: View) -> str:
+    """How many cells, of what."""
+    if not view.axes:
+        return f"{view.of_seeds(view.seeds)} of one setting"
+    keys = joined(map(code, view.axes))
+    return f"{view.of_seeds(view.seeds)} in each of {len(view.settings):,} settings of {keys}"
+
+
+def _headline(view: View) -> Callout:
+    if not view.approaches:
+        return Callout("Every cell was too thin to fit, so nothing could be measured.", "exceeds")
+    if not view.has_truth:
+        shares = {
+            v: pooled(view.leading(f"verdict_{v}", view.focus))
+            for v in ("exceeds", "within", "inconclusive", "degenerate", "undefined")
+        }
+        given = joined(
+            f'"{verdict}" in {percent(share)}' for verdict, share in shares.items() if share
+        )
+        return Callout(
+            f"The verdict on {words.criterion(view.config.criterion)} under the "
+            f"{words.approach(view.focus)} is {given} of cells.",
+            max(shares, key=shares.__getitem__),
+        )
+    claims = {
+        "intervals cover less often than they should": coverage_check(view),
+        "verdicts are wrong more often than they should be": check(view, "wrong"),
+    }
+    if failed := [
+        f"{claim} in {cases['fails'].sum():,} of {len(cases):,} cases"
+        for claim, cases in claims.items()
+        if cases["fails"].any()
+    ]:
+        return Callout(f"Beyond Monte Carlo error, {joined(failed)}.", "exceeds")
+    if view.seeds < _FEWEST_SEEDS:
+        few = f"With {view.of_seeds(view.seeds)} a setting, this sweep cannot tell"
+        return Callout(
+            f"{few} whether the intervals and verdicts hold: use seed='range(0,200)'.",
+            "inconclusive",
+        )
+    return Callout(
+        "The intervals hold and the verdicts are seldom wrong, in every setting.", "within"
+    )
+
+
+def _usual_fix(view: View, setting: int) -> str | None:
+    """What the setting's cells recommend most often, which may be nothing."""
+    shares = {words.approach(a): view.value("recommended", setting, a) for a in view.approaches}
+    shares = {title: share for title, share in shares.items() if not missing(share)}
+    shares["none"] = 1 - sum(shares.values())
+    return max(shares, key=shares.__getitem__) if len(shares) > 2 else None
+
+
+def _overview(view: View, most: int) -> Grid:
+    """A row for each setting, or else their range. With one setting, a row for each approach."""
+    gap = f"{capitalised(words.criterion(view.config.criterion))} gaps in points"
+    measures, rest = _OVERVIEW, "The rest are inconclusive or undefined."
+    if not view.axes:
+        cost = Measure(
+            "cost_truth" if view.has_truth else "cost_mean", words.cost(view.config), "plain"
+        )
+        measures = [*measures, cost]
+        rows = [view.row(0, approach, measures) for approach in view.approaches]
+        return Grid(
+            rows,
+            [Column("approach", "approach"), *map(column, measures)],
+            f"{gap}, and verdicts by {view.unit}. {rest}",
+        )
+    rows = [
+        {**view.row(at, view.focus, measures), "best": _usual_fix(view, at)}
+        for at in range(len(view.settings))
+    ]
+    note = f"{gap} and verdicts, for the {words.approach(view.focus)}. {rest}"
+    if len(rows) <= most:
+        usual = Column("usual fix", "best")
+        return Grid(rows, [*view.key_columns, *map(column, measures), usual], note)
+    figures = pd.DataFrame(rows)[[measure.name for measure in measures]].quantile([0, 0.5, 1])
+    ranges = records(figures.assign(of=["lowest", "median", "highest"]))
+    best = Counter(row["best"] for row in rows if row["best"]).most_common(1)
+    note += "".join(f" The usual fix in {n:,} settings: {fix}." for fix, n in best)
+    return Grid(ranges, [Column(f"of {len(rows):,} settings", "of"), *map(column, measures)], note)
+
+
+def _range(rows: pd.DataFrame, unit: str) -> str:
+    low, high = rows["value"].min(), rows["value"].max()
+    return (
+        f"{percent(low)} of {unit}s"
+        if low == high
+        else f"{percent(low)} to {percent(high)} of {unit}s, by setting"
+    )
+
+
+def _rows_needed(view: View, plans: list[Row]) -> str:
+    lead = f"Rows needed for {words.criterion(view.config.criterion)}"
+    if len(plans) == 1:
+        return f"{lead}. {plans[0]['answer']}"
+    enough = sorted(plan["rows"] for plan in plans if plan["status"] == "reached")
+    sizes = " to ".join(dict.fromkeys(map(count, enough[:1] + enough[-1:])))
+    found = f"{sizes} in {len(enough):,} of the {len(plans):,} settings of the other keys"
+    return f"{lead}: {found if enough else 'more than were tried, in every setting'}."
+
+
+def _remarks(view: View) -> Iterator[str]:
+    if view.approaches and view.has_truth:
+        ours, theirs = (
+            percent(pooled(claimed(view, n))) for n in ("coverage", "bootstrap_coverage")
+        )
+        wrong, decided = claimed(view, "wrong"), percent(pooled(claimed(view, "decided")))
+        yield (
+            f"Over all settings, criteria and approaches, our intervals held the true gap {ours} "
+            "of "
+            f"the time (the percentile bootstrap's {theirs}); {decided} of verdicts are decided, "
+            "and "
+            f"{(wrong['value'] * wrong['cells']).sum():,.0f} of {wrong['cells'].sum():,} are wrong."
+        )
+    elif view.approaches:
+        yield "Seeds change only the split, so new data would vary more."
+    name, what = (
+        ("planted_pocket_found", "The planted pocket")
+        if view.has_truth
+        else ("pocket_found", "A pocket")
+    )
+    if view.measure(name)["value"].max() > 0:
+        yield f"{what} is found in {_range(view.measure(name), view.unit)}."
+    plans = [
+        p
+        for p in view.plans
+        if (p["approach"], p["criterion"]) == (view.focus, view.config.criterion)
+    ]
+    if plans and view.has_truth:
+        yield _rows_needed(view, plans)
+    if reasons := Counter(view.cells["reason"].dropna()):
+        reason = shortened(reasons.most_common(1)[0][0], 120)
+        yield f"{reasons.total():,} of {len(view.cells):,} cells were too thin to fit. {reason}"
+    yield from record.golden_remarks(view.content)
+
+
+def opening(view: View, most: int) -> list[Block]:
+    """The headline, up to `most` settings, and what holds over all of them."""
+    overview = _overview(view, most) if view.approaches else ""
+    return [
+        *record.golden_lead(view.content),
+        _headline(view),
+        overview,
+        Bullets(list(_remarks(view))),
+    ]
+
+
+def example(view: View) -> str:
+    """The command for one cell alone: the middle setting's first that was fitted."""
+    cells = view.cells[view.middle * view.seeds :][: view.seeds]
+    return rerun_command(
+        view.content, records(cells.sort_values("fitted", ascending=False, kind="stable"))[0]
+    )
+
+
+def summary_text(content: Content) -> str:
+    view = View(content)
+    for most in (MOST_LINES, 0):
+        alone = Code(f"One cell alone: {example(view)}")
+        lines = as_lines([*opening(view, most), f"The sweep: {scope(view)}.", alone])
+        if len(lines) <= MOST_LINES:
+            break
+    return "\n".join(lines)

@@ -1,0 +1,109 @@
+"""Every gap with its verdict."""
+
+from collections.abc import Iterator
+
+from fairgap.assess.assessment import Assessment
+from fairgap.assess.content import Content
+from fairgap.config.schema import Config
+from fairgap.criteria import CRITERIA
+from fairgap.report import words
+from fairgap.report.blocks import Block, Bullets, Column, Fold, Grid, Picture, estimate
+from fairgap.report.drawing import INK, MUTED, Drawing, Forest, Style, points_tick
+from fairgap.report.formats import capitalised, count, joined, points, shortened
+from fairgap.report.topic import Figure, Measure, Topic, Trend, measured
+
+_HOLLOW = {"color": MUTED, "markerfacecolor": "white"}
+# Shape tells the verdicts apart, so colour is left to mean a group.
+_STYLES: dict[str, Style] = {
+    "within": {"color": INK, "marker": "o"},
+    "exceeds": {"color": INK, "marker": "D", "linewidth": 2.0},
+    "inconclusive": {**_HOLLOW, "marker": "o"},
+    "degenerate": {**_HOLLOW, "color": "#9aa1a9", "marker": "s"},
+    "undefined": {**_HOLLOW, "marker": "v"},
+}
+VERDICT_STYLES = {verdict: {**style, "label": verdict} for verdict, style in _STYLES.items()}
+
+
+def tolerance_line(config: Config) -> tuple[str, float]:
+    return f"tolerance, {words.tolerance(config)}", config.audit.tolerance
+
+
+def _draw(content: Content, attribute: str) -> Drawing | None:
+    rows, config = content.audited("gaps"), content.config
+    forest = Forest(
+        "Highest rate less lowest",
+        [f"{shortened(row['attribute'], 14)}: {words.criterion(row['criterion'])}" for row in rows],
+        [(row["value"], row["low"], row["high"], row.get("truth")) for row in rows],
+        [VERDICT_STYLES[row["verdict"]] for row in rows],
+        points_tick,
+        tolerance_line(config),
+    )
+    return Drawing.of_forests("Gaps against the tolerance, in points", measured(config), [forest])
+
+
+def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
+    config, gaps = content.config, content.audited("gaps")
+    yield (
+        "A gap is the highest group's rate less the lowest's, whatever their size. It is within "
+        "the "
+        f"tolerance, or exceeds it, only when its whole {words.level(config)} interval is on that "
+        "side. Demographic parity also needs the lowest rate to be "
+        f"{config.audit.min_ratio:g} of the highest."
+    )
+    yield Picture("gaps")
+    rows = [{**gap, "name": capitalised(words.criterion(gap["criterion"]))} for gap in gaps]
+    named = [Column("Criterion", "name"), Column("By", "attribute")]
+    sizes = [Column("Verdict", "verdict"), *estimate("Gap, points", "value", points, "")]
+    yield Grid(rows, [*named, *sizes, Column("True gap", "truth", points)])
+    behind = [Column("Highest", "highest"), Column("Lowest", "lowest")]
+    needed = Column("Rows that would settle it", "rows_needed", count)
+    meanings = [
+        f"{capitalised(found.title)}: {found.meaning} "
+        f"({joined(words.rate(content, rate) for rate in found.rates)})."
+        for found in (CRITERIA[name] for name in dict.fromkeys(gap["criterion"] for gap in gaps))
+    ]
+    yield Fold("What each criterion asks", Bullets(meanings))
+    yield Fold("The groups at the ends of each gap", Grid(rows, [*named, *behind, needed]))
+
+
+TOPIC = Topic(
+    "gaps",
+    "Gaps",
+    _blocks,
+    [Figure("gaps", "Each gap and its interval against the tolerance.", "gaps", _draw)],
+    [
+        Trend(
+            "gaps",
+            "The gap as measured, where the rule is not degenerate. Noise biases it upwards.",
+            lambda config: [
+                Measure("working_gap_mean", "Mean gap, points", "points", "tolerance"),
+                Measure("working_gap_truth", "True gap, points", "points", "tolerance"),
+                Measure("gap_spread", "Spread, points", "points"),
+                Measure("gap_bias", "Bias, points", "signed", drawn=False),
+            ],
+        ),
+        Trend(
+            "verdicts",
+            "The verdicts, as shares of the fitted cells. A wrong one is decided against the "
+            "truth.",
+            lambda config: [
+                *(
+                    Measure(f"verdict_{v}", v.capitalize(), drawn=v != "undefined")
+                    for v in VERDICT_STYLES
+                ),
+                Measure("wrong", "Wrong", guide="alpha", drawn=False),
+            ],
+        ),
+        Trend(
+            "intervals",
+            "How often the gap's interval holds the fitted rule's true gap.",
+            lambda config: [
+                Measure("coverage", "Our coverage", guide="confidence"),
+                Measure("bootstrap_coverage", "Percentile bootstrap's", guide="confidence"),
+                Measure("width", "Our width, points", "points"),
+                Measure("bootstrap_width", "Bootstrap's width, points", "points", drawn=False),
+            ],
+            needs_truth=True,
+        ),
+    ],
+)

@@ -1,0 +1,230 @@
+"""What can be done: the approaches side by side, and how to deploy the recommended one."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from fairgap.assess.assessment import Assessment, Option, option
+from fairgap.assess.content import Content, Row
+from fairgap.config.schema import Config
+from fairgap.criteria import CRITERIA
+from fairgap.mitigate.approaches import APPROACHES
+from fairgap.mitigate.lineup import lineup
+from fairgap.mitigate.policy import policy_file
+from fairgap.report import answer, words
+from fairgap.report.blocks import Block, Callout, Code, Column, Fold, Grid, Picture, estimate
+from fairgap.report.drawing import Drawing, Forest, percent_tick, plain_tick, points_tick
+from fairgap.report.formats import (
+    capitalised,
+    code,
+    fixed,
+    number,
+    percent,
+    points,
+    sentences,
+    shortened,
+    signed,
+    signed_points,
+)
+from fairgap.report.topic import MOST_LISTED, Figure, Measure, Topic, Trend, names, telling
+from fairgap.report.topics.gaps import VERDICT_STYLES, tolerance_line
+
+
+def compared(config: Config) -> bool:
+    return len(lineup(config)) > 1
+
+
+def policy_place(content: Content, fix: Option) -> str:
+    """Its file in the run's folder; in Python, where the audit holds it."""
+    if content.provenance.get("command"):
+        return policy_file(fix.approach)
+    return f'audit.policies["{fix.approach}"]'
+
+
+def plain_remark(content: Content, assessment: Assessment) -> Iterator[str]:
+    """What the leading criterion's policy does without a lottery, if that was asked for."""
+    rows = content.rows("mitigations")
+    for row in rows:
+        own = APPROACHES[row["approach"]]
+        leads = own.criterion is not None and own.criterion.name == content.config.criterion
+        if own.plain and leads and own.name != assessment.recommended:
+            yield f"The {answer.effect(option(row, rows[0], content))}."
+
+
+def _rows(content: Content) -> list[Row]:
+    """The table's rows with their price, and what to beware of in each."""
+    rows = content.rows("mitigations")
+    found: list[Row] = []
+    for row in rows:
+        own = option(row, rows[0], content)
+        flaws = {
+            "tuned on test": row["tuned_on_test"],
+            "may be chance": not (row["degenerate"] or row["balanced_accuracy_low"] > 0.5),
+            "levels down": own.levels_down,
+        }
+        words_for = {
+            "name": capitalised(words.approach(own.approach)),
+            "uses": words.USES[own.uses_group],
+            "method": APPROACHES[own.approach].method,
+            "flaw": next((flaw for flaw, holds in flaws.items() if holds), ""),
+        }
+        found.append({**row, **asdict(own), **words_for})
+    return found
+
+
+def _draw(content: Content, attribute: str) -> Drawing | None:
+    config, rows = content.config, _rows(content)
+    if len(rows) < 2:
+        return None
+    labels = [row["name"] + ("" if row["group_blind"] else " *") for row in rows]
+    styles = [VERDICT_STYLES[row["verdict"]] for row in rows]
+
+    def marks(column: str) -> list[list[float | None]]:
+        return [
+            [row.get(column + part) for part in ("", "_low", "_high", "_truth")] for row in rows
+        ]
+
+    gap = f"{capitalised(words.criterion(config.criterion))} gap, points"
+    forests = [
+        Forest(gap, labels, marks(config.criterion), styles, points_tick, tolerance_line(config)),
+        Forest(
+            capitalised(words.cost(config)), labels, marks("cost"), styles, plain_tick, holds=()
+        ),
+        Forest("Accuracy", labels, marks("accuracy"), styles, percent_tick, holds=()),
+    ]
+    note = (
+        f"On the same test rows, with {words.level(config)} intervals. * uses the group when "
+        "deciding."
+    )
+    return Drawing.of_forests(f"Mitigations by {rows[0]['attribute']}", note, forests)
+
+
+def _deploying(content: Content, fix: Option) -> Iterator[Block]:
+    place = policy_place(content, fix)
+    if not content.provenance.get("command"):
+        yield from ("To decide on new rows:", Code(f'{place}.decide(new, id="ID_COLUMN")'))
+        return
+    scores = " with the model's scores" if content.config.trains else ""
+    yield f"Its policy is {code(place)}. To decide on new rows{scores}, from this report's folder:"
+    yield Code(f"fairgap apply {place} NEW.csv --id ID_COLUMN --out decided.csv")
+
+
+def _cut_offs(content: Content, attribute: str) -> Grid:
+    groups, some = telling(content, attribute, MOST_LISTED // 2)
+    ends = {float("inf"): "nobody", float("-inf"): "everybody"}
+    rows = [
+        {**row, "name": capitalised(words.approach(row["approach"]))}
+        for row in content.rows("cut_offs", group=names(groups))
+    ]
+    cut = Column(
+        "Cut-off", "cut_off", lambda v: ends.get(v * content.config.decision.sign, number(v))
+    )
+    chance = Column("Chance that it is used", "weight", percent)
+    return Grid(
+        rows, [Column("Approach", "name"), Column(shortened(attribute), "group"), cut, chance], some
+    )
+
+
+def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
+    config, rows, fix = content.config, _rows(content), assessment.fix
+    if len(rows) < 2:
+        return
+    criterion, attribute, name = config.criterion, rows[0]["attribute"], Column("Approach", "name")
+    yield sentences(
+        f"Every approach is judged by {code(attribute)} on the same "
+        f"{words.people(rows[0]['rows'], config, 'held-out ')}.",
+        ""
+        if config.trains
+        else "So the given rule's figures differ from those above, which are of all rows.",
+    )
+    if fix is not None and fix.has_policy:
+        yield f"The {words.approach(fix.approach)} is recommended."
+        yield from _deploying(content, fix)
+    if (blind := assessment.group_blind) and blind.changes_errors:
+        yield f"The best that needs no one's group is the {words.approach(blind.approach)}."
+    yield Picture("mitigations")
+    errors = [
+        Column(
+            f"False {kind} in 1,000",
+            f"false_{kind}",
+            lambda value: fixed(round(value), 0, signed=True),
+        )
+        for kind in ("positives", "negatives")
+    ]
+    note = (
+        "Errors are the change from the first row, the rule in use. To level down is to narrow the "
+        "gap with some group worse off and none better. A degenerate rule has no gap to speak of."
+    )
+    shown = [
+        Column("Uses the group", "uses"),
+        Column("Verdict", "verdict"),
+        Column("Gap, points", "gap", points),
+    ]
+    beware = Column("Beware", "flaw")
+    yield Grid(
+        rows,
+        [name, *shown, *errors, Column("Share selected", "selection_rate", percent), beware],
+        note,
+    )
+    if not all(row["group_blind"] for row in rows):
+        yield Callout(words.LEGAL_CAUTION, "inconclusive")
+    cost = capitalised(words.cost(config))
+    changes = [
+        *(
+            []
+            if rows[0]["degenerate"]
+            else estimate("Change in gap, points", f"{criterion}_change", signed_points)
+        ),
+        *estimate("Change in accuracy, points", "accuracy_change", signed_points),
+        *estimate(f"Change in {words.cost(config)}", "cost_change", signed),
+    ]
+    yield Fold(
+        "Changes from the rule in use, with paired intervals", Grid(rows[1:], [name, *changes])
+    )
+    gaps = [Column(capitalised(words.criterion(each)), each, points) for each in CRITERIA]
+    overall = [Column("Accuracy", "accuracy", percent), Column(cost, "cost", fixed)]
+    working = [row for row in rows if not row["degenerate"]]
+    yield Fold("Every gap, in points", Grid(working, [name, *gaps, *overall]))
+    yield Fold(
+        "What each approach does",
+        Grid(rows, [name, Column("Name in files", "approach"), Column("Method", "method")]),
+    )
+    yield Fold("Cut-offs in each group", _cut_offs(content, attribute))
+
+
+def _over_seeds(config: Config) -> list[Measure]:
+    measures = []
+    for kind, known in (("truth", "True"), ("mean", "Measured")):
+        drawn = (kind == "truth") == (config.data.kind == "synthetic")
+        measures += [
+            Measure(f"working_gap_{kind}", f"{known} gap, points", "points", "tolerance", drawn),
+            Measure(f"cost_{kind}", f"{known} {words.cost(config)}", "plain", drawn=drawn),
+            Measure(f"accuracy_{kind}", f"{known} accuracy", "percent", drawn=drawn),
+        ]
+    return [
+        *measures,
+        Measure("degenerate", "Degenerate", drawn=False),
+        Measure("recommended", "Recommended", drawn=False),
+    ]
+
+
+TOPIC = Topic(
+    "mitigations",
+    "Mitigations",
+    _blocks,
+    [
+        Figure(
+            "mitigations",
+            "Each approach's gap, cost and accuracy on the test rows.",
+            "mitigations",
+            _draw,
+            compared,
+        )
+    ],
+    [
+        Trend(
+            "mitigations",
+            "What each approach achieves and costs. A degenerate rule's gap is left out.",
+            _over_seeds,
+        )
+    ],
+)

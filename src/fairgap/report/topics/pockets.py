@@ -1,0 +1,174 @@
+"""Where the errors gather."""
+
+from collections.abc import Iterator
+
+from fairgap.assess.assessment import Assessment
+from fairgap.assess.content import Content, Row, missing
+from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic
+from fairgap.report import words
+from fairgap.report.blocks import Block, Column, Grid, Picture, estimate
+from fairgap.report.drawing import INK, MUTED, Drawing, Forest, percent_tick
+from fairgap.report.formats import (
+    capitalised,
+    code,
+    count,
+    joined,
+    p_is,
+    p_value,
+    percent,
+    quoted,
+    sentences,
+    shortened,
+)
+from fairgap.report.topic import MOST_LISTED, Figure, Measure, Topic, Trend
+from fairgap.report.topics.maps import RATE_NAMES, draw_map, draw_scatter
+
+_MOST_DRAWN = 15
+_CONFIRMED = {"color": INK, "marker": "D", "label": "confirmed"}
+_DECLARED = {"color": MUTED, "marker": "o", "markerfacecolor": "white", "label": "declared"}
+
+
+def remark(content: Content) -> str:
+    """The strongest pocket. An empty search is spoken of only if columns were named for it."""
+    config, found = content.config, content.rows("pockets")
+    if not found:
+        asked = config.labelled and joined(map(code, config.pockets.columns), 4)
+        return f"No error pocket was found in {asked}." if asked else ""
+    (search,) = content.rows("pocket_search")
+    return (
+        f"Errors gather where {shortened(found[0]['rule'], 80)}: the "
+        f"{RATE_NAMES[search['target']]} "
+        f"is {percent(found[0]['error_rate'])} among "
+        f"{words.people(found[0]['rows'], config, 'held-out ')}, "
+        f"against {percent(search['error_rate'])} overall."
+    )
+
+
+def against_parent(pocket: Row, config: Config) -> bool | None:
+    """Whether a declared pocket is shown to be worse than the rest of its parent group."""
+    if missing(pocket["parent"]) or missing(pocket["p_value_parent"]):
+        return None
+    return bool(
+        pocket["error_rate"] > pocket["error_parent"]
+        and pocket["p_value_parent"] < config.audit.alpha
+    )
+
+
+def _declared(pocket: Row, config: Config) -> str:
+    lead = f"The declared pocket {quoted(pocket['name'])} ({shortened(pocket['rule'], 200)})"
+    if missing(pocket["error_rate"]) or missing(pocket["error_outside"]):
+        return (
+            f"{lead} holds {'none' if missing(pocket['error_rate']) else 'all'} of the rows that "
+            "were judged."
+        )
+    said = (
+        f"{lead} has {percent(pocket['error_rate'])} among {words.people(pocket['rows'], config)}, "
+        f"against {percent(pocket['error_outside'])} for everyone else ({p_is(pocket['p_value'])})."
+    )
+    if (worse := against_parent(pocket, config)) is None:
+        return said
+    return (
+        f"{said} It is {'shown' if worse else 'not shown'} to be worse than the rest of "
+        f"{shortened(pocket['parent'], 200)}, at {percent(pocket['error_parent'])} "
+        f"({p_is(pocket['p_value_parent'])})."
+    )
+
+
+def _draw(content: Content, attribute: str) -> Drawing | None:
+    (search,) = content.rows("pocket_search")
+    rows = [(row["rule"], row, _CONFIRMED) for row in content.rows("pockets")[:_MOST_DRAWN]]
+    rows += [
+        (row["name"], row, _DECLARED) for row in content.rows("declared_pockets")[:_MOST_DRAWN]
+    ]
+    forest = Forest(
+        capitalised(RATE_NAMES[search["target"]]),
+        [
+            f"{shortened(name, 50)} ({count(row['errors'])} of {count(row['rows'])})"
+            for name, row, _ in rows
+        ],
+        [(row["error_rate"], row["low"], row["high"]) for _, row, _ in rows],
+        [style for *_, style in rows],
+        percent_tick,
+        (f"overall, {percent(search['error_rate'])}", search["error_rate"]),
+    )
+    note = (
+        f"The {words.approach(search['approach'])} on the confirming rows, with "
+        f"{words.level(content.config)} intervals."
+    )
+    return Drawing.of_forests("Error pockets against the overall rate", note, [forest])
+
+
+def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
+    config, (search,) = content.config, content.rows("pocket_search")
+    if not config.labelled:
+        return
+    yield sentences(
+        "A pocket is a set of people on whom the decisions are wrong unusually often.",
+        search["note"],
+    )
+    yield Picture("pockets")
+    columns = [
+        Column("Rule", "rule"),
+        Column(words.size_title(config), "rows", count),
+        Column("Errors", "errors", count),
+        *estimate(capitalised(RATE_NAMES[search["target"]]), "error_rate", percent, ""),
+        Column("p-value", "p_value", p_value),
+    ]
+    yield Grid(content.rows("pockets")[:MOST_LISTED], columns)
+    yield from (_declared(row, config) for row in content.rows("declared_pockets"))
+    yield from map(Picture, ("errors", "error_map", "declared_map"))
+
+
+def _synthetic(config: Config) -> bool:
+    return isinstance(config.data, Synthetic)
+
+
+TOPIC = Topic(
+    "pockets",
+    "Error pockets",
+    _blocks,
+    [
+        Figure(
+            "pockets",
+            "Each pocket's error rate against the overall rate.",
+            "pockets pocket_search declared_pockets",
+            _draw,
+            lambda config: config.labelled,
+        ),
+        Figure(
+            "errors",
+            "Income against tenure in each group, with the errors and the planted pocket's edge.",
+            "error_scatter",
+            draw_scatter,
+            _synthetic,
+        ),
+        Figure(
+            "error_map",
+            "The error rate in and around the leading pocket.",
+            "error_map gaps",
+            lambda content, _: draw_map(content, "error_map"),
+            lambda config: config.labelled,
+        ),
+        Figure(
+            "declared_map",
+            "The error rate in and around the first declared pocket.",
+            "declared_map gaps",
+            lambda content, _: draw_map(content, "declared_map"),
+            lambda config: config.labelled and config.pockets.declared and not _synthetic(config),
+        ),
+    ],
+    [
+        Trend(
+            "pockets",
+            "How often a pocket is confirmed, how often it is the planted one (its group, with a "
+            "tenure edge within 1), and how often a cell is too thin to fit.",
+            lambda config: [
+                Measure("pocket_found", "Any pocket found"),
+                Measure("planted_pocket_found", "Planted pocket found"),
+                Measure("thin", "Too thin to fit"),
+            ],
+            by_approach=False,
+        )
+    ],
+)

@@ -1,0 +1,160 @@
+"""Gaps and ratios inside each value of another column."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from fairgap.assess.assessment import Assessment
+from fairgap.assess.content import Content, Row, flag, missing
+from fairgap.assess.finding import Finding
+from fairgap.config.sources import UserTable
+from fairgap.criteria import CRITERIA
+from fairgap.report import words
+from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
+from fairgap.report.drawing import INK, Drawing, Forest, label, points_tick, series
+from fairgap.report.formats import (
+    capitalised,
+    code,
+    count,
+    points,
+    quoted,
+    sentences,
+    shortened,
+    signed_points,
+    span,
+)
+from fairgap.report.topic import (
+    MOST_DRAWN,
+    MOST_LISTED,
+    Figure,
+    Topic,
+    by_attribute,
+    measured,
+    names,
+)
+from fairgap.report.topics import ratios
+from fairgap.report.topics.gaps import tolerance_line
+
+
+def _pooled(content: Content, attribute: str) -> list[Row]:
+    """The pooled rows, with those of the leading criterion's rates first."""
+    rows, rates = (
+        content.audited("strata", attribute=attribute, kind="pooled"),
+        CRITERIA[content.config.criterion].rates,
+    )
+    return sorted(rows, key=lambda row: CRITERIA[row["criterion"]].rates[0] not in rates)
+
+
+def _remark(content: Content, pooled: Row) -> str:
+    """The overall gap beside the same pair's difference within strata."""
+    lead = f"Within each {code(pooled['within'])}"
+    rate = words.rate_title(content.config, CRITERIA[pooled["criterion"]].rates[0])
+    if missing(pooled["adjusted"]):
+        return f"{lead}, the groups behind the gap in the {rate} cannot be compared."
+    low, high = pooled["adjusted_low"], pooled["adjusted_high"]
+    result = "a gap is shown to remain" if low > 0 else "no gap is shown to remain"
+    if flag(pooled["reverses"]):
+        result = (
+            "the gap is shown to reverse"
+            if high < 0
+            else "the gap reverses, though that may be chance"
+        )
+    return (
+        f"{lead}, {result}: the {rate} of {quoted(pooled['overall_highest'])} less that of "
+        f"{quoted(pooled['overall_lowest'])} is {signed_points(pooled['adjusted'])} points "
+        f"({span(low, high, signed_points)}), against {signed_points(pooled['overall'])} overall."
+    )
+
+
+def remarks(content: Content, finding: Finding) -> list[str]:
+    return [_remark(content, row) for row in _pooled(content, finding.attribute)[:1]]
+
+
+def _largest(content: Content, pooled: Row, most: int) -> tuple[list[Row], str]:
+    rows = content.audited(
+        "strata", attribute=pooled["attribute"], criterion=pooled["criterion"], kind="stratum"
+    )
+    kept = {row["stratum"] for row in sorted(rows, key=lambda row: -row["people"])[:most]}
+    some = f"The {most} largest of {len(rows):,} strata are shown." if len(rows) > most else ""
+    return [row for row in rows if row["stratum"] in kept], some
+
+
+def _draw(content: Content, attribute: str) -> Drawing | None:
+    config, pooled = content.config, _pooled(content, attribute)[0]
+    rows, some = _largest(content, pooled, MOST_DRAWN)
+    shown = [
+        *content.audited("gaps", attribute=attribute, criterion=pooled["criterion"]),
+        *rows,
+        pooled,
+    ]
+    groups = names(content.audited("counts", attribute=attribute))
+    styles = {
+        g: {**series(at), "label": label(f"{g} highest", 40, 1)} for at, g in enumerate(groups)
+    }
+    forest = Forest(
+        "Highest rate less lowest",
+        ["Overall", *(row["stratum"] for row in rows), "Pooled within strata"],
+        [(row["value"], row["low"], row["high"]) for row in shown],
+        [styles.get(row["highest"], {"color": INK}) for row in shown],
+        points_tick,
+        tolerance_line(config),
+    )
+    title = (
+        f"{capitalised(words.criterion(pooled['criterion']))} by {attribute} within "
+        f"{pooled['within']}, in points"
+    )
+    return Drawing.of_forests(title, sentences(measured(config), some), [forest])
+
+
+def _of(content: Content, attribute: str) -> Iterator[Block]:
+    config, every = content.config, _pooled(content, attribute)
+    stratum = Column(shortened(every[0]["within"]), "stratum")
+    ends = [Column("Highest", "highest"), Column("Lowest", "lowest")]
+    gap = [
+        Column(words.size_title(config), "people", count),
+        *estimate("Gap, points", "value", points, ""),
+    ]
+    for pooled in every:
+        rows, some = _largest(content, pooled, MOST_LISTED)
+        blocks: list[Block] = [_remark(content, pooled), Grid(rows, [stratum, *ends, *gap], some)]
+        title = capitalised(words.criterion(pooled["criterion"]))
+        yield from blocks if pooled is every[0] else [Fold(title, *blocks)]
+    found = [row for row in content.audited("stratum_ratios", attribute=attribute) if row["rows"]]
+    some = (
+        f"The first of {len(found):,} rows; stratum_ratios has them all."
+        if found[4 * MOST_LISTED :]
+        else ""
+    )
+    for prefix, outcome in ratios.readings(config).items():
+        columns = [stratum, Column(shortened(attribute), "group"), *ratios.columns(config, prefix)]
+        yield Fold(
+            f"Impact ratios in each stratum, of the share {outcome}",
+            Grid(found[: 4 * MOST_LISTED], columns, some),
+        )
+
+
+def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
+    if pooled := _pooled(content, assessment.finding.attribute):
+        yield (
+            f"Here people are compared only with those who share a value of "
+            f"{code(pooled[0]['within'])}. That explains a gap; it excuses one only if the column "
+            "is itself a fair ground for the decision."
+        )
+        yield Picture("strata")
+        yield from by_attribute(content, assessment.finding, partial(_of, content))
+
+
+TOPIC = Topic(
+    "strata",
+    "Within strata",
+    _blocks,
+    [
+        Figure(
+            "strata",
+            "The gap overall, inside each stratum, and pooled.",
+            "counts gaps strata",
+            _draw,
+            lambda config: isinstance(config.data, UserTable) and config.data.within,
+            "the lead attribute",
+        )
+    ],
+)
