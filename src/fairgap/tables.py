@@ -27,7 +27,11 @@ def cross(axes: Mapping[str, Sequence[Any] | Array], **values: ArrayLike | None)
     table: Table = {}
     for position, (name, labels) in enumerate(axes.items()):
         column = labels if isinstance(labels, np.ndarray) else objects(labels)
-        table[name] = np.tile(column.repeat(prod(shape[position + 1 :])), prod(shape[:position]))
+        table[name] = (
+            column.repeat(prod(shape[position + 1 :]))[None]
+            .repeat(prod(shape[:position]), 0)
+            .ravel()
+        )
     for name, value in values.items():
         array = np.asarray(value, dtype=object if isinstance(value, str) else None)
         column = np.empty(shape, array.dtype)

@@ -111,17 +111,21 @@ def compose_groups(chosen: Mapping[str, Any], bundled: Path = CONFIG) -> Setting
 
     The groups' files are looked for in `bundled`, and then in ./config.
     """
-    own = Path.cwd() / "config"
-    files = (f"{folder}/{name}" for folder, _, names in os.walk(own) for name in names)
+    own = f"{os.getcwd()}/config"  # noqa: PTH109  (every audit passes here, and Path is slow)
+    named = [f"{group}/{name}.yaml" for group, name in chosen.items()]
+    files = [f"{own}/{name}" for name in named]
+    if not all(_state(f"{bundled}/{name}") for name in named):
+        # One of the user's own files can build on any other.
+        files = [f"{folder}/{name}" for folder, _, names in os.walk(own) for name in names]
     state = tuple(_state(file) for file in files if file.endswith(".yaml"))
     return _composed(bundled, own, tuple((g, str(name)) for g, name in chosen.items()), state)
 
 
 def _state(file: str) -> tuple[Any, ...]:
     with suppress(OSError):
-        status = os.stat(file)  # noqa: PTH116  (every audit passes here, and Path is slow)
+        status = os.stat(file)  # noqa: PTH116
         return file, status.st_size, status.st_ctime_ns
-    return (file,)
+    return ()
 
 
 @contextmanager
@@ -138,9 +142,9 @@ def _own_hydra(folder: Path) -> Iterator[None]:
 
 
 @lru_cache(maxsize=32)
-def _composed(bundled: Path, own: Path, choice: tuple[tuple[str, str], ...], _: Any) -> Settings:
+def _composed(bundled: Path, own: str, choice: tuple[tuple[str, str], ...], _: Any) -> Settings:
     """Composing takes far longer than a small audit, so it is done once for each state of `own`."""
-    chosen, folders = dict(choice), list(dict.fromkeys([bundled.resolve(), own]))
+    chosen, folders = dict(choice), list(dict.fromkeys([bundled.resolve(), Path(own)]))
     for group, name in chosen.items():
         valid = sorted(
             {path.stem for folder in folders for path in (folder / group).glob("*.yaml")}

@@ -68,7 +68,8 @@ def percentiles(draws: Array, alpha: float) -> tuple[Array, Array, Array]:
     """Lower and upper percentiles along the first axis, and how many draws were defined."""
     ordered = np.array(draws.reshape(len(draws), -1).T, order="C")
     ordered.sort()
-    valid = len(draws) - np.isnan(ordered).sum(axis=1)
+    undefined = np.isnan(ordered)  # which sort last
+    valid = np.where(undefined[:, -1], undefined.argmax(axis=1), len(draws))
     last, figure = np.maximum(valid - 1, 0), np.arange(len(ordered))
     position = np.multiply.outer([alpha / 2, 1 - alpha / 2], last)
     under = position.astype(int)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.internals import create_dataframe_from_blocks
 
 from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
@@ -103,14 +104,20 @@ class TableSpec:
     def frame(self, table: Table) -> pd.DataFrame:
         """The table as users get it."""
 
-        def own(name: str, column: Array) -> Any:
-            # Saying that text is text spares pandas most of the time that a small table takes.
-            if self.kind(name) != "text" or isinstance(column, pd.Categorical):
+        def block(name: str, column: Array) -> Any:
+            if isinstance(column, pd.Categorical):
                 return column
-            return _TEXT.__from_arrow__(pa.array(column, pa.large_string(), from_pandas=True))
+            return _text(column) if self.kind(name) == "text" else column[None]
 
-        columns = {name: own(name, column) for name, column in self.complete(table).items()}
-        return pd.DataFrame(columns, index=pd.RangeIndex(length(table)), copy=False)
+        # The ordinary constructor's inference takes as long as a small audit's arithmetic.
+        table = self.complete(table)
+        blocks = [(block(*column), np.array([at])) for at, column in enumerate(table.items())]
+        rows, names = pd.RangeIndex(length(table)), pd.Index(_text(list(table)), copy=False)
+        return cast(pd.DataFrame, create_dataframe_from_blocks(blocks, rows, names))
+
+
+def _text(values: Array | list[str]) -> Any:
+    return _TEXT.__from_arrow__(pa.array(values, pa.large_string(), from_pandas=True))
 
 
 def _whole(column: Array) -> Array:
