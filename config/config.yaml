@@ -19,7 +19,8 @@ decision:
 audit:
   criterion: equal_opportunity # the definition that conclusions lead with
   tolerance: 0.05 # the largest gap that counts as fair
-  min_ratio: 0.8 # demographic parity also needs lowest rate / highest rate at or over this
+  min_ratio: 0.8 # demographic parity also needs the good outcome's lowest rate / highest this high
+  rare_ratio: 2.0 # of two rates under 10%, or two shortfalls from 100%, the most that one may be of the other
   confidence: 0.95 # of every interval
   selected_is: null # good (hired) or bad (flagged) for the person
   reference: {} # attribute: group to contrast with; the largest by default
@@ -41,7 +42,7 @@ bootstrap:
   seed: null # the run's seed by default
 
 mitigate:
-  # Also: exponentiated_gradient (needs the fairlearn extra), and any criterion + _plain.
+  # A criterion brings its _plain policy with it. Also: exponentiated_gradient (needs fairlearn).
   approaches:
     - reweighted
     - kamiran_calders
@@ -51,7 +52,7 @@ mitigate:
     - equal_opportunity
     - predictive_equality
     - equalized_odds
-  plain: false # add a one-cut-off-per-group policy beside each randomised one
+  plain: false # say in the summary what the leading criterion's plain policy does
   attribute: null # whose groups the policies use; the intersection if there is one
   tolerance: 0.0 # the gap that policies are fitted to
   fp_cost: null # with neither cost set, the objective is balanced error;

@@ -5,15 +5,18 @@ missed.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import combinations_with_replacement, product
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import binom
 
 from fairgap.config.composing import load_config
 from fairgap.config.schema import AuditSettings
-from fairgap.measure.gaps import Gaps, lowest_ratio, spread, spread_limits, verdicts
-from fairgap.measure.intervals import Estimate, per_pair, rate_limits
+from fairgap.data.people import UNLABELLED
+from fairgap.measure.counts import Tally
+from fairgap.measure.gaps import spread
+from fairgap.measure.verdicts import Verdicts
 from fairgap.seeds import stream
 from fairgap.tables import Array
 
@@ -26,6 +29,7 @@ POWER_SAMPLES = 40_000
 # The bootstrap costs its replicates in each sample, so it gets one sample in this many.
 BOOTSTRAP_THINNING = 20
 REPLICATES = 200
+ENUMERATED_SIZES = (*range(1, 41), 50, 70, 100, 200, 500)
 
 
 class Setting(NamedTuple):
@@ -64,19 +68,30 @@ def grid(group_counts: Sequence[int] = GROUPS) -> list[Setting]:
     return list(dict.fromkeys(settings))
 
 
-def parity_gaps(events: Array, sizes: Array, alpha: float) -> Gaps:
-    """Demographic parity as an audit measures it, for `[sample, group]` numbers selected.
+def parity_verdicts(events: Array, sizes: Array, audit: AuditSettings) -> Verdicts:
+    """An audit of `[sample, group]` numbers selected, with no labels."""
+    cells = np.zeros((*events.shape, 3, 2))
+    cells[..., UNLABELLED, :] = np.stack([sizes - events, events], axis=-1)
+    return Verdicts(Tally(cells), audit)
 
-    Limits are computed once for each count that occurs. No sample is excused as degenerate.
-    """
-    share = per_pair(alpha, sizes > 0)
-    columns = []
-    for selected, size in zip(events.T, sizes, strict=True):
-        counts = np.arange(selected.min(), selected.max() + 1)
-        columns.append(rate_limits(counts / size, size, share).at(selected - counts[0]))
-    limits = Estimate(*np.stack(columns, axis=-1))
-    every = np.ones(len(events), bool)
-    return Gaps(spread_limits(limits).at((..., None)), lowest_ratio(limits), every[:, None], ~every)
+
+def worst_two_groups(sizes: Sequence[int], audit: AuditSettings) -> tuple[float, str]:
+    """The lowest coverage by exact enumeration, over these sizes and rates in steps of 0.005."""
+    rates, worst = np.linspace(0.005, 0.995, 199), (1.0, "")
+    for first, second in combinations_with_replacement(sizes, 2):
+        events = np.indices((first + 1, second + 1)).reshape(2, -1).T
+        _, low, high = parity_verdicts(events, np.array([first, second]), audit).gap.at((..., 0))
+        one, other = (binom.pmf(np.arange(n + 1), n, rates[:, None]) for n in (first, second))
+        for steps in range(len(rates)):
+            holds = (low <= steps / 200 + 1e-12) & (steps / 200 - 1e-12 <= high)
+            # Swapping selected for not selected gives the pairs in the other order.
+            covered = (
+                (one[steps:] @ holds.reshape(first + 1, -1)) * other[: len(rates) - steps]
+            ).sum(1)
+            at = covered.argmin()
+            where = f"{rates[at + steps]:.3f} of {first} against {rates[at]:.3f} of {second}"
+            worst = min(worst, (float(covered[at]), where))
+    return worst
 
 
 def simulate(setting: Setting, samples: int, audit: AuditSettings) -> Array:
@@ -84,7 +99,7 @@ def simulate(setting: Setting, samples: int, audit: AuditSettings) -> Array:
     random = stream(0, repr(setting))
     sizes, truth = np.array(setting.sizes), np.ptp(setting.rates)
     events = random.binomial(sizes, setting.rates, (samples, len(sizes)))
-    found = parity_gaps(events, sizes, audit.alpha)
+    found = parity_verdicts(events, sizes, audit)
     observed = (events[::BOOTSTRAP_THINNING] / sizes)[..., None]
     redrawn = random.binomial(sizes[:, None], observed, (*observed.shape[:2], REPLICATES))
     replicates = spread(redrawn.swapaxes(1, 2) / sizes)
@@ -95,7 +110,7 @@ def simulate(setting: Setting, samples: int, audit: AuditSettings) -> Array:
 
     return np.array(
         [
-            [covered(found.gap.low, found.gap.high), np.mean(verdicts(found, audit) == "exceeds")],
+            [covered(*found.gap.at((..., 0))[1:]), np.mean(found.verdict[:, 0] == "exceeds")],
             [covered(low, high), np.mean(low > audit.tolerance)],
         ]
     )
@@ -124,6 +139,8 @@ def main() -> int:
     for figure in found:
         target = f"at {'least' if figure.at_least else 'most'} {figure.target:.0%}"
         print(f"| {figure.name} | {target} | {figure.ours:.1%} | {figure.bootstrap:.1%} |")
+    covered, where = worst_two_groups(ENUMERATED_SIZES, load_config().audit)
+    print(f"\nThe lowest exact coverage for two groups is {covered:.1%}: {where}.")
     return 0 if all(figure.met for figure in found) else 1
 
 

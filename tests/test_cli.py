@@ -1,14 +1,18 @@
 """The command, as an analyst uses it."""
 
 import json
+import os
+import re
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from support import ROOT, fairgap, public_data, refusal, row
 
 import fairgap as library
+from fairgap.cli.arguments import parse
 
 LOANS, HIRING = ROOT / "examples/loans.csv", ROOT / "examples/hiring.csv"
 SCORED = ["--group", "sex", "--label", "repaid", "--score", "score"]
@@ -129,3 +133,104 @@ def test_adult_runs_every_step(tmp_path):
     for name in ("thresholds", "bootstrap", "calibration", "frontier", "pockets"):
         assert len(pd.read_parquet(folder / f"{name}.parquet")), name
     assert len(json.loads((folder / "provenance.json").read_text())["input"]["sha256"]) == 64
+
+
+BY_SEX = ["audit", ROOT / "examples/loans.csv", "--group", "sex", "--score", "score"]
+
+
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        ("--threshold 1 --threshold 2", "--threshold is given twice"),
+        ("--threshold 1 --within work --within=region", "--within is given twice"),
+        ("--threshold 1 --out a --out b", "--out is given twice"),
+        ("--threshold 1 --reference Male --reference Female", "--reference once"),
+        ("--threshold 1 --reference sex=Male --reference sex=Female", "--reference once"),
+        ("--threshold 1 decision.threshold=2", "also given as decision.threshold"),
+        ("--threshold 1 seed=1 seed=2", "seed is given twice"),
+        ("--threshold 1 --label Score", "cannot also be the score"),
+        ("--threshold 1 --id sex", "no other role"),
+    ],
+)
+def test_nothing_that_was_typed_is_dropped(more, words, tmp_path):
+    assert words in refusal(*BY_SEX, *more.split(), cwd=tmp_path)
+
+
+def test_lists_of_columns_add_up():
+    found = parse(
+        [
+            *map(str, BY_SEX),
+            "--search",
+            "a,b",
+            "--search",
+            "c",
+            "--features",
+            "d",
+            "--features",
+            "e",
+        ]
+    )
+    assert (found.search, found.features) == (["a", "b", "c"], ["d", "e"])
+
+
+def test_a_column_is_not_both_label_and_decision(tmp_path):
+    words = [
+        *BY_SEX[:4],
+        "--label",
+        "repaid",
+        "--decision",
+        "repaid",
+        "--gate",
+        "equal_opportunity",
+    ]
+    assert "cannot also be the decision" in refusal(*words, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("asked", ["in a profile", "after --"])
+def test_a_dry_run_never_passes_a_gate(asked, tmp_path):
+    (tmp_path / "config.yaml").write_text("dry-run: true\n")
+    words = [*BY_SEX, "--threshold", "600", "--gate", "demographic_parity"]
+    profile = {"SNAKEMAKE_PROFILE": str(tmp_path)} if asked == "in a profile" else {}
+    extra = [] if profile else ["--", "--dry-run"]
+    assert "there is no verdict" in refusal(*words, *extra, cwd=tmp_path, env=os.environ | profile)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_a_files_id_column_is_found_and_its_blanks_outlive_the_steps(suffix, tmp_path):
+    person = np.repeat(np.arange(200), 3)
+    rows = pd.DataFrame({"Customer ID": person, "g": person % 2, "s": person / 200})
+    rows["s"] = rows.s.mask((rows.g == 1) & (person % 3 == 0))
+    save = {"csv": rows.to_csv, "xlsx": rows.to_excel, "parquet": rows.to_parquet}[suffix]
+    save(tmp_path / f"rows.{suffix}", index=False)
+    words = ["audit", f"rows.{suffix}", "--group", "g", "--score", "s", "--threshold", "0.5"]
+    assert "people, by 'Customer ID'" in fairgap(*words, "--out", "run", cwd=tmp_path).stdout
+    (tmp_path / "run/counts.parquet").unlink()
+    fairgap(*words, "--out", "run", cwd=tmp_path)
+    assert pd.read_parquet(tmp_path / "run/counts.parquet").people.tolist() == [100, 67]
+    assert pd.read_parquet(tmp_path / "run/blanks.parquet").left_out.tolist() == [0, 99]
+    fairgap("table", "run", "ratios", "--out", "ratios.csv", cwd=tmp_path)
+    assert pd.read_csv(tmp_path / "ratios.csv").loc[0, ["people", "rows"]].tolist() == [100, 300]
+
+
+def test_a_sweep_leads_with_its_worst_attribute_and_each_settings_own_criterion(tmp_path):
+    words = [
+        *BY_SEX[:2],
+        "--group",
+        "region",
+        *BY_SEX[2:],
+        "--threshold",
+        "600",
+        "--label",
+        "repaid",
+    ]
+    swept = "audit.criterion=predictive_parity,equal_opportunity"
+    text = fairgap(*words, swept, "audit.intersections=false", cwd=tmp_path).stdout
+    assert "`sex`, the worst attribute" in text
+    assert re.search(r"equal_opportunity +19\.7 +0\.0% +100\.0%", text)
+
+
+def test_a_sweep_marks_a_model_that_sees_the_group(tmp_path):
+    words = ["run", "seed=0,1", "data.n=2000", "model.group_as_feature=true", "--out", "run"]
+    assert "The baseline is degenerate in 100.0% of cells" in fairgap(*words, cwd=tmp_path).stdout
+    page = (tmp_path / "run/report.html").read_text()
+    assert re.search("use the group when deciding: baseline, .*group calibration, single", page)

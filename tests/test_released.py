@@ -33,12 +33,18 @@ def test_a_stored_sweep_and_a_runs_config_run(home):
 def test_every_entry_of_a_golden_file_is_compared(home):
     path = home / "config/golden/loans.json"
     golden = json.loads(path.read_text())
-    fairgap("run", "experiment=loans", cwd=home)
+    message = fairgap("run", "experiment=loans", cwd=home, status=1).stderr
+    assert "version of fairgap: 0.1.0 -> " in message and "freeze again" in message
     comparisons = json.loads((home / "results/loans/golden.json").read_text())["comparisons"]
     entries = len(golden["lengths"]) + sum(len(figures["equals"]) for figures in golden["figures"])
     assert len(comparisons) == entries
+    moved = {(found["table"], found["column"]) for found in comparisons if not found["passed"]}
+    assert {table for table, _ in moved} <= {"mitigations", "calibration_tests", "thresholds"}
+    assert all(
+        column.endswith(("_change_low", "_change_high", "p_value", "miscalibrated", "degenerate"))
+        for _, column in moved
+    )
 
     edit(path, '"share": 0.50025', '"share": 0.6, "retired": 1')
     message = fairgap("run", "experiment=loans", cwd=home, status=1).stderr
     assert "retired: expected 1, found missing" in message
-    assert "version of fairgap: 0.1.0 -> " in message and "freeze again" in message

@@ -18,6 +18,9 @@ def generate(shape: Shape, rows: int, path: Path) -> None:
         table["score"] = table["score"].round(shape.decimals)
     if shape.weighted:
         table["weight"] = np.random.default_rng(1).lognormal(sigma=0.5, size=rows)
+    if shape.repeated:
+        place = table.groupby("group").cumcount() // 10
+        table["customer_id"] = place * shape.groups + table["group"]
     write = {"parquet": table.to_parquet, "csv": table.to_csv, "xlsx": table.to_excel}
     write[shape.suffix](path, index=False)
     if shape.applied:

@@ -17,6 +17,7 @@ class Shape:
     group_type: str = "int64"
     decimals: int | None = None  # of the scores
     weighted: bool = False
+    repeated: bool = False  # ten rows a person, under an id that is found unasked
     suffix: str = "parquet"
     features: int = 0  # with any, a model is trained and the scores go unused
     model: str = "logistic"
@@ -49,6 +50,7 @@ SHAPES = {
     "many-groups": Shape("200 groups", groups=200),
     "ties": Shape("tied scores", decimals=2),
     "weights": Shape("weights", weighted=True),
+    "repeated": Shape("ten rows a person", repeated=True),
     "csv": Shape("CSV", group_type="str", suffix="csv"),
     "xlsx": Shape("xlsx", 20_000, group_type="str", suffix="xlsx"),
     "features": Shape("100 features", 10_000, features=100),

@@ -14,6 +14,7 @@ features: [] # with neither, train on these; with either, search these for pocke
 probabilities: null # whether scores are probabilities; by default, if they lie in [0, 1]
 count: null # people a row, for aggregated tables
 weight: null # survey weights
+id: null # the person, where one has several rows; by default a column that plainly is one, or none
 within: null # compare groups inside each value of this column too
 bands: {} # column: edges, to cut a numeric group, e.g. age: [25, 45]
 merge: {} # column: {new name: values}, e.g. day: {weekend: [Sat, Sun], weekday: ["*"]}

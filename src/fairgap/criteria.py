@@ -34,8 +34,18 @@ class Rate:
         return _CELLS_OF[self.among] - ({"u0", "u1"} if needs_label else set())
 
     @property
+    def needs_both_sides(self) -> bool:
+        """Whether it needs the labels of the selected and of the rejected."""
+        return self.among not in ("selected", "rejected") and "u0" not in self.denominator
+
+    @property
     def numerator(self) -> set[str]:
         return _CELLS_OF[self.of] & self.denominator
+
+    @property
+    def division(self) -> frozenset[frozenset[str]]:
+        """Its two sides, which it shares with the rate that is 1 less it."""
+        return frozenset(map(frozenset, (self.numerator, self.denominator - self.numerator)))
 
 
 RATES = {

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from measure.samples import audit, scored
-from scipy.stats import binom
+from scipy.stats import binom, chi2
 from sklearn.calibration import calibration_curve
+from statsmodels.api import Logit
 from support import row
 
 
@@ -49,9 +50,29 @@ def test_scores_that_are_no_probabilities_are_not_called_miscalibrated():
     assert set(found.score_metrics.metric) == {"auc"}
 
 
-def test_the_p_value_is_a_corrected_exact_binomial_tail():
-    columns = {"g": "a", "s": 0.2, "y": [1] * 18 + [0] * 32}
-    assert row(audit(columns).calibration_tests).p_value == pytest.approx(4 * binom.sf(17, 50, 0.2))
+def test_with_few_events_the_p_value_is_a_corrected_exact_binomial_tail():
+    columns = {"g": "a", "s": 0.1, "y": [1] * 11 + [0] * 39}
+    expected = 2 * binom.sf(10, 50, 0.1) / 0.8
+    assert row(audit(columns).calibration_tests).p_value == pytest.approx(expected)
+
+
+def test_otherwise_it_is_the_score_test_of_a_logistic_regression():
+    random = np.random.default_rng(1)
+    logits = random.logistic(size=1000)
+    y = random.random(1000) < 1 / (1 + np.exp(-0.8 * logits))
+    model = Logit(y * 1.0, np.column_stack([np.ones(1000), logits]))
+    slope, curvature = model.score(np.array([0, 1.0])), model.hessian(np.array([0, 1.0]))
+    expected = chi2.sf(slope @ np.linalg.solve(-curvature, slope), 2) / 0.8
+    found = audit({"g": "a", "y": y, "s": 1 / (1 + np.exp(-logits))}).calibration_tests
+    assert row(found).p_value == pytest.approx(expected)
+
+
+def test_the_noise_floor_is_what_perfect_scores_show():
+    random = np.random.default_rng(0)
+    s = random.random(400_000)
+    found = audit({"g": np.arange(len(s)) % 400, "y": random.random(len(s)) < s, "s": s})
+    ece = found.score_metrics.query("metric == 'ece'")
+    assert ece.noise_floor.mean() == pytest.approx(ece.value.mean(), rel=0.04)
 
 
 def p_values(rows, beta, true_chance, weighted=False, samples=500):

@@ -6,10 +6,9 @@ from fairlearn import metrics as fairlearn
 from measure.samples import audit, confusion, limits, scored, selections
 from sklearn.metrics import precision_score
 from statsmodels.stats.proportion import confint_proportions_2indep
-from support import row
+from support import ROOT, row
 
 from fairgap.config.composing import load_config
-from fairgap.measure.gaps import verdicts
 from simulations import intervals as simulation
 
 
@@ -155,12 +154,21 @@ def test_eight_equal_groups_are_not_exceeds_though_the_bootstrap_says_so():
 def test_the_simulation_measures_what_an_audit_reports():
     sizes = np.array([5, 60, 900])
     events = np.random.default_rng(0).binomial(sizes, [0.3, 0.1, 0.25], (12, 3))
-    simulated = simulation.parity_gaps(events, sizes, 0.05)
+    simulated = simulation.parity_verdicts(events, sizes, load_config().audit)
     audits = [row(selections(dict(enumerate(np.column_stack([k, sizes])))).gaps) for k in events]
-    assert np.hstack(simulated.gap[1:]) == pytest.approx(np.array([limits(a) for a in audits]))
-    assert verdicts(simulated, load_config().audit)[:, 0].tolist() == [a.verdict for a in audits]
+    assert np.transpose(simulated.gap.at((..., 0))[1:]) == pytest.approx(
+        np.array([limits(a) for a in audits])
+    )
+    assert simulated.verdict[:, 0].tolist() == [a.verdict for a in audits]
 
 
 def test_intervals_and_verdicts_meet_their_targets_in_simulation():
     figures = simulation.figures(simulation.grid([2])[::3] + simulation.grid([3, 12])[::23])
     assert [figure for figure in figures if not figure.met] == []
+
+
+def test_the_worst_exact_coverage_is_the_one_that_the_readme_states():
+    audit = load_config().audit
+    assert simulation.worst_two_groups([10], audit)[0] == pytest.approx(0.927, abs=0.003)
+    worst, _ = simulation.worst_two_groups(range(1, 13), audit)
+    assert f"{worst:.1%}" in (ROOT / "README.md").read_text()

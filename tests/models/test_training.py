@@ -50,7 +50,7 @@ def test_every_kind_of_model_learns_from_missing_and_categorical_features(model,
     if has_no_probabilities := "model.estimator" in settings:
         config = config.model_copy(update={"model": config.model.model_copy(update={"params": {}})})
     found = fairgap.Audit(config, people)
-    assert len(found.mitigations) == 9
+    assert len(found.mitigations) == 13
     assert found.mitigations.accuracy.min() > 0.72
     assert ("brier" in set(found.score_metrics.query("approach == 'baseline'").metric)) != (
         has_no_probabilities

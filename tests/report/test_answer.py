@@ -65,7 +65,8 @@ def test_the_reference_group_is_one_of_the_two():
     assert "c" in decisions(cells, reference="C").assessment.groups
     small = decisions(cells, reference="d", selected_is="good")
     assert "d" in small.assessment.groups
-    assert told(small).startswith('By `g`, "b" has a lower selection rate than "a".')
+    assert told(small).startswith('By `g`, a gap is shown between "a" and "b", but none with')
+    assert "difference is 30.0 points" in told(small) and "With the reference" in told(small)
 
 
 def test_the_lead_allows_for_the_number_of_attributes():
@@ -74,7 +75,7 @@ def test_the_lead_allows_for_the_number_of_attributes():
     several = decisions(cells, ("g", "h"))
     assert row(several.gaps, attribute="g").verdict == "exceeds"
     assert several.assessment.verdict == "inconclusive"
-    assert "among 3 attributes that may be chance" in told(several)
+    assert "Alone that exceeds, as the tables say; among 3 attributes" in told(several)
 
 
 def test_a_gap_that_is_not_shown_says_what_would_settle_it(counted):
@@ -97,12 +98,15 @@ def test_another_criterion_is_listed_and_never_the_headline(counted):
 
 def test_parity_that_turns_on_the_ratio_says_so(counted):
     text = told(counted(LOW_RATES, **PARITY))
-    assert "the lower rate is 0.12 of the higher, shown at 95% confidence to be under" in text
+    assert (
+        "the lower rate is 0.12 (0.07 to 0.24) of the higher, shown at 95% confidence to be under"
+        in text
+    )
 
 
 def test_a_group_with_no_rate_is_the_reason(counted):
     text = told(counted({**HIRING, "C": (0, 50, 0, 50)}))
-    assert '"C" lacks the people for its rate' in text
+    assert '"C" has nobody with `y` = 1' in text
     assert "would settle" not in text
 
 
@@ -158,14 +162,16 @@ def test_the_unknown_are_given_with_their_rate(audited):
 def test_weights_are_not_called_people(audited, scored):
     df = scored(["a", "b"], 400).assign(d=lambda df: df["s"] > 0.5)
     text = told(audited(df, groups="<i>team</i>", decision="d", weight="w"))
-    assert f"total weight of {df['w'][df['<i>team</i>'] == 'b'].sum():,.0f}" in text
+    assert f"a weight of {df['w'][df['<i>team</i>'] == 'b'].sum():,.0f}" in text
 
 
 def test_berkeley_reverses_without_proof(audited):
     df = pd.read_csv(public_data("ucb_admissions_counts.csv"))
     keywords = {"decision": "Admit", "selected": "Admitted", "count": "Freq", "within": "Dept"}
     text = told(audited(df, groups="Gender", **keywords))
-    assert "Within each `Dept`, the gap reverses, though that may be chance" in text
+    assert (
+        "Comparing people of the same `Dept`, the gap reverses, though that may be chance" in text
+    )
 
 
 def test_a_reversal_that_is_shown():
@@ -180,7 +186,7 @@ def test_a_benchmark_of_two_people_is_warned_of(read):
         assert 'The benchmark, "c", has only 2 people' in text
 
 
-def test_where_tiny_groups_hide_every_change_the_large_groups_are_reported():
+def test_tiny_groups_do_not_hide_a_fix_for_the_large_ones():
     random = np.random.default_rng(0)
     group = np.repeat(["a", "b", "never", "always"], [3000, 3000, 8, 8])
     label = np.arange(len(group)) % 2
@@ -188,12 +194,16 @@ def test_where_tiny_groups_hide_every_change_the_large_groups_are_reported():
     score[group == "never"], score[group == "always"] = -9, 9
     rows = pd.DataFrame({"g": group, "y": label, "s": score})
     audit = fairgap.audit(rows, groups="g", label="y", score="s", threshold=0.2)
-    given = row(audit.mitigations, approach="given")
-    assert audit.assessment.recommended is None
-    assert audit.assessment.among_large_groups.gap_in_use == pytest.approx(
-        given.tpr_a - given.tpr_b
-    )
-    assert "Among the 2 groups with 30 test rows of each label" in told(audit)
+    given, fix = row(audit.mitigations, approach="given"), audit.assessment.fix
+    assert fix.gap_in_use == pytest.approx(given.tpr_a - given.tpr_b)
+    assert fix.gap < fix.gap_in_use and fix.verdict != "within"
+    assert "in its 2 large groups of 4" in told(audit)
+
+
+def test_within_is_of_the_lead_pair():
+    cells = {("a", "x"): (700, 1000), ("b", "x"): (400, 1000), ("tiny", "x"): (0, 3)}
+    text = told(decisions(cells, ("g", "site"), groups="g", within="site"))
+    assert 'the selection rate of "a" less that of "b" is +30.0 points' in text
 
 
 def test_the_file_holds_the_assessment(reference):

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from support import fairgap, refusal
 
+from fairgap import audit
 from fairgap.pipeline.finished import Finished
-from fairgap.report.export import export
+from fairgap.report.export import export, to_publish
 from fairgap.steps import TABLES
 
 NAMES = ["=1+1", "@SUM(A1)", "-2+3", "a|b *c* <b>", r"50% & $5_x \input{y}", "Zoë", "007"]
@@ -45,6 +46,14 @@ def test_every_table_can_be_written(reference, tmp_path, suffix):
         assert out.stat().st_size
 
 
+def test_a_failing_ratio_is_not_rounded_up_to_four_fifths():
+    rows = pd.DataFrame(
+        {"g": list("aabb"), "d": [1, 0] * 2, "n": [79_996, 920_004, 10**5, 9 * 10**5]}
+    )
+    found = audit(rows, groups="g", decision="d", count="n")
+    assert to_publish(found.ratios, found.totals, [], False).impact_ratio.tolist() == [0.7999, 1]
+
+
 def test_a_spreadsheet_gets_text_and_no_formula(tmp_path):
     export(TABLE, tmp_path / "t.xlsx")
     names, rates = openpyxl.load_workbook(tmp_path / "t.xlsx").active.iter_cols(min_row=2)
@@ -68,6 +77,7 @@ def test_markdown_and_latex_show_text_as_it_was_written(tmp_path):
     ("name", "out", "words"),
     [
         ("ratio", "t.csv", "no table 'ratio'"),
+        ("data", "t.csv", "holds the rows"),
         ("ratios", "t.pdf", "must end in one of"),
         ("ratios", "hires.csv", "hires.csv"),
     ],

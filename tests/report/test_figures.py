@@ -117,6 +117,7 @@ def test_a_figure_goes_on_the_users_axes_with_the_tables_numbers(loans):
     rates = loans.rates.query("attribute == 'region' and metric == 'tpr'")
     drawn = [list(line.get_xdata()) for line in ax.lines[: len(rates)]]
     assert drawn == rates[["low", "value", "high"]].to_numpy().tolist()
+    assert ax.get_xlabel().startswith("Rates by region.")
     assert not other.lines and len(pyplot.get_fignums()) == 1
 
 
@@ -132,6 +133,7 @@ def test_every_figure_can_be_plotted_whole_or_on_one_axes(hostile, content_of):
         ("rate", {}, "no figure 'rate'.*rates"),
         ("calibration", {}, "nothing to show"),
         ("rates", {"attribute": "age"}, "age"),
+        ("gaps", {"attribute": "sex"}, "of the whole audit"),
         ("rates", {"ax": "left"}, "takes a matplotlib Axes"),
     ],
 )

@@ -48,12 +48,12 @@ def test_the_lead_finding(find, loans):
 @pytest.mark.parametrize("opening", ["Fix: .*?, the", "The best without the group, the"])
 def test_a_fix_is_priced_from_its_own_decisions(find, loans, opening):
     title, before, after, verdict, fp, fp_way, fn, fn_way = find(
-        opening + r" ([a-z ]+?),? takes the gap from # to # points \((\w+)\), "
+        opening + r" ([a-z ]+?),? takes the gap from # to # points \((\w+)[a-z ]*\), "
         r"for # (\w+) false positives and # (\w+) false negatives in 1,000 people"
     )
     given, own = (row(loans.mitigations, approach=name) for name in ("given", NAMES[title]))
-    assert rounds_to(before, 100 * given.equal_opportunity)
-    assert rounds_to(after, 100 * own.equal_opportunity)
+    assert rounds_to(before, 100 * given.large_groups_gap)
+    assert rounds_to(after, 100 * own.large_groups_gap)
     assert verdict == own.equal_opportunity_verdict
     more = [int(n) * {"more": 1, "fewer": -1}[way] for n, way in ((fp, fp_way), (fn, fn_way))]
     # Both kinds of error add up to the accuracy lost, and differ by the change in selection.

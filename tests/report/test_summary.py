@@ -47,10 +47,17 @@ def test_the_reference_says_that_it_reproduced_and_what_holds(reference):
 
 
 def test_each_option_that_was_asked_for_is_answered(loans, crowded):
-    for part in ("Within each `work`", "The plain equal opportunity policy", "Errors gather"):
+    for part in (
+        "Comparing people of the same `work`",
+        "The plain equal opportunity policy",
+        "Errors gather",
+    ):
         assert part in loans.summary()
     assert f'audit.policies["{loans.assessment.recommended}"]' in loans.summary()
-    assert "The gate fails" in crowded.summary() and "Within each `site`" in crowded.summary()
+    assert (
+        "The gate fails" in crowded.summary()
+        and "Comparing people of the same `site`" in crowded.summary()
+    )
 
 
 def test_an_empty_search_is_spoken_of_only_if_it_was_asked_for(audited):

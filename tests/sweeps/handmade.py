@@ -21,7 +21,9 @@ def _composed(*chosen):
 
 def config(*overrides):
     """Composing takes longer than summarising, so each choice of groups is composed once."""
-    fixed = parse_overrides(overrides).fixed
+    fixed = {
+        key: value for text in overrides for key, value in parse_overrides([text]).fixed.items()
+    }
     chosen = [(group, fixed.pop(group)) for group in GROUPS if group in fixed]
     return resolved(updated(_composed(*chosen), fixed))
 
@@ -29,6 +31,9 @@ def config(*overrides):
 def gap(seed, verdict="inconclusive", **columns):
     """A row of `gaps`."""
     usual = {"value": 0.1, "low": 0.0, "high": 0.3, "truth": 0.0, "rows": 300.0}
+    unfair = columns.get("truth", 0) > 0.05 or columns.get("ratio_truth", 1) < 0.8
+    usual |= {"verdict_truth": "exceeds" if unfair else "within"}
+    usual |= {"degenerate": verdict == "degenerate"}
     return {"seed": seed, **RULE, "criterion": "equal_opportunity", "verdict": verdict} | (
         usual | columns
     )

@@ -88,12 +88,9 @@ def test_when_a_verdict_is_wrong():
         assert figure(summary, measure, attribute="together")[::2] == about(share, cells), measure
 
 
-@pytest.mark.parametrize(("key", "values"), [("tolerance", (0.02, 0.1)), ("min_ratio", (0.9, 0.5))])
-def test_each_setting_is_judged_by_its_own_limits(key, values):
-    settings = [{f"audit.{key}": value} for value in values]
-    gaps = [gap(0, "within", truth=0.04, ratio_truth=0.85, **setting) for setting in settings]
-    summary = summarised(1, settings, gaps=gaps)["summary"]
-    assert list(summary.query("measure == 'wrong'")["value"]) == [1, 0]
+def test_within_is_wrong_where_the_truth_is_degenerate():
+    gaps = [gap(0, "within", verdict_truth="degenerate"), gap(1, "within")]
+    assert figure(summarised(2, gaps=gaps)["summary"], "wrong")[0] == 0.5
 
 
 def test_thin_cells_are_counted_when_a_whole_setting_is_thin():

@@ -120,6 +120,8 @@ class Audit:
         if name not in figures:
             raise InputError(f"This audit has no figure {name!r}. {choices(name, figures)}")
         if attribute is not None:
+            if figures[name].of == "the run":
+                raise InputError(f"The figure {name!r} is of the whole audit: give no attribute.")
             self._full[rows.data].attribute(attribute)
         figure = plate(figures[name], self.config, attribute)
         drawing = figure.draw(self._content(figure.tables))
@@ -157,6 +159,7 @@ def audit(
     selected_is: Literal["good", "bad"] | None = None,
     count: str | None = None,
     weight: str | None = None,
+    id: str | None = None,
     within: str | None = None,
     bands: Mapping[str, Sequence[float]] | None = None,
     merge: Mapping[str, Mapping[str, Sequence[object]]] | None = None,

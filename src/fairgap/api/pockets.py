@@ -7,6 +7,7 @@ import pandas as pd
 
 from fairgap.api.inputs import Names, cells_of
 from fairgap.data.people import POSITIVE, UNLABELLED
+from fairgap.data.persons import NO_ID, find_persons, person_note
 from fairgap.data.prepare import read_weights, usable_rows
 from fairgap.data.spelling import tidy
 from fairgap.data.values import Cells
@@ -28,6 +29,7 @@ def find_pockets(
     positive: object = None,
     count: str | None = None,
     weight: str | None = None,
+    id: str | None = None,
 ) -> pd.DataFrame:
     """Find rules on the features that select rows with more errors than the rows around them.
 
@@ -43,6 +45,8 @@ def find_pockets(
         positive: the value of `error` that marks an error, where it is not evident (1, yes, true).
         count: the column of cases a row, for an aggregated table.
         weight: the column of survey weights.
+        id: the column that names the person, where one has several rows. By default one that
+            plainly does; "none" for no column.
 
     Returns:
         The confirmed pockets, strongest first. `attrs["note"]` says what was searched and how large
@@ -59,21 +63,24 @@ def find_pockets(
     if count is not None and weight is not None:
         raise InputError("Give counts or survey weights, not both.")
     roles = [str(name) for name in (error, count, weight) if name is not None]
-    names = _feature_names(cells, features, roles)
     if df.empty:
         raise InputError("The table has no rows.")
+    id_name, person = find_persons(cells, id or (NO_ID if count else None), (), roles)
+    names = _feature_names(cells, features, roles, id_name if id in (None, NO_ID) else id)
     check_size(len(names), len(df) // 2, depth)
     wrong = cells.binary(str(error), None if positive is None else tidy(positive), "positive")
     weights = read_weights(cells, count, weight)
     columns = tuple(Feature(name, cells.feature(name)) for name in names)
-    sample = Sample(columns, wrong == POSITIVE, weights, survey=weight is not None)
+    sample = Sample(columns, wrong == POSITIVE, weights, weight is not None, person)
     unusable = {f"a blank in {error!r}": wrong == UNLABELLED}
     if weights is not None:
         unusable[f"a zero in {roles[1]!r}"] = weights == 0
-    kept, notes = usable_rows(unusable)
+    kept, notes = usable_rows(unusable, weights if count else None)
     sample = sample if kept is None else sample.take(kept)
     if not len(sample):
         raise InputError(f"No row can be searched. {' '.join(notes)}")
+    if id_name is not None and sample.person is not None:
+        notes.append(person_note(id_name, sample.person, id is not None))
     findings = find(*halves(sample, seed), depth, FALSE_ALARM)
     search = {name: column.item() for name, column in summary_table(findings).items()}
     table = findings.table()
@@ -89,7 +96,9 @@ def _whole(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
-def _feature_names(cells: Cells, features: Names | None, roles: list[str]) -> list[str]:
+def _feature_names(
+    cells: Cells, features: Names | None, roles: list[str], id: str | None
+) -> list[str]:
     """The features as the table spells them, each once."""
 
     def header(name: object) -> str:
@@ -97,7 +106,8 @@ def _feature_names(cells: Cells, features: Names | None, roles: list[str]) -> li
 
     taken = [header(name) for name in roles]
     if features is None:
-        names = [name for name in map(str, cells.frame.columns) if name not in taken]
+        others = [*taken, *([header(id)] if id else [])]
+        names = [name for name in map(str, cells.frame.columns) if name not in others]
     else:
         names = [header(name) for name in ([features] if np.isscalar(features) else features)]
     for name in taken:

@@ -76,7 +76,7 @@ def fit_policy(
     assert callable(approach.rule)
     problem = Problem(people, people.attribute(None), people.score, config.mitigate)
     rule = approach.rule(problem)
-    fitted = describe_fit(approach, rule, problem)
+    fitted = describe_fit(approach, rule, problem, config.audit.alpha)
     if budget is not None and fitted.selection_rate == 0:
         raise InputError(
             f"Within a budget of {budget:g} the best rule selects nobody: the top scores are tied "
@@ -86,5 +86,8 @@ def fit_policy(
     if rule.thin:
         notes.append(f"Too thin for their own cut-off, and unconstrained: {listing(rule.thin)}.")
     if fitted.degenerate:
-        notes.append("Degenerate: it selects nobody or everybody, so its gap shows no fairness.")
+        notes.append(
+            "Degenerate: it selects nearly nobody or everybody, makes no error, or does worse "
+            "than chance, so its gap shows no fairness."
+        )
     return as_policy(approach, rule, people, config, fitted).model_copy(update={"notes": notes})

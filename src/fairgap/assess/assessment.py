@@ -1,16 +1,17 @@
 """The lead finding, the recommendation and the cautions. Every report only words these."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from fairgap.assess.content import Content, Row, flag, missing
 from fairgap.assess.finding import Finding, lead_finding
 from fairgap.criteria import CRITERIA
+from fairgap.measure.degeneracy import MISTAKES
 from fairgap.measure.gaps import TINY
 from fairgap.mitigate.approaches import APPROACHES
 
-ASSESSED_TABLES = ("totals", "rates", "gaps", "mitigations", "notes")
+ASSESSED_TABLES = ("counts", "blanks", "totals", "rates", "gaps", "mitigations", "notes")
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,12 @@ class Option:
     attribute: str
     uses_group: str
     has_policy: bool
-    verdict: str
-    people: float
+    verdict: str  # over every group
+    rows: float
+    groups: int  # the large ones that it is ranked on, whose gaps these are
     gap_in_use: float | None  # None where that rule is degenerate
     gap: float | None
-    false_positives: float  # more than the rule in use, in 1,000 people
+    false_positives: float  # more than the rule in use, in 1,000 rows
     false_negatives: float
     levels_down: bool
     breaks: tuple[str, ...]  # the criteria that it exceeds and the rule in use does not
@@ -39,7 +41,16 @@ class Option:
 class Caution:
     """Something that bears on the verdict, with the figures behind it."""
 
-    kind: Literal["other_criteria", "thin_group", "no_rate", "unknown_group", "sees_group", "note"]
+    kind: Literal[
+        "other_criteria",
+        "thin_group",
+        "flaw",
+        "no_rate",
+        "blanks",
+        "unknown_group",
+        "sees_group",
+        "note",
+    ]
     facts: dict[str, Any]
 
 
@@ -48,7 +59,6 @@ class Assessment:
     finding: Finding
     fix: Option | None
     group_blind: Option | None  # the best that needs no one's group, whether or not it is a fix
-    among_large_groups: Option | None  # with no fix, what narrows their gap; its gaps are theirs
     cautions: tuple[Caution, ...]
 
     @property
@@ -76,31 +86,14 @@ def assess(content: Content) -> Assessment:
         next((option(row, rows[0], content) for row in rows if row[column]), None)
         for column in ("recommended", "best_group_blind")
     )
-    large = None if fix or finding.verdict != "exceeds" else _among_large_groups(content, rows)
-    return Assessment(finding, fix, blind, large, tuple(_cautions(content, finding)))
-
-
-def _among_large_groups(content: Content, rows: list[Row]) -> Option | None:
-    """Where tiny groups blur every comparison, what the others show."""
-    narrowing = [
-        row
-        for row in rows[1:]
-        if row["large_groups_gap_change_high"] < 0
-        and row["balanced_accuracy_low"] > 0.5
-        and not (row["degenerate"] or row["tuned_on_test"] or rows[0]["degenerate"])
-    ]
-    if not narrowing or rows[0][f"{content.config.criterion}_verdict"] == "within":
-        return None
-    best = min(narrowing, key=lambda row: (row["large_groups_gap"], row["cost"]))
-    before, after = rows[0]["large_groups_gap"], best["large_groups_gap"]
-    return replace(option(best, rows[0], content), gap_in_use=before, gap=after)
+    return Assessment(finding, fix, blind, tuple(_cautions(content, finding)))
 
 
 def option(row: Row, in_use: Row, content: Content) -> Option:
     """A row of the mitigation table against its first."""
     criterion, approach = content.config.criterion, APPROACHES[row["approach"]]
     before, after = (
-        None if own["degenerate"] or missing(own[criterion]) else own[criterion]
+        None if own["degenerate"] or missing(own["large_groups_gap"]) else own["large_groups_gap"]
         for own in (in_use, row)
     )
     # The table's flag is about the gap that the approach aims at, which may be another one.
@@ -112,7 +105,8 @@ def option(row: Row, in_use: Row, content: Content) -> Option:
         uses_group=row["uses_group"],
         has_policy=approach.rule != "none",
         verdict=row[f"{criterion}_verdict"],
-        people=row["rows"],
+        rows=row["rows"],
+        groups=row["large_groups"],
         gap_in_use=before,
         gap=after,
         false_positives=1000 * (row["fp"] - in_use["fp"]) / row["rows"],
@@ -121,9 +115,24 @@ def option(row: Row, in_use: Row, content: Content) -> Option:
         breaks=tuple(
             name
             for name in CRITERIA
-            if row[f"{name}_verdict"] == "exceeds" != in_use[f"{name}_verdict"]
+            if row[f"{name}_verdict"] == "exceeds"
+            and in_use[f"{name}_verdict"] in ("within", "inconclusive")
         ),
     )
+
+
+def _blank_shares(blanks: list[Row], kind: str) -> dict[str, dict[str, float]]:
+    """By group; and for labels by decision, if both occur."""
+    by_group = {row["group"]: row[kind] / row["rows"] for row in blanks if row["rows"]}
+    total = {
+        name: sum(row[name] for row in blanks)
+        for name in ("rows", "selected", "unlabelled", "unlabelled_selected", "left_out")
+    }
+    rejected, by_decision = total["rows"] - total["left_out"] - total["selected"], {}
+    if kind == "unlabelled" and min(total["selected"], rejected) > 0:
+        by_decision["selected"] = total["unlabelled_selected"] / total["selected"]
+        by_decision["rejected"] = (total["unlabelled"] - total["unlabelled_selected"]) / rejected
+    return {"by_group": by_group, "by_decision": by_decision}
 
 
 def _cautions(content: Content, finding: Finding) -> Iterator[Caution]:
@@ -131,12 +140,21 @@ def _cautions(content: Content, finding: Finding) -> Iterator[Caution]:
     if finding.verdict != "exceeds" and (others := set(exceeding) - {finding.criterion}):
         yield Caution("other_criteria", {"criteria": sorted(others)})
     (gap,) = content.audited("gaps", attribute=finding.attribute, criterion=finding.criterion)
+    if gap["flaw"] != finding.reason and (
+        gap["flaw"] in MISTAKES or (not missing(gap["flaw"]) and finding.verdict != "degenerate")
+    ):
+        yield Caution("flaw", {"flaw": gap["flaw"]})
+    blanks = content.rows("blanks", attribute=finding.attribute)
+    blank = [row["group"] for row in blanks if row["left_out"] or row["unlabelled"]]
     thinnest = {"group": gap["smallest"], "size": gap["smallest_size"], "metric": gap["metric"]}
     named = finding.pair is not None and gap["smallest"] in finding.pair.groups
-    if gap["smallest_size"] == 0 and finding.verdict in ("inconclusive", "undefined"):
-        yield Caution("no_rate", thinnest)
+    if gap["smallest_size"] == 0 and finding.reason in ("missing_rate", "too_few_groups"):
+        yield from [] if gap["smallest"] in blank else [Caution("no_rate", thinnest)]
     elif 0 < gap["smallest_size"] < TINY and (named or finding.verdict == "inconclusive"):
         yield Caution("thin_group", thinnest)
+    for kind in ("left_out", "unlabelled"):
+        if blanks and blanks[0][f"uneven_{kind}"]:
+            yield Caution("blanks", {"kind": kind, **_blank_shares(blanks, kind)})
     for total in content.audited("totals", attribute=finding.attribute):
         if unknown := total["unknown"]:
             share, rate = unknown / total["rows"], total["unknown_selected"] / unknown

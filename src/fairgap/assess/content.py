@@ -63,6 +63,12 @@ class Content:
         """The one under audit."""
         return lineup(self.config)[0]
 
+    @cached_property
+    def repeated(self) -> bool:
+        """Whether some people have several rows, so that a count of rows is not one of people."""
+        counts = self.tables["counts"]
+        return bool(((counts["rows"] - counts["people"]).abs() > 1e-6 * counts["rows"]).any())
+
     @property
     def attributes(self) -> list[str]:
         """The group columns, then their intersection."""

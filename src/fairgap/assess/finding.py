@@ -1,15 +1,18 @@
 """The lead finding: one attribute, the leading criterion, and one pair of groups."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from fairgap.assess.content import Content, Row, missing
+from fairgap.config.schema import AuditSettings
 from fairgap.config.sources import UserTable
 from fairgap.criteria import CRITERIA, PARITY, RATES
 from fairgap.data.spelling import key
-from fairgap.measure.intervals import difference, divide, per_pair, rate_limits, ratio
+from fairgap.measure.intervals import Estimate, difference, divide, per_pair, rate_limits, ratio
+from fairgap.measure.verdicts import are_rare_and_apart
 
 URGENCY = ("exceeds", "degenerate", "inconclusive", "undefined", "within")
 
@@ -18,7 +21,20 @@ URGENCY = ("exceeds", "degenerate", "inconclusive", "undefined", "within")
 class Side:
     group: str
     rate: float
+    rows: float
     people: float
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """The smaller of two rates over the larger, where that and not their difference is at issue."""
+
+    rare: bool  # else it is demographic parity's
+    of_the_rest: bool  # whether the rates are 1 less the pair's
+    value: float
+    low: float
+    high: float
+    least: float  # that is allowed
 
 
 @dataclass(frozen=True)
@@ -31,7 +47,7 @@ class Pair:
     difference: float
     low: float
     high: float
-    ratio: float | None  # of the lower rate to the higher, where that ratio is the evidence
+    ratio: Ratio | None
     shown: bool  # to be over the limit
 
     @property
@@ -44,17 +60,36 @@ class Finding:
     """`verdict` allows for the number of attributes, so it can be weaker than the table's."""
 
     verdict: str
+    reason: str | None
     attribute: str
     criterion: str
     pair: Pair | None
     worse_off: str | None  # of the pair, where a gap is shown and selection has a meaning
     elsewhere: Pair | None  # where the gap is shown, if the reference group has no part in that
     weakened: bool  # whether it would exceed, were this the only attribute
+    may_be_blanks: bool = False  # whether uneven blanks could wholly explain the gap
 
 
 class _Evidence(NamedTuple):
     strength: float  # over 1 if the pair is shown to be over the limit
     pair: Pair
+
+
+def _ratios(
+    higher: Estimate, lower: Estimate, criterion: str, audit: AuditSettings
+) -> Iterator[tuple[bool, bool, Estimate, float]]:
+    """The ratios that have a limit, as `Ratio` has them; NaN for pairs that it does not bind."""
+    for rest, (small, large) in enumerate([(lower, higher), (higher.opposite, lower.opposite)]):
+        share = ratio(small, large)
+        if criterion == PARITY.name and rest == (audit.selected_is == "bad"):
+            yield False, bool(rest), share, audit.min_ratio
+        binds = are_rare_and_apart(large.value, small.value, audit)
+        yield (
+            True,
+            bool(rest),
+            share._replace(value=np.where(binds, share.value, np.nan)),
+            1 / audit.rare_ratio,
+        )
 
 
 def _strongest(content: Content, gap: Row, reference: str | None, alpha: float) -> _Evidence | None:
@@ -72,19 +107,22 @@ def _strongest(content: Content, gap: Row, reference: str | None, alpha: float) 
         first, second = limits.at((slice(None), None)), limits.at((None, slice(None)))
         apart = difference(first, second)
         by_points = divide(apart.value - audit.tolerance, apart.value - apart.low)
-        share, by_ratio = ratio(second, first), np.full(by_points.shape, np.nan)
-        if gap["criterion"] == PARITY.name:
-            by_ratio = divide(audit.min_ratio - share.value, share.high - share.value)
-        strength = np.fmax(by_points, by_ratio)
+        ratios = list(_ratios(first, second, gap["criterion"], audit))
+        by_ratio = np.array([divide(least - r.value, r.high - r.value) for *_, r, least in ratios])
+        strength = np.fmax(by_points, np.fmax.reduce(by_ratio))
         strength = np.where(strength > 0, strength, apart.value - 1)
         eligible = (named[:, None] | named) & ~np.eye(len(rows), dtype=bool) & (apart.value >= 0)
         if eligible.any():
             at = np.unravel_index(np.where(eligible, strength, -np.inf).argmax(), strength.shape)
             higher, lower = (
-                Side(*(rows[i][n] for n in ("group", "value", "denominator"))) for i in at
+                Side(*(rows[i][n] for n in ("group", "value", "denominator", "people"))) for i in at
             )
-            on_ratio = by_points[at] <= 1 < by_ratio[at] or by_points[at] <= 0 < by_ratio[at]
-            quoted = float(share.value[at]) if on_ratio else None
+            own = np.nan_to_num([each[at] for each in by_ratio])
+            best, quoted = own.argmax(), None
+            if any(by_points[at] <= bar < own[best] for bar in (0, 1)):
+                rare, rest, share, least = ratios[best]
+                value_of, least_of, most_of = map(float, share.at(at))
+                quoted = Ratio(rare, rest, value_of, least_of, most_of, least)
             points, low, high = map(float, apart.at(at))
             pair = Pair(metric, higher, lower, points, low, high, quoted, bool(strength[at] > 1))
             found.append(_Evidence(float(strength[at]), pair))
@@ -94,8 +132,9 @@ def _strongest(content: Content, gap: Row, reference: str | None, alpha: float) 
 def _finding(content: Content, gap: Row) -> tuple[Finding, float]:
     config, attribute, verdict = content.config, gap["attribute"], gap["verdict"]
     alpha, reference = config.audit.alpha, config.audit.reference.get(attribute)
+    reason = None if missing(gap["reason"]) else gap["reason"]
     if verdict == "degenerate" or missing(gap["value"]):
-        return Finding(verdict, attribute, gap["criterion"], None, None, None, False), 0.0
+        return Finding(verdict, reason, attribute, gap["criterion"], None, None, None, False), 0.0
     anywhere = _strongest(content, gap, None, alpha)
     named = (_strongest(content, gap, reference, alpha) if reference else None) or anywhere
     assert anywhere is not None and named is not None
@@ -105,12 +144,22 @@ def _finding(content: Content, gap: Row) -> tuple[Finding, float]:
         weakened = not (strict and strict.pair.shown)
     exceeds, pair = verdict == "exceeds" and not weakened, named.pair
     worse_off, side = None, RATES[pair.metric].of
-    if exceeds and pair.shown and config.audit.selected_is and side in ("selected", "rejected"):
+    doubted = exceeds and bool(gap["may_be_blanks"])
+    if (
+        exceeds
+        and pair.shown
+        and not doubted
+        and config.audit.selected_is
+        and side in ("selected", "rejected")
+    ):
         lower_is_worse = (config.audit.selected_is == "good") == (side == "selected")
         worse_off = pair.lower.group if lower_is_worse else pair.higher.group
     elsewhere = anywhere.pair if exceeds and not pair.shown else None
-    verdict = "inconclusive" if weakened else verdict
-    found = Finding(verdict, attribute, gap["criterion"], pair, worse_off, elsewhere, weakened)
+    if weakened:
+        verdict, reason = "inconclusive", "too_few_rows"
+    found = Finding(
+        verdict, reason, attribute, gap["criterion"], pair, worse_off, elsewhere, weakened, doubted
+    )
     return found, anywhere.strength
 
 

@@ -32,7 +32,21 @@ _STATUS = (
 )
 
 
+class _Once(argparse.Action):
+    """Stores a flag's value, and refuses a second."""
+
+    def __call__(self, parser: Any, found: Any, value: Any, flag: str | None = None) -> None:
+        if flag and flag in vars(found).setdefault("_typed", []):
+            raise InputError(f"{flag} is given twice. It takes one value.")
+        vars(found).setdefault("_typed", []).append(flag)
+        setattr(found, self.dest, value)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.register("action", None, _Once)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See: {self.prog} --help")
 
@@ -87,6 +101,7 @@ def _audit_flags(parser: argparse.ArgumentParser) -> None:
     add("--positive", metavar="VALUE", help="the label's positive value, if not 1, yes or true")
     add("--count", metavar="COL", help="people a row, for aggregated tables")
     add("--weight", metavar="COL", help="survey weights")
+    add("--id", metavar="COL", help="the person, where one has several rows; or 'none'")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--header", type=_names, metavar="A,B,...", help="column names for a file without them")
     add = section("what to audit: scores, decisions, or a model trained on features")
@@ -96,7 +111,13 @@ def _audit_flags(parser: argparse.ArgumentParser) -> None:
     add("--direction", choices=["higher", "lower"], help="which scores are selected")
     add("--decision", metavar="COL", help="decisions already made")
     add("--selected", metavar="VALUE", help="the decision's value for selected")
-    add("--features", type=_names, metavar="A,B,...", help="train and audit a model on these")
+    add(
+        "--features",
+        type=_names,
+        action="extend",
+        metavar="A,B,...",
+        help="train and audit a model on these",
+    )
     add = section("how to judge")
     add("--selected-is", choices=["good", "bad"], help="for the person: hired, or flagged")
     add("--criterion", metavar="NAME", help=f"the one to lead with: {', '.join(CRITERIA)}")
@@ -104,12 +125,18 @@ def _audit_flags(parser: argparse.ArgumentParser) -> None:
     add("--gate", action="append", metavar="CRITERION", help="exit 0 only if shown to be within")
     add("--reference", action="append", metavar="[COL=]GROUP", help="default: the largest group")
     add("--within", metavar="COL", help="also compare groups inside each value of this column")
-    add("--search", type=_names, metavar="A,B,...", help="more columns to search for error pockets")
+    add(
+        "--search",
+        type=_names,
+        action="extend",
+        metavar="A,B,...",
+        help="more columns to search for error pockets",
+    )
     add = section("mitigations")
     add("--fp-cost", type=float, metavar="COST", help="of a false positive")
     add("--fn-cost", type=float, metavar="COST", help="of a false negative")
     add("--budget", type=float, metavar="SHARE", help="the largest share that may be selected")
-    add("--plain", action="store_const", const=True, help="add policies that do not randomise")
+    add("--plain", action="store_const", const=True, help="report the policy with no lottery")
 
 
 def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentParser]]:

@@ -43,8 +43,10 @@ def _audit(arguments: Namespace) -> None:
         by_column = {
             column: group for column, _, group in named if column in given["groups"] and group
         }
-        given["reference"] = by_column if len(by_column) == len(named) else given["reference"][-1]
-    overridden = [text.partition("=")[0] for text in arguments.overrides]
+        if len(by_column) < len(named) > 1:
+            raise InputError("Give --reference once for each group column, as COLUMN=GROUP.")
+        given["reference"] = by_column or given["reference"][0]
+    overridden = [text.partition("=")[0].lstrip("+~") for text in arguments.overrides]
     _start(arguments, keyword_settings(given, overridden), arguments.typed)
 
 

@@ -71,7 +71,7 @@ def _sweep_values(override: Override) -> Sequence[Any]:
 
 
 def parse_overrides(texts: Sequence[str]) -> Overrides:
-    """Read Hydra's override syntax. A later value of a key replaces an earlier one."""
+    """Read Hydra's override syntax."""
     parsed = Overrides({}, {})
     for text in texts:
         try:
@@ -82,8 +82,8 @@ def parse_overrides(texts: Sequence[str]) -> Overrides:
                 "special characters: \"data.positive='>50K'\"."
             ) from None
         key = override.key_or_group
-        parsed.fixed.pop(key, None)
-        parsed.swept.pop(key, None)
+        if key in parsed.fixed or key in parsed.swept:
+            raise InputError(f"{key} is given twice. Give it once; a comma list sweeps it.")
         if override.is_sweep_override():
             parsed.swept[key] = _sweep_values(override)
         else:

@@ -7,7 +7,7 @@ from fairgap.errors import InputError
 
 _SECTIONS = {
     "data": "path sheet header groups label positive label_at_least score decision selected "
-    "features probabilities count weight within bands merge",
+    "features probabilities count weight id within bands merge",
     "decision": "threshold top direction",
     "audit": "criterion tolerance confidence selected_is reference gate",
     "mitigate": "fp_cost fn_cost budget plain min_class",
@@ -40,4 +40,6 @@ def keyword_settings(keywords: Mapping[str, Any], others: Collection[str]) -> di
         if len(groups) != 1:
             raise InputError("With several group columns, give the reference as COLUMN=GROUP.")
         given["reference"] = {groups[0]: given["reference"]}
+    if twice := [name for name in given if SETTING_OF[name] in others]:
+        raise InputError(f"{twice[0]} is also given as {SETTING_OF[twice[0]]}. Give it once.")
     return {SETTING_OF[name]: value for name, value in given.items()}

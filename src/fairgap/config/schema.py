@@ -61,6 +61,7 @@ class AuditSettings(Section):
     criterion: CriterionName
     tolerance: Annotated[Number, Field(ge=0, lt=1)]
     min_ratio: Share
+    rare_ratio: Annotated[Number, Field(gt=1)]
     confidence: Annotated[Number, Field(ge=0.5, lt=1)]
     selected_is: Literal["good", "bad"] | None
     reference: dict[Text, Text]

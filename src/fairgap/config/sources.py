@@ -77,6 +77,7 @@ class UserTable(Section):
     probabilities: bool | None
     count: Text | None
     weight: Text | None
+    id: Text | None
     within: Text | None
     bands: dict[Text, Annotated[list[Number], BeforeValidator(as_list), Field(min_length=1)]]
     merge: dict[Text, dict[Text, Texts]]

@@ -17,7 +17,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from fairgap.data.headers import SEARCHED_ROWS, Header, filled, find_columns, find_header, width
+from fairgap.data.headers import (
+    SEARCHED_ROWS,
+    Header,
+    columns_to_read,
+    filled,
+    find_columns,
+    find_header,
+    width,
+)
 from fairgap.data.numerals import COMMA, POINT, marks_in
 from fairgap.data.stored import Dialect, Skipped, Stored, end_positions, require_room
 from fairgap.errors import InputError
@@ -44,7 +52,8 @@ def read_delimited(path: Path, names: Sequence[str], given: Sequence[str], whole
     first = next(filter(filled, body), header.names)
     fields = len(first) if width(first) <= len(header.names) else len(header.names)
     fields = max(fields, width(header.names))
-    positions = list(range(min(fields, len(header.names)))) if whole else named
+    every = list(range(min(fields, len(header.names))))
+    positions = every if whole else columns_to_read(names, header.names)
     size = path.stat().st_size
     lines = max(top.count("\n"), top.count("\r"))
     require_room(size * lines / len(head), len(positions), 3 * size)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from fairgap.data.headers import find_columns
+from fairgap.data.headers import columns_to_read, find_columns
 from fairgap.data.stored import Stored, require_room
 from fairgap.data.values import Cells
 from fairgap.errors import InputError
@@ -75,11 +75,12 @@ def _read_parquet(path: Path, names: Sequence[str], whole: bool) -> Stored:
             footer = pq.read_metadata(file)
             labels = footer.schema.to_arrow_schema().names
             named = list(dict.fromkeys(labels[at] for at in find_columns(names, labels)))
-            require_room(footer.num_rows, len(labels if whole else named))
+            read = list(dict.fromkeys(labels[at] for at in columns_to_read(names, labels)))
+            require_room(footer.num_rows, len(labels if whole else read))
             # Text arrives as codes and distinct values, never as a string for each row.
             coded = [] if whole else [leaf.path for leaf in footer.schema if leaf.path in named]
             reader = pq.ParquetFile(file, metadata=footer, read_dictionary=coded)
-            table = reader.read(None if whole else named)
+            table = reader.read(None if whole else read)
         except (pa.ArrowException, OSError) as error:
             raise InputError(
                 f"This is not a whole parquet file, and may be cut short. {error}"

@@ -1,5 +1,6 @@
 """Finding the header: it is the row that holds the columns that the user named."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,13 @@ from fairgap.data.spelling import key, numeral, tidy, written
 from fairgap.errors import InputError, choices, listing
 
 SEARCHED_ROWS = 200
+
+_NOT_WORD = re.compile(r"[\W_]")
+_PERSON = re.compile(
+    "(applicant|borrower|candidate|claimant|client|cust|customer|defendant|emp|employee|holder"
+    "|individual|inmate|member|offender|participant|patient|person|pupil|resident|respondent"
+    "|student|subject|tenant|user|voter|worker)(code|id|key|name|nbr|no|nr|num|number|ref|uuid)?"
+)
 
 Rows = Sequence[Sequence[object]]
 
@@ -34,6 +42,19 @@ def find_column(name: str, labels: Sequence[object]) -> list[int]:
 def find_columns(names: Sequence[str], labels: Sequence[object]) -> list[int]:
     """The positions of all the named columns, in the table's order."""
     return sorted({position for name in names for position in find_column(name, labels)})
+
+
+def person_columns(labels: Sequence[object]) -> list[int]:
+    """The positions of the columns that are named for a person; failing that, `id` and `name`."""
+    words = [_NOT_WORD.sub("", str(label).casefold()) for label in labels]
+    found = [at for at, word in enumerate(words) if _PERSON.fullmatch(word)]
+    found = found or [at for at, word in enumerate(words) if word in ("id", "name", "fullname")]
+    return sorted(found, key=lambda at: words[at].endswith("name"))
+
+
+def columns_to_read(names: Sequence[str], labels: Sequence[object]) -> list[int]:
+    """The named columns, and those that may say who a row is of."""
+    return sorted({*find_columns(names, labels), *person_columns(labels)})
 
 
 def filled(row: Sequence[object]) -> list[str]:

@@ -74,15 +74,28 @@ class People:
     decision: Array | None = None  # given decisions
     weight: Array | None = None  # people a row, or survey weights
     survey: bool = False
+    person: Array | None = None  # whose row each is, where someone has several
     within: Attribute | None = None
     probability: Array | None = None  # the true chance of a positive label, where it is known
     source_row: Array | None = None  # positions in the input, where some rows were left out
     # How the table writes positive, negative, selected and rejected, where it does.
     spellings: dict[str, str | None] = field(default_factory=dict)
+    # By attribute, `[group][label]`: the people who were left out for a blank.
+    left_out: dict[str, list[list[float]]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what was merged, left out or assumed on the way in
 
     def __len__(self) -> int:
         return len(self.label)
+
+    @property
+    def dependent(self) -> bool:
+        """Whether counts of rows overstate what is known."""
+        return self.survey or self.person is not None
+
+    @property
+    def counts(self) -> Array | None:
+        """The independent people in each row of an aggregated table."""
+        return None if self.dependent else self.weight
 
     @property
     def attributes(self) -> tuple[Attribute, ...]:
@@ -113,6 +126,7 @@ class People:
             score=part(self.score),
             decision=part(self.decision),
             weight=part(self.weight) if weight is None else weight,
+            person=part(self.person),
             within=None if self.within is None else self.within[rows],
             probability=part(self.probability),
             source_row=rows if self.source_row is None else self.source_row[rows],

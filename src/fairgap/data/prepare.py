@@ -1,6 +1,6 @@
 """From a user's table and the columns' roles to `People`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -17,6 +17,7 @@ from fairgap.data.people import (
     code_type,
     intersect,
 )
+from fairgap.data.persons import NO_ID, find_persons, person_note
 from fairgap.data.spelling import key, row_count
 from fairgap.data.totals import refuse_total_groups, refuse_total_rows
 from fairgap.data.values import Cells
@@ -35,9 +36,31 @@ def searched_columns(config: Config, table: UserTable) -> list[str]:
 
 def needed_columns(config: Config, table: UserTable) -> list[str]:
     """Every column that the settings name."""
+    person = [] if table.id is None or key(table.id) == NO_ID else [table.id]
+    return list(dict.fromkeys([*_roles(table), *person, *searched_columns(config, table)]))
+
+
+def _roles(table: UserTable) -> list[str]:
     roles = [table.label, table.score, table.decision, table.count, table.weight, table.within]
-    names = [*table.groups, *filter(None, roles), *searched_columns(config, table)]
-    return list(dict.fromkeys(names))
+    return [*table.groups, *filter(None, roles)]
+
+
+def _check_roles(table: UserTable) -> None:
+    if len(set(map(key, table.groups))) < len(table.groups):
+        raise InputError("A group column is named twice.")
+    audited: dict[str, Sequence[str | None]] = {
+        "a feature": table.features,
+        "the score": [table.score],
+        "the decision": [table.decision],
+    }
+    for role, names in audited.items():
+        if table.label and key(table.label) in map(key, filter(None, names)):
+            raise InputError(
+                f"The label {table.label!r} cannot also be {role}: a column always agrees with "
+                "itself. To compare its rate across groups, give it as --label alone."
+            )
+    if table.id and key(table.id) in map(key, _roles(table)):
+        raise InputError(f"The id {table.id!r} names the person, and can have no other role.")
 
 
 def read_attribute(
@@ -52,10 +75,7 @@ def prepare(cells: Cells, config: Config) -> People:
     """Read each column in its role. Rows that cannot be used are left out and counted."""
     table = config.data
     assert isinstance(table, UserTable)
-    if len(set(map(key, table.groups))) < len(table.groups):
-        raise InputError("A group column is named twice.")
-    if table.label and key(table.label) in map(key, table.features):
-        raise InputError(f"The label {table.label!r} cannot also be a feature.")
+    _check_roles(table)
     for name in needed_columns(config, table):
         cells.series(name)
     if cells.frame.empty:
@@ -97,6 +117,12 @@ def prepare(cells: Cells, config: Config) -> People:
         unusable[f"a zero in {table.count or table.weight!r}"] = weight == 0
     if table.trains or table.label_alone:
         unusable[f"no label in {table.label!r}"] = label == UNLABELLED
+    # The rows of an aggregated table are not people, whatever its columns are called.
+    stated_id = table.id or (NO_ID if table.count else None)
+    id_name, person = find_persons(cells, stated_id, grouping, _roles(table))
+    if person is None and table.count and table.id and key(table.id) != NO_ID:
+        # Each id has one row, whose count is of that person's cases.
+        id_name, person = stated_id, np.arange(len(label), dtype=np.int32)
     crossed = len(grouping) > 1 and config.audit.intersections
     people = People(
         grouping=grouping,
@@ -107,21 +133,46 @@ def prepare(cells: Cells, config: Config) -> People:
         decision=decision,
         weight=weight,
         survey=table.weight is not None,
+        person=person,
         within=within,
         spellings=spellings,
     )
-    kept, left_out = usable_rows(unusable)
+    kept, left_out = usable_rows(unusable, people.counts)
     notes = [*cells.notes, *left_out]
-    people = people if kept is None else people.take(kept)
+    if kept is not None:
+        people = replace(people.take(kept), left_out=_left_out(people, kept))
     if not len(people):
         raise InputError(f"No row can be audited. {' '.join(notes)}")
+    if id_name is not None and people.person is not None:
+        notes.insert(0, person_note(id_name, people.person, table.id is not None))
     return replace(people, notes=(*notes, *_blank_notes(people, table)))
 
 
-def usable_rows(unusable: Mapping[str, Array]) -> tuple[Array | None, list[str]]:
+def _left_out(people: People, kept: Array) -> dict[str, list[list[float]]]:
+    gone = people.take(np.delete(np.arange(len(people)), kept))
+    found = {
+        a.name: np.bincount(a.codes * 3 + gone.label, gone.weight, 3 * len(a.groups) + 3)
+        for a in gone.attributes
+    }
+    return {
+        name: cells.reshape(-1, 3)[:-1].tolist() for name, cells in found.items() if cells.any()
+    }
+
+
+def _how_many(rows: Array, counts: Array | None) -> str:
+    """Rows; in an aggregated table, their people too."""
+    said = row_count(np.count_nonzero(rows))
+    people = 0 if counts is None else counts[rows].sum()
+    return f"{people:,.0f} people in {said}" if people > np.count_nonzero(rows) else said
+
+
+def usable_rows(
+    unusable: Mapping[str, Array], counts: Array | None
+) -> tuple[Array | None, list[str]]:
     """The rows that no reason rules out, or None for all; and a note for each reason that does."""
     notes = [
-        f"{row_count(np.count_nonzero(rows))} with {reason} left out, of {len(rows):,}."
+        f"{_how_many(rows, counts)} with {reason} left out, of "
+        f"{len(rows) if counts is None else counts.sum():,.0f}."
         for reason, rows in unusable.items()
         if rows.any()
     ]
@@ -129,26 +180,22 @@ def usable_rows(unusable: Mapping[str, Array]) -> tuple[Array | None, list[str]]
 
 
 def _blank_notes(people: People, table: UserTable) -> list[str]:
-    notes = []
-    if table.label is not None and (count := np.count_nonzero(people.label == UNLABELLED)):
-        if count == len(people):
+    blanks = []
+    if table.label is not None:
+        if (unlabelled := people.label == UNLABELLED).all():
             raise InputError(f"The label column {table.label!r} is empty.")
-        notes.append(
-            f"{row_count(count)} with no label in {table.label!r}: counted in selection rates, and "
-            "left out of everything that needs the label."
-        )
+        fate = "counted in selection rates, and left out of everything that needs the label"
+        blanks.append((unlabelled, f"no label in {table.label!r}: {fate}"))
     for column in people.grouping:
-        if count := np.count_nonzero(column.codes == len(column.groups)):
-            notes.append(
-                f"{row_count(count)} with {column.name!r} unknown: in the totals, outside the gaps."
-            )
+        unknown = column.codes == len(column.groups)
+        blanks.append((unknown, f"{column.name!r} unknown: in the totals, outside the gaps"))
     for name, feature in people.columns.items():
-        if not isinstance(feature, Attribute) and (count := np.count_nonzero(np.isnan(feature))):
-            notes.append(f"{row_count(count)} with no number in {name!r}: kept, with it missing.")
-    within = people.within
-    if within is not None and (count := np.count_nonzero(within.codes == len(within.groups))):
-        notes.append(f"{row_count(count)} with {within.name!r} unknown: outside the strata.")
-    return notes
+        if not isinstance(feature, Attribute):
+            blanks.append((np.isnan(feature), f"no number in {name!r}: kept, with it missing"))
+    if (within := people.within) is not None:
+        unknown = within.codes == len(within.groups)
+        blanks.append((unknown, f"{within.name!r} unknown: outside the strata"))
+    return [f"{_how_many(rows, people.counts)} with {what}." for rows, what in blanks if rows.any()]
 
 
 def _decisions(cells: Cells, table: UserTable, name: str) -> Array:

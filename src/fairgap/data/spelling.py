@@ -4,6 +4,7 @@ import re
 import unicodedata
 from datetime import datetime, time
 from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,6 +41,7 @@ def tidy(value: object) -> str:
     return " ".join(unicodedata.normalize("NFC", written(value)).translate(_INVISIBLE).split())
 
 
+@lru_cache(maxsize=1024)
 def key(text: str) -> str:
     """What two spellings of one name or value have in common."""
     return tidy(text).casefold()

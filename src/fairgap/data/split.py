@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
+import pandas as pd
 
 from fairgap.config.schema import SplitSettings
 from fairgap.data.people import UNLABELLED, Attribute, People
@@ -44,7 +45,11 @@ def split_rows(people: People, attribute: Attribute, settings: SplitSettings, se
     """Split, keeping the order in which scikit-learn returns the rows."""
     rows = np.flatnonzero(people.label != UNLABELLED).astype(np.int32)
     strata = (attribute.codes * 2 + people.label)[rows]
-    counts = None if people.weight is None or people.survey else people.weight[rows]
+    counts, person = None if people.counts is None else people.counts[rows], None
+    if people.person is not None:
+        # People are split, each in the stratum of their first row, and their rows follow them.
+        person = pd.factorize(people.person[rows])[0]
+        strata = strata[np.unique(person, return_index=True)[1]]
     sizes = np.bincount(strata, counts, minlength=2 * len(attribute.groups))
     lone = [
         f"{attribute.groups[cell // 2]} with label {cell % 2}"
@@ -53,6 +58,10 @@ def split_rows(people: People, attribute: Attribute, settings: SplitSettings, se
     notes = (f"One row only, so in one part of the split: {listing(lone, 5)}.",) if lone else ()
     if counts is None:
         order, fold = _stratified(strata, sizes, settings, seed)
+        if person is not None:
+            place = np.argsort(order)[person]
+            order = np.argsort(place, kind="stable")
+            fold = fold[place[order]]
         return Split(rows[order], fold, notes=notes)
     parts = _divide_people(counts.astype(np.int64), strata, sizes, settings, seed)
     part, row = np.nonzero(parts)

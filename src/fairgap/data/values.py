@@ -15,7 +15,7 @@ from fairgap.data.floats import as_printed
 from fairgap.data.headers import find_column
 from fairgap.data.numerals import POINT, Reading, plain_numbers, read_numerals
 from fairgap.data.people import Attribute, Column
-from fairgap.data.spelling import tidy, written
+from fairgap.data.spelling import MISSING, tidy, written
 from fairgap.errors import InputError
 from fairgap.limits import MAX_GROUPS
 from fairgap.tables import Array
@@ -164,6 +164,25 @@ class Cells:
         if blank.any():
             raise self.refusal(name, int(blank.argmax()), "every row needs an id")
         return np.asarray(ids, object)
+
+    def persons(self, name: str) -> Array | None:
+        """A number for each row's person, or None if no id repeats. A blank id is nobody else's."""
+        series = self.series(name)
+        if series.dtype.kind in "iuf":
+            if series.is_monotonic_increasing and series.is_unique:
+                return None
+            codes = pd.factorize(series)[0]
+        else:
+            found = distinct(series)
+            ids = pc.utf8_lower(_plain_ids(_texts(found)))
+            blank = pc.is_in(ids, pa.array(["", "unknown", *MISSING], ids.type))
+            coded = pc.if_else(blank, None, ids).dictionary_encode().indices.fill_null(-1)
+            codes = np.append(coded, -1)[found.codes]
+        nobody = np.flatnonzero(codes < 0)
+        if len(nobody) == len(codes):
+            raise InputError(f"The id column {name!r} is empty.")
+        codes[nobody] = codes.max() + 1 + np.arange(len(nobody))
+        return codes.astype(np.int32) if codes.max() + 1 < len(codes) else None
 
     def _note(self, notes: list[str]) -> None:
         self.notes += [note for note in notes if note not in self.notes]

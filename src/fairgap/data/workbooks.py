@@ -15,7 +15,14 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from fairgap.data.headers import SEARCHED_ROWS, Header, find_columns, find_header, width
+from fairgap.data.headers import (
+    SEARCHED_ROWS,
+    Header,
+    columns_to_read,
+    find_columns,
+    find_header,
+    width,
+)
 from fairgap.data.numerals import marks_in
 from fairgap.data.spelling import key
 from fairgap.data.stored import Dialect, Skipped, Stored, StoredColumn, end_positions, require_room
@@ -62,7 +69,7 @@ def read_workbook(
         or not skipped.takes(number, row)
     ]
     body, rows = [grid[number - 1] for number in numbers], np.array(numbers, int)
-    positions = range(len(header.names)) if whole else named
+    positions = range(len(header.names)) if whole else columns_to_read(names, header.names)
     columns: list[StoredColumn] = [[_value(row[at]) for row in body] for at in positions]
     notes = skipped.notes(rows)
     if len(holding) > 1:

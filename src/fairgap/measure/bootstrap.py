@@ -4,50 +4,60 @@ A resample of rows is a multinomial draw on the cells that they fall in, so draw
 the same distribution at a cost that does not grow with the rows.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
+import pandas as pd
 
+from fairgap.criteria import RATES
 from fairgap.data.people import Attribute, People
-from fairgap.measure.counts import Counts, Tally, tally
-from fairgap.measure.intervals import divide
+from fairgap.measure.counts import Counts, Tally, count_cells, tally
 from fairgap.measure.rates import by_group, rates
 from fairgap.seeds import counting_stream
 from fairgap.tables import Array, Table, cross
 
+_MOST_BUNDLES = 1000
 
-def draw_cells(
-    observed: Tally, replicates: int, random: np.random.RandomState
-) -> tuple[Array, Array]:
-    """Whole-number replicates of a tally whose first axis is the group, and the weight of one draw.
 
-    That weight is 1, except with survey weights, where each group is drawn at its effective size.
-    """
-    cells, unit = observed.cells, np.ones(())
-    if observed.squares is not None:
-        inner = tuple(range(1, cells.ndim))
-        weight, squares = (a.sum(axis=inner, keepdims=True) for a in (cells, observed.squares))
-        unit = np.nan_to_num(divide(squares, weight), nan=1)
-    flat = (cells / unit).reshape(-1)
+def draw_cells(cells: Array, replicates: int, random: np.random.RandomState) -> Array:
+    """Replicates of the counts of independent people."""
+    flat = cells.reshape(-1)
     filled = np.flatnonzero(flat)
-    draws = np.zeros((replicates, flat.size), np.int64)
+    draws = np.zeros((replicates, flat.size))
     if len(filled):
         total = flat.sum()
         draws[:, filled] = random.multinomial(round(total), flat[filled] / total, replicates)
-    return draws.reshape(replicates, *cells.shape), unit
+    return draws.reshape(replicates, *cells.shape)
 
 
-def resample_cells(observed: Tally, replicates: int, random: np.random.RandomState) -> Array:
-    """Replicates of a tally, on its own scale."""
-    resampled: Array = np.multiply(*draw_cells(observed, replicates, random))
-    return resampled
+class Resampler:
+    """Resamples of whole people with their weights, which every rule shares.
+
+    Many people are dealt at random into bundles, which are as independent as they are.
+    """
+
+    def __init__(self, people: People, replicates: int, seed: int) -> None:
+        person = np.arange(len(people)) if people.person is None else pd.factorize(people.person)[0]
+        count, random = person.max(initial=0) + 1, counting_stream(seed, "people")
+        self._people, self._bundles = people, min(count, _MOST_BUNDLES)
+        self._bundle = (random.permutation(count) % self._bundles)[person]
+        self._draws = draw_cells(np.ones(self._bundles), replicates, random)
+
+    def cells(self, attribute: Attribute, chance: Array) -> Array:
+        """`[replicate, group, label, decision]`."""
+        people, size = self._people, 3 * (len(attribute.groups) + 1)
+        index = self._bundle * size + attribute.codes * 3 + people.label
+        own = count_cells(index, self._bundles * size, chance, people.weight)
+        drawn: Array = self._draws @ own.reshape(self._bundles, -1)
+        return drawn.reshape(len(drawn), -1, 3, 2)
 
 
 def cell_replicates(counts: Counts, replicates: int, seed: int) -> Iterator[Array]:
     """Each approach's replicates, from a stream of its own."""
     for index, approach in enumerate(counts.approaches):
         random = counting_stream(seed, "bootstrap", approach, counts.attribute)
-        yield resample_cells(counts.tally[index], replicates, random)
+        yield draw_cells(counts.tally.cells[index], replicates, random)
 
 
 def row_replicates(
@@ -78,14 +88,26 @@ def percentiles(draws: Array, alpha: float) -> tuple[Array, Array, Array]:
     return low, high, valid.reshape(draws.shape[1:])
 
 
+@cache
+def _sources(metrics: tuple[str, ...]) -> tuple[tuple[str, ...], Array, Array]:
+    """The rates to resample; and for each of these metrics, which one it is, or is 1 less."""
+    first: dict[frozenset[frozenset[str]], str] = {}
+    for rate in map(RATES.__getitem__, metrics):
+        first.setdefault(rate.division, rate.name)
+    own = tuple(first.values())
+    sources = [first[RATES[name].division] for name in metrics]
+    return own, np.array([*map(own.index, sources)]), np.not_equal(sources, metrics)[:, None]
+
+
 def bootstrap_table(counts: Counts, replicates: Iterator[Array], alpha: float) -> Table:
     """Percentile limits of every rate. Replicates in which a rate is undefined are left out."""
     metrics = counts.metrics
-    limits = [percentiles(rates(Tally(c).known, metrics).value, alpha) for c in replicates]
-    columns: Mapping[str, Array] = {
-        name: by_group(np.stack(parts))
-        for name, parts in zip(
-            ("low", "high", "replicates"), zip(*limits, strict=True), strict=True
-        )
-    }
-    return cross(counts.axes(group=counts.groups, metric=metrics), **columns)
+    own, source, opposite = _sources(metrics)
+    limits = [percentiles(rates(Tally(c).known, own).value, alpha) for c in replicates]
+    low, high, valid = (np.array(part)[:, source] for part in zip(*limits, strict=True))
+    return cross(
+        counts.axes(group=counts.groups, metric=metrics),
+        low=by_group(np.where(opposite, 1 - high, low)),
+        high=by_group(np.where(opposite, 1 - low, high)),
+        replicates=by_group(valid),
+    )

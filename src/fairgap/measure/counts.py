@@ -4,14 +4,17 @@ The group axis ends with the unknown group, the label axis is negative, positive
 the decision axis is not selected, selected.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from math import prod
 from typing import Any
 
 import numpy as np
 
-from fairgap.criteria import RATES
+from fairgap.criteria import CELLS, RATES
 from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED, Attribute, People
+from fairgap.measure.dependence import Units, effective_size
 from fairgap.tables import Array, Table, cross
 
 OUTCOMES = {"tp": (POSITIVE, 1), "fp": (NEGATIVE, 1), "fn": (POSITIVE, 0), "tn": (NEGATIVE, 0)}
@@ -19,13 +22,19 @@ OUTCOMES = {"tp": (POSITIVE, 1), "fp": (NEGATIVE, 1), "fn": (POSITIVE, 0), "tn":
 
 @dataclass(frozen=True)
 class Tally:
-    """Weighted counts, and with survey weights the sums of their squares."""
+    """Weighted counts, and what more it takes to say how sure their rates are."""
 
     cells: Array
-    squares: Array | None = None
+    squares: Array | None = None  # the same for squared survey weights
+    # Where people have several rows, `[..., group, rate, effective size or people]`.
+    persons: Array | None = None
+
+    def changed(self, change: Callable[[Array], Array]) -> "Tally":
+        parts = (self.squares, self.persons)
+        return Tally(change(self.cells), *(None if p is None else change(p) for p in parts))
 
     def __getitem__(self, index: Any) -> "Tally":
-        return Tally(self.cells[index], None if self.squares is None else self.squares[index])
+        return self.changed(lambda part: part[index])
 
     @property
     def known(self) -> "Tally":
@@ -33,16 +42,23 @@ class Tally:
         return self[..., :-1, :, :]
 
     @property
-    def pooled(self) -> "Tally":
-        """Everyone as one group."""
-        squares = None if self.squares is None else self.squares.sum(axis=-3, keepdims=True)
-        return Tally(self.cells.sum(axis=-3, keepdims=True), squares)
+    def opposite(self) -> "Tally":
+        """With the decisions swapped, for the selection rate of those not selected."""
+        return replace(self[..., ::-1], persons=self.persons)
 
 
 def stack_tallies(tallies: Sequence[Tally]) -> Tally:
     """Add a leading axis."""
-    squares = [tally.squares for tally in tallies if tally.squares is not None]
-    return Tally(np.stack([t.cells for t in tallies]), np.stack(squares) if squares else None)
+    cells, *others = zip(*((t.cells, t.squares, t.persons) for t in tallies), strict=True)
+    return Tally(np.array(cells), *(None if own[0] is None else np.array(own) for own in others))
+
+
+@cache
+def masks(metrics: tuple[str, ...]) -> Array:
+    """`[numerator or denominator, cell, metric]`."""
+    sides = [(RATES[name].numerator, RATES[name].denominator) for name in metrics]
+    found = np.array([[[cell in s for s in pair] for cell in CELLS] for pair in sides], float)
+    return np.ascontiguousarray(found.T)
 
 
 @dataclass(frozen=True)
@@ -54,6 +70,7 @@ class Counts:
     approaches: tuple[str, ...]
     tally: Tally
     labelled: bool
+    blanks: Array | None = None  # the uneven ones, as `measure.blanks` counts them
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -76,27 +93,62 @@ def count_cells(index: Array, size: int, chance: Array, weight: Array | None) ->
     return np.stack([np.bincount(index, part, size) for part in parts], axis=1)
 
 
-def tally_index(people: People, index: Array, shape: tuple[int, ...], chance: Array) -> Tally:
-    """Tally rows whose place in `shape` is `index`."""
-    size = int(np.prod(shape))
+def unit_cells(units: Units, people: People, chance: Array) -> Array:
+    """`[unit, cell]` counts."""
+    index, size = units.of_row * 3 + people.label, len(units.cell) * 3
+    return count_cells(index, size, chance, people.weight).reshape(-1, len(CELLS))
 
-    def add(weight: Array | None) -> Array:
-        return count_cells(index, size, chance, weight).reshape(*shape, 2)
 
-    weight = people.weight
-    return Tally(add(weight), add(weight**2) if people.survey and weight is not None else None)
+def _persons(units: Units, own: Array, cells: Array) -> Array:
+    events, among = masks(tuple(RATES))
+    products = units.products(own)
+    pairs = ((among, among), (among, events), (events, events))
+    moments = np.array([((products @ first) * second).sum(axis=1) for first, second in pairs])
+    sizes = effective_size(cells @ among, cells @ events, moments, trusted=True)
+    # People are counted by the set of cells that they have rows in.
+    sets = np.arange(2 ** len(CELLS))
+    held = np.packbits(own > 0, axis=1, bitorder="little")[:, 0]
+    counted = np.bincount(
+        units.cell.astype(np.intp) * len(sets) + held, None, units.cells * len(sets)
+    )
+    belongs = (sets[:, None] >> np.arange(len(CELLS)) & 1) @ among > 0
+    return np.stack([sizes, counted.reshape(units.cells, -1) @ belongs], axis=-1)
+
+
+def _tallier(people: People, place: Array, size: int) -> Callable[[Array], Tally]:
+    weight, index, units = people.weight, place * 3 + people.label, None
+    if people.person is not None:
+        units = Units.of_persons(people.person, place, size, weight)
+    squared = weight**2 if people.survey and weight is not None else None
+
+    def one(chance: Array) -> Tally:
+        cells = count_cells(index, size * 3, chance, weight).reshape(size, 3, 2)
+        squares = persons = None
+        if squared is not None:
+            squares = count_cells(index, size * 3, chance, squared).reshape(size, 3, 2)
+        if units is not None:
+            persons = _persons(units, unit_cells(units, people, chance), cells.reshape(size, -1))
+        return Tally(cells, squares, persons)
+
+    return one
+
+
+def tally_places(people: People, place: Array, shape: tuple[int, ...], chance: Array) -> Tally:
+    """`[*shape, label, decision]`, of rows that are at a `place` in `shape`."""
+    flat = _tallier(people, place, prod(shape))(chance)
+    return flat.changed(lambda part: part.reshape(*shape, *part.shape[1:]))
+
+
+def tallies(people: People, attribute: Attribute, chances: Iterable[Array]) -> Tally:
+    """Tally several rules' decisions, or chances of selection, by group and label."""
+    return stack_tallies(
+        [*map(_tallier(people, attribute.codes, len(attribute.groups) + 1), chances)]
+    )
 
 
 def tally(people: People, attribute: Attribute, chance: Array) -> Tally:
-    """Tally decisions, or chances of selection, by group and label."""
-    shape = (len(attribute.groups) + 1, 3)
-    return tally_index(people, attribute.codes * 3 + people.label, shape, chance)
-
-
-def counts_of(attribute: Attribute, tallies: Mapping[str, Tally], labelled: bool) -> Counts:
-    """Gather each approach's tally."""
-    stacked = stack_tallies(list(tallies.values()))
-    return Counts(attribute.name, attribute.groups, tuple(tallies), stacked, labelled)
+    """The same for one rule."""
+    return _tallier(people, attribute.codes, len(attribute.groups) + 1)(chance)
 
 
 def _columns(cells: Array, labelled: bool) -> dict[str, Array]:
@@ -111,8 +163,12 @@ def _columns(cells: Array, labelled: bool) -> dict[str, Array]:
 
 def counts_table(counts: Counts) -> Table:
     """Each group's confusion matrix."""
-    cells = counts.tally.known.cells[:, None]
-    return cross(counts.axes(group=counts.groups), **_columns(cells, counts.labelled))
+    known = counts.tally.known[:, None]
+    columns = _columns(known.cells, counts.labelled)
+    people = columns["rows"]
+    if known.persons is not None and known.squares is None:
+        people = known.persons[..., list(RATES).index("selection_rate"), 1]
+    return cross(counts.axes(group=counts.groups), **columns, people=people)
 
 
 def totals_table(counts: Counts) -> Table:

@@ -102,8 +102,7 @@ def _curve(negated: Array, edges: Array, weight: Array | None, survey: bool) -> 
 def tally_at(curves: list[Curve], thresholds: Array) -> Tally:
     """`[threshold, group, label, decision]` counts for cut-offs that all groups share."""
     by_group = stack_tallies([curve.at(thresholds) for curve in curves])
-    squares = None if by_group.squares is None else by_group.squares.swapaxes(0, 1)
-    return Tally(by_group.cells.swapaxes(0, 1), squares)
+    return by_group.changed(lambda part: part.swapaxes(0, 1))
 
 
 def curve_table(

@@ -20,6 +20,11 @@ class Estimate(NamedTuple):
     low: Array
     high: Array
 
+    @property
+    def opposite(self) -> "Estimate":
+        """Of the rest: 1 less each rate."""
+        return Estimate(1 - self.value, 1 - self.high, 1 - self.low)
+
     def at(self, index: Any) -> "Estimate":
         return Estimate(self.value[index], self.low[index], self.high[index])
 

@@ -11,17 +11,18 @@ _BLOCK = 1 << 16
 
 
 def over_pairs(
-    estimate: Estimate, limit: Callable[[Estimate, Estimate], Array]
+    estimate: Estimate, limit: Callable[[Estimate, Estimate], Array], other: Estimate | None = None
 ) -> tuple[Array, Array]:
     """For each group i: the least `limit(i, j)` and the greatest `limit(j, i)` over the others.
 
-    Groups are on the last axis. Pairs are taken in blocks, so memory is linear in the groups.
+    The second of each pair is from `other`, if that is given. Groups are on the last axis.
+    Pairs are taken in blocks, so memory is linear in the groups.
     """
     groups = estimate.value.shape[-1]
     least = np.full(estimate.value.shape, np.nan)
     greatest = least.copy()
     step = max(_BLOCK // max(least.size, 1), 1)
-    second = estimate.at((..., None, slice(None)))
+    second = (other or estimate).at((..., None, slice(None)))
     for start in range(0, groups, step):
         block = np.arange(start, min(start + step, groups))
         pairs = limit(estimate.at((..., block, None)), second)

@@ -1,50 +1,92 @@
 """Rates of the confusion matrix, over any leading axes."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from fairgap.criteria import CELLS, RATES
-from fairgap.measure.counts import Counts, Tally
+from fairgap.data.people import UNLABELLED
+from fairgap.measure.counts import Counts, Tally, masks
+from fairgap.measure.dependence import weighted_size
 from fairgap.measure.intervals import Estimate, divide, rate_limits
 from fairgap.tables import Array, Table, cross
 
+_FEW_BLANKS = 10
+
 
 class Rates(NamedTuple):
-    """Arrays of `[..., metric, group]`. `size` is the denominator's effective sample size."""
+    """Arrays of `[..., metric, group]`.
+
+    `size` is the denominator's effective sample size, and `people` its people or survey weight.
+    """
 
     value: Array
     numerator: Array
     denominator: Array
     size: Array
+    people: Array
 
     def limits(self, alpha: float | Array) -> Estimate:
         return rate_limits(self.value, self.size, alpha)
 
+    def seen(self, tally: Tally) -> Array:
+        """How many people were observed, for which survey weights say nothing."""
+        return self.people if tally.squares is None else self.size
 
-@cache
-def _masks(metrics: tuple[str, ...]) -> Array:
-    """`[numerator or denominator, cell, metric]`."""
-    sides = [(RATES[name].numerator, RATES[name].denominator) for name in metrics]
-    masks = np.array([[[cell in s for s in pair] for cell in CELLS] for pair in sides], float)
-    return np.ascontiguousarray(masks.T)
+    @property
+    def pooled(self) -> "Rates":
+        """`[..., metric]`, of all the groups together."""
+        events, total = self.numerator.sum(axis=-1), self.denominator.sum(axis=-1)
+        size = total
+        if self.size is not self.denominator:
+            spread = np.nansum(divide(self.denominator**2, self.size), axis=-1)
+            size = np.nan_to_num(divide(total**2, spread))
+        value = np.minimum(divide(events, total), 1)
+        return Rates(value, events, total, size, self.people.sum(axis=-1))
 
 
-def _sums(cells: Array, metrics: tuple[str, ...], side: int) -> Array:
-    flat: Array = cells.reshape(-1, len(CELLS)) @ _masks(metrics)[side]
-    return np.swapaxes(flat.reshape(*cells.shape[:-2], len(metrics)), -1, -2)
+def _sums(cells: Array, metrics: tuple[str, ...]) -> list[Array]:
+    """Numerators and denominators."""
+    flat, shape = cells.reshape(-1, len(CELLS)), (*cells.shape[:-2], len(metrics))
+    return [np.swapaxes((flat @ mask).reshape(shape), -1, -2) for mask in masks(metrics)]
+
+
+def labels_are_one_sided(cells: Array) -> Array:
+    """`[..., group]`: whether nobody among the selected, or among the rejected, has a label.
+
+    That is judged over everyone, and in each group that has enough such people to tell.
+    """
+
+    def holds(own: Array, fewest: float) -> Array:
+        labelled = own[..., :UNLABELLED, :].sum(axis=-2) > 0
+        lacking = ~labelled & (own[..., UNLABELLED, :] > fewest)
+        found: Array = lacking.any(axis=-1) & labelled.any(axis=-1)
+        return found
+
+    return holds(cells.sum(axis=-3, keepdims=True), 0) | holds(cells, _FEW_BLANKS)
 
 
 def rates(tally: Tally, metrics: Sequence[str]) -> Rates:
-    """Each metric in each group. With survey weights the size is Kish's (sum w)² / sum w²."""
+    """Each metric in each group. One that needs labels on both sides is null without them."""
     names = tuple(metrics)
-    numerator, denominator = _sums(tally.cells, names, 0), _sums(tally.cells, names, 1)
-    size = denominator
+    numerator, denominator = _sums(tally.cells, names)
+    if tally.cells[..., UNLABELLED, :].any():
+        needs = np.array([RATES[name].needs_both_sides for name in names])
+        known = ~(labels_are_one_sided(tally.cells)[..., None, :] & needs[:, None])
+        numerator, denominator = numerator * known, denominator * known
+    size = people = denominator
     if tally.squares is not None:
-        size = np.nan_to_num(divide(denominator**2, _sums(tally.squares, names, 1)))
-    return Rates(np.minimum(divide(numerator, denominator), 1), numerator, denominator, size)
+        event_squares, squares = _sums(tally.squares, names)
+        size = weighted_size(denominator, numerator, squares, event_squares)
+    if tally.persons is not None:
+        own = tally.persons[..., [list(RATES).index(name) for name in names], :]
+        by_person, heads = np.swapaxes(np.moveaxis(own, -1, 0), -1, -2)
+        size = np.minimum(size, by_person.round(9))
+        people = heads * (denominator > 0) if tally.squares is None else people
+    return Rates(
+        np.minimum(divide(numerator, denominator), 1), numerator, denominator, size, people
+    )
 
 
 def by_group(values: Array) -> Array:
@@ -60,6 +102,7 @@ def rates_table(counts: Counts, alpha: float, truth: Tally | None = None) -> Tab
         **found.limits(alpha)._asdict(),
         "numerator": found.numerator,
         "denominator": found.denominator,
+        "people": found.people,
         "effective_size": found.size,
     }
     if truth is not None:

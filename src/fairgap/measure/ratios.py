@@ -32,7 +32,7 @@ def _reading(
     tally: Tally, groups: tuple[str, ...], included: Array, alpha: float
 ) -> dict[str, Array]:
     """Ratios of the selection rate in `tally`, as `[approach, group]`."""
-    value, events, people, size = (part[:, 0] for part in rates(tally, ["selection_rate"]))
+    value, events, people, size, _ = (part[:, 0] for part in rates(tally, ["selection_rate"]))
     rate = np.where(included, value, np.nan)
     defined = ~np.isnan(rate)
     best = np.arange(len(rate))[:, None], extremes(rate)[0][:, None]
@@ -76,10 +76,17 @@ def ratios_table(counts: Counts, settings: AuditSettings) -> Table:
     def reading(tally: Tally) -> dict[str, Array]:
         return _reading(tally, counts.groups, included, settings.alpha)
 
-    opposite = known[..., ::-1]
+    opposite = known.opposite
     harmful = settings.selected_is == "bad"
     columns = reading(opposite if harmful else known)
-    columns |= {"rows": people, "selected": selected, "share": share, "excluded": excluded}
+    heads = rates(known, ["selection_rate"]).people[:, 0]
+    columns |= {
+        "rows": people,
+        "people": heads,
+        "selected": selected,
+        "share": share,
+        "excluded": excluded,
+    }
     if settings.selected_is is None:
         columns |= {f"unselected_{name}": values for name, values in reading(opposite).items()}
     return cross(

@@ -3,9 +3,10 @@
 import numpy as np
 
 from fairgap.data.people import NEGATIVE, POSITIVE
-from fairgap.measure.calibration import Bins, calibration_error
+from fairgap.measure.calibration import Bins, calibration_error, noise_floor
 from fairgap.measure.curves import Curve
 from fairgap.measure.intervals import rate_limits
+from fairgap.measure.scored_rows import ScoredRows
 from fairgap.tables import Array, Table, cross
 
 
@@ -23,31 +24,47 @@ def _mean(values: Array, weight: Array, size: float) -> tuple[float, float]:
     """
     total = weight.sum()
     mean = min(float((weight * values).sum() / total), 1.0)
-    scatter = (weight * (values - mean) ** 2).sum() / total
-    return mean, (scatter + (mean**2 + (1 - mean) ** 2) / size) / size
+    return mean, (_scatter(values, weight, mean) + (mean**2 + (1 - mean) ** 2) / size) / size
 
 
-def auc(curve: Curve) -> tuple[float, float]:
+def _scatter(values: Array, weight: Array, mean: float) -> float:
+    return float((weight * (values - mean) ** 2).sum() / weight.sum())
+
+
+def auc(curve: Curve, rows: ScoredRows | None = None) -> tuple[float, float]:
     """P(a positive outscores a negative), ties counting half, and the size of a binomial sample
     with the same variance (DeLong, DeLong and Clarke-Pearson 1988)."""
     negatives, positives = curve.selected[NEGATIVE], curve.selected[POSITIVE]
     if not (negatives[-1] and positives[-1]):
         return np.nan, 0.0
-    sizes = effective_size(curve, [POSITIVE]), effective_size(curve, [NEGATIVE])
+    sizes = np.array([effective_size(curve, [POSITIVE]), effective_size(curve, [NEGATIVE])])
     beaten = 1 - (negatives[1:] + negatives[:-1]) / (2 * negatives[-1])
     beating = (positives[1:] + positives[:-1]) / (2 * positives[-1])
+    if rows is not None:
+        mean = float(np.average(beaten, weights=np.diff(positives)))
+        scatters = (
+            _scatter(beaten, np.diff(positives), mean),
+            _scatter(beating, np.diff(negatives), mean),
+        )
+        placed = np.where(rows.label == POSITIVE, beaten[rows.point], beating[rows.point])
+        sizes /= rows.inflation((placed - mean) / curve.total[rows.label], (scatters / sizes).sum())
     value, first = _mean(beaten, np.diff(positives), sizes[0])
     _, second = _mean(beating, np.diff(negatives), sizes[1])
     return value, max(value * (1 - value) / (first + second), min(sizes))
 
 
-def brier(curve: Curve) -> tuple[float, float]:
+def brier(curve: Curve, rows: ScoredRows | None = None) -> tuple[float, float]:
     """The mean of (score - label)², and the size of a binomial sample with the same variance."""
     if not curve.total[:2].any():
         return np.nan, 0.0
     size = effective_size(curve, [NEGATIVE, POSITIVE])
     losses = (curve.cuts[1:] - np.array([[NEGATIVE], [POSITIVE]])) ** 2
-    value, variance = _mean(losses, np.diff(curve.selected[:2]), size)
+    weight = np.diff(curve.selected[:2])
+    if rows is not None:
+        mean = float(np.average(losses, weights=weight))
+        residuals = (losses[rows.label, rows.point] - mean) / weight.sum()
+        size /= rows.inflation(residuals, _scatter(losses, weight, mean) / size)
+    value, variance = _mean(losses, weight, size)
     return value, max(value * (1 - value) / variance, size)
 
 
@@ -56,6 +73,7 @@ def score_metrics_table(
     attribute: str,
     groups: tuple[str, ...],
     curves: list[Curve],
+    rows: list[ScoredRows | None],
     bins: Bins | None,
     alpha: float,
 ) -> Table:
@@ -63,14 +81,16 @@ def score_metrics_table(
     measures = {"auc": auc} if bins is None else {"auc": auc, "brier": brier}
     estimates = {}
     for name, measure in measures.items():
-        value, size = np.array([measure(curve) for curve in curves]).T
+        value, size = np.array([measure(*own) for own in zip(curves, rows, strict=True)]).T
         estimates[name] = rate_limits(value, size, alpha)
+    floor = np.full((len(groups), len(estimates) + (bins is not None)), np.nan)
     if bins is not None:
-        estimates["ece"] = calibration_error(bins, alpha)
+        estimates["ece"], floor[:, -1] = calibration_error(bins, alpha), noise_floor(bins)
     value, low, high = np.array(list(estimates.values())).transpose(1, 2, 0)
     return cross(
         {"approach": [approach], "attribute": [attribute], "group": groups, "metric": [*estimates]},
         value=value,
         low=low,
         high=high,
+        noise_floor=floor,
     )

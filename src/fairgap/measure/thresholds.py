@@ -8,7 +8,9 @@ import numpy as np
 from fairgap.config.schema import DecisionSettings, ThresholdSettings
 from fairgap.data.people import Attribute, People
 from fairgap.errors import InputError
-from fairgap.measure.curves import Curve, pooled_curve, tally_at
+from fairgap.measure.counts import Tally
+from fairgap.measure.curves import pooled_curve
+from fairgap.measure.degeneracy import is_degenerate
 from fairgap.measure.gaps import gap_columns, gaps
 from fairgap.measure.intervals import ROUNDING
 from fairgap.measure.rates import rates
@@ -62,23 +64,19 @@ def _multiples(step: Decimal, low: float, high: float) -> Array:
 def thresholds_table(
     approach: str,
     attribute: Attribute,
-    curves: list[Curve],
+    tally: Tally,
     grid: Array,
-    *,
-    sign: int,
     alpha: float,
 ) -> Table:
     """Accuracy, the share selected and every gap at each threshold."""
-    tally = tally_at(curves, grid * sign)
-    found = gaps(tally, alpha)
-    overall = rates(tally.pooled, ["accuracy", "selection_rate"]).limits(alpha)
+    overall = rates(tally, ["accuracy", "selection_rate"]).pooled.limits(alpha)
     return cross(
         {"approach": [approach], "attribute": [attribute.name], "threshold": grid},
-        accuracy=overall.value[:, 0, 0],
-        accuracy_low=overall.low[:, 0, 0],
-        accuracy_high=overall.high[:, 0, 0],
-        selection_rate=overall.value[:, 1, 0],
-        **gap_columns(found),
+        accuracy=overall.value[:, 0],
+        accuracy_low=overall.low[:, 0],
+        accuracy_high=overall.high[:, 0],
+        selection_rate=overall.value[:, 1],
+        **gap_columns(gaps(tally, alpha)),
         rows=tally.cells.sum(axis=(1, 2, 3)),
-        degenerate=found.degenerate,
+        degenerate=is_degenerate(tally.known, alpha),
     )

@@ -7,7 +7,8 @@ from fairgap.config.sources import UserTable
 from fairgap.criteria import CRITERIA
 from fairgap.data.people import People
 from fairgap.measure.counts import Tally
-from fairgap.measure.gaps import gap_values, is_degenerate
+from fairgap.measure.degeneracy import is_degenerate
+from fairgap.measure.gaps import gap_values
 from fairgap.measure.rates import rates
 from fairgap.mitigate.approaches import Approach
 from fairgap.mitigate.fitting import Problem
@@ -20,7 +21,7 @@ def covered_only(tally: Tally, problem: Problem) -> Tally:
     return tally[..., [*problem.covered, -1], :, :]
 
 
-def describe_fit(approach: Approach, rule: Rule, problem: Problem) -> Fitted:
+def describe_fit(approach: Approach, rule: Rule, problem: Problem, alpha: float) -> Fitted:
     """What the rule achieves on its fitting rows."""
     settings = problem.settings
     tally = rule.tally(problem.groups, problem.curves)
@@ -31,8 +32,8 @@ def describe_fit(approach: Approach, rule: Rule, problem: Problem) -> Fitted:
     return Fitted(
         people=round(cells.sum(), 6),
         cost=round(problem.fp_cost * cells[0, 1] + problem.fn_cost * cells[1, 0], 12),
-        selection_rate=round(rates(tally.pooled, ["selection_rate"]).value.item(), 12),
-        degenerate=bool(is_degenerate(tally)),
+        selection_rate=round(rates(tally, ["selection_rate"]).pooled.value.item(), 12),
+        degenerate=bool(is_degenerate(tally, alpha)),
         gap=None if np.isnan(gap) else round(gap, 12),
         tolerance=None if criterion is None else settings.tolerance,
         fp_cost=settings.fp_cost,

@@ -9,6 +9,7 @@ from fairgap.config.schema import MitigateSettings
 from fairgap.data.people import NEGATIVE, POSITIVE, Attribute, People
 from fairgap.errors import InputError, TooThinError
 from fairgap.measure.curves import Curve, group_curves
+from fairgap.measure.dependence import Units
 from fairgap.mitigate.rules import Mixture, Rule
 from fairgap.tables import Array
 
@@ -38,6 +39,7 @@ class Problem:
         self, people: People, attribute: Attribute, score: Array, settings: MitigateSettings
     ) -> None:
         self.settings, self.groups = settings, attribute.groups
+        self.solved: dict[tuple[str, float], list[Array]] = {}
         self.curves = group_curves(people, attribute, score)
         totals = np.array([curve.total[:2] for curve in self.curves])
         negatives, positives = totals.sum(axis=0)
@@ -52,9 +54,11 @@ class Problem:
                 "people to fit on, so no policy can select anyone."
             )
         self.budget *= 1 + 1e-12
-        if people.survey:
-            # What makes a group thin is the rows seen, not the people that they stand for.
+        if people.dependent:
+            # What makes a group thin is the people seen, not their rows or their weight.
             cell = attribute.codes * 2 + people.label
+            if people.person is not None:
+                cell = Units.of_persons(people.person, cell, totals.size, None).cell
             totals = np.bincount(cell, minlength=totals.size).reshape(totals.shape)
         thick = totals[:-1].min(axis=1) >= settings.min_class
         self.covered: list[int] = np.flatnonzero(thick).tolist()

@@ -1,42 +1,67 @@
 """Cost and accuracy against the gap as a policy's tolerance moves, fitted and held out."""
 
+from functools import cached_property
+
 import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA, Criterion
-from fairgap.measure.bootstrap import percentiles, resample_cells
-from fairgap.measure.counts import stack_tallies
-from fairgap.measure.curves import Curve
+from fairgap.data.people import Attribute, People
+from fairgap.measure.bootstrap import Resampler, draw_cells, percentiles
+from fairgap.measure.counts import Tally, stack_tallies, tallies
+from fairgap.measure.curves import Curve, group_curves
+from fairgap.measure.degeneracy import is_degenerate
 from fairgap.measure.gaps import gap_values, gaps
 from fairgap.mitigate.comparison import performance
 from fairgap.mitigate.describing import covered_only
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.programme import optimal_rule
+from fairgap.mitigate.rules import Rule
 from fairgap.seeds import counting_stream
-from fairgap.tables import Table, cross
+from fairgap.tables import Array, Table, cross
 
 
-def frontier_table(
-    criterion: Criterion, problem: Problem, test: list[Curve], config: Config
-) -> Table:
+class HeldOut:
+    """The test rows, for judging many rules. Their curves are enough if they are independent."""
+
+    def __init__(self, people: People, score: Array, config: Config) -> None:
+        self._people, self._score = people, score
+        self._attribute = people.attribute(config.mitigate.attribute)
+        self._replicates, self._seed = config.bootstrap.replicates, config.bootstrap_seed
+
+    @cached_property
+    def _curves(self) -> list[Curve]:
+        return group_curves(self._people, self._attribute, self._score)
+
+    @cached_property
+    def _resampler(self) -> Resampler:
+        return Resampler(self._people, self._replicates, self._seed)
+
+    def judge(self, rules: list[Rule], name: str) -> tuple[Tally, list[Array]]:
+        """The rules' tallies, and each one's replicates of everyone as one group."""
+        if self._people.dependent:
+            chances = [rule.chance(self._attribute, self._score) for rule in rules]
+            everyone = Attribute("", (), np.zeros(len(self._score), np.int8))
+            draws = [self._resampler.cells(everyone, chance) for chance in chances]
+            return tallies(self._people, self._attribute, chances), draws
+        held = stack_tallies([rule.tally(self._attribute.groups, self._curves) for rule in rules])
+        random, pooled = counting_stream(self._seed, "frontier", name), held.cells.sum(axis=1)
+        return held, [draw_cells(cells[None], self._replicates, random) for cells in pooled]
+
+
+def frontier_table(criterion: Criterion, problem: Problem, test: HeldOut, config: Config) -> Table:
     """One policy a tolerance. `fitted_gap` is among covered groups, and `gap` among all."""
     settings, alpha = config.mitigate, config.audit.alpha
     tolerances, index = np.unique(settings.frontier), list(CRITERIA).index(criterion.name)
     rules = [optimal_rule(problem, criterion, tolerance) for tolerance in tolerances]
-    fitted, held = (
-        stack_tallies([rule.tally(problem.groups, curves) for rule in rules])
-        for curves in (problem.curves, test)
-    )
-    found = gaps(held, alpha)
-    random = counting_stream(config.bootstrap_seed, "frontier", criterion.name)
-    pooled = held.pooled
-    draws = [
-        resample_cells(pooled[i], config.bootstrap.replicates, random) for i in range(len(rules))
-    ]
+    fitted = stack_tallies([rule.tally(problem.groups, problem.curves) for rule in rules])
+    held, draws = test.judge(rules, criterion.name)
     on_fitted, on_held, on_draws = (
         performance(cells, settings) for cells in (fitted.cells, held.cells, np.stack(draws, 1))
     )
-    columns = dict(zip(("gap", "gap_low", "gap_high"), found.gap.at((..., index)), strict=True))
+    columns = dict(
+        zip(("gap", "gap_low", "gap_high"), gaps(held, alpha).at((..., index)), strict=True)
+    )
     columns["fitted_gap"] = gap_values(covered_only(fitted, problem))[:, index]
     for name in ("cost", "accuracy"):
         low, high, _ = percentiles(on_draws[name], alpha)
@@ -46,5 +71,5 @@ def frontier_table(
     return cross(
         {"criterion": [criterion.name], "tolerance": tolerances},
         **columns,
-        degenerate=found.degenerate,
+        degenerate=is_degenerate(held.known, alpha),
     )

@@ -10,9 +10,7 @@ from fairgap.errors import InputError, choices
 from fairgap.mitigate.approaches import BASELINE, GIVEN, MITIGATIONS, TUNED_ON_TEST, Approach
 
 # All that `lineup` reads.
-LINEUP_SETTINGS = (
-    "data model.group_as_feature mitigate.approaches mitigate.plain mitigate.tune_on_test"
-)
+LINEUP_SETTINGS = "data model.group_as_feature mitigate.approaches mitigate.tune_on_test"
 
 
 def lineup(config: Config) -> tuple[Approach, ...]:
@@ -20,7 +18,6 @@ def lineup(config: Config) -> tuple[Approach, ...]:
     settings = config.mitigate
     return _lineup(
         tuple(settings.approaches),
-        plain=settings.plain,
         tuned=settings.tune_on_test,
         trains=config.trains,
         scored=config.scored,
@@ -39,7 +36,6 @@ def _group_is_feature(config: Config) -> bool:
 def _lineup(
     asked: tuple[str, ...],
     *,
-    plain: bool,
     tuned: bool,
     trains: bool,
     scored: bool,
@@ -52,7 +48,7 @@ def _lineup(
             raise InputError(f"mitigate.approaches: {name!r} is not valid. {choices(name, valid)}")
 
     def wanted(approach: Approach) -> bool:
-        beside = plain and approach.criterion is not None and approach.criterion.name in asked
+        beside = approach.criterion is not None and approach.criterion.name in asked
         possible = scored and labelled and (trains or approach.training is None)
         return possible and (approach.name in asked or (approach.plain and beside))
 

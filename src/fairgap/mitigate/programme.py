@@ -73,9 +73,16 @@ def _mixture(curve: Curve, points: Array, weights: Array) -> Mixture:
     return tuple(zip(cuts.tolist(), weights.tolist(), strict=True))
 
 
+def _solution(problem: Problem, criterion: Criterion, tolerance: float) -> list[Array]:
+    """A policy, its plain form and its frontier share this."""
+    if (criterion.name, tolerance) not in problem.solved:
+        problem.solved[criterion.name, tolerance] = _solve(problem, criterion, tolerance)
+    return problem.solved[criterion.name, tolerance]
+
+
 def optimal_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule:
     """The cheapest mixture of cut-offs whose gap is at most the tolerance."""
-    solution = zip(problem.hulls, _solve(problem, criterion, tolerance), strict=True)
+    solution = zip(problem.hulls, _solution(problem, criterion, tolerance), strict=True)
     return problem.rule([_mixture(hull, np.flatnonzero(w), w[w > 0]) for hull, w in solution])
 
 
@@ -86,7 +93,7 @@ def plain_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule
     Under a budget no group selects more than its mixture does.
     """
     mixtures = []
-    solution = _solve(problem, criterion, tolerance)
+    solution = _solution(problem, criterion, tolerance)
     for code, hull, weights in zip(problem.covered, problem.hulls, solution, strict=True):
         curve = problem.curves[code]
         target = (_rates(hull, criterion) * weights).sum(axis=1, keepdims=True)

@@ -2,35 +2,32 @@
 
 import numpy as np
 
-from fairgap.config.schema import Config
-from fairgap.tables import Table
-
-_FIRMNESS = ("within", "inconclusive", "exceeds", "undefined")
+from fairgap.tables import Array, Table
 
 
-def recommend(table: Table, audited_verdict: str, config: Config) -> Table:
+def recommend(table: Table, criterion: str, wanted: bool, wider: Array, dearer: Array) -> Table:
     """Flags for the `recommended` approach and the `best_group_blind` one.
 
-    A fix beats chance and is shown to narrow the leading gap. A degenerate rule's gap is no
-    yardstick, so beside one a fix must be `within`. The firmest verdict wins; then the least
-    excess, no levelling down, and the lowest cost.
+    No fix is recommended unless one is `wanted`. `wider[a, b]` and `dearer[a, b]` say whether one
+    approach is shown to leave a wider gap than another, and to cost more.
     """
-    criterion, rows = config.criterion, np.arange(len(table["approach"]))
-    verdict = table[f"{criterion}_verdict"]
+    rows = np.arange(len(table["approach"]))
     usable = (rows > 0) & ~table["degenerate"] & ~table["tuned_on_test"]
-    narrows = (
-        verdict == "within" if table["degenerate"][0] else table[f"{criterion}_change_high"] < 0
-    )
-    needed = "within" not in (audited_verdict, verdict[0])
-    excess = np.maximum(table[criterion] - config.audit.tolerance, 0)
+    # A degenerate rule's gap is no yardstick.
+    narrows = table[f"{criterion}_verdict"] == "within" if table["degenerate"][0] else wider[0]
+    fixes = usable & narrows & (table["balanced_accuracy_low"] > 0.5) & wanted
 
-    def rank(row: int) -> tuple[int, float, bool, float]:
-        firmness = _FIRMNESS.index(verdict[row])
-        return firmness, excess[row], bool(table["levels_down"][row]), table["cost"][row]
+    def best(among: Array) -> list[int]:
+        for worse in (wider, dearer):
+            among = among & ~worse[:, among].any(axis=1)
+        lottery = table["randomised_share"] > 0
+        return [r for r in np.lexsort((table["cost"], lottery, ~table["group_blind"])) if among[r]][
+            :1
+        ]
 
-    fixes = sorted(
-        rows[usable & narrows & needed & (table["balanced_accuracy_low"] > 0.5)], key=rank
-    )
-    cheapest = sorted(rows[usable & (table["balanced_accuracy"] > 0.5)], key=table["cost"].item)
-    blind = [row for row in (*fixes, *cheapest) if table["group_blind"][row]]
-    return {"recommended": np.isin(rows, fixes[:1]), "best_group_blind": np.isin(rows, blind[:1])}
+    blind = usable & table["group_blind"] & (table["balanced_accuracy"] > 0.5)
+    cheapest = sorted(rows[blind], key=table["cost"].item)[:1]
+    return {
+        "recommended": np.isin(rows, best(fixes)),
+        "best_group_blind": np.isin(rows, best(fixes & blind) or cheapest),
+    }

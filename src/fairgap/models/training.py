@@ -1,6 +1,6 @@
 """Training one approach's model, with out-of-fold scores where something is fitted on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -85,6 +85,8 @@ def train_model(
     """Fit on the training rows alone, and if `cross_fitted` score them out of fold."""
     check_trainable(train, fold)
     settings = config.model
+    if train.weight is not None and not (train.survey or settings.is_logistic):
+        return _train_listed(how, train, fold, config, cross_fitted)
     on_table = not isinstance(config.data, Synthetic)
     standardise = settings.standardise == "always" or (
         settings.standardise == "tables" and on_table
@@ -128,6 +130,21 @@ def train_model(
                 held = fold == number
                 out_of_fold[held] = held_out_scores(estimator, held)
     return Model(encoder, estimator, out_of_fold)
+
+
+def _train_listed(
+    how: Training, train: People, fold: Array, config: Config, cross_fitted: bool
+) -> Model:
+    """Fit on the people of aggregated rows one by one. Leaves and neighbours count rows, so only
+    a logistic regression is known to take a weight as that many people."""
+    assert train.weight is not None
+    rows = np.repeat(np.arange(len(train)), train.weight.astype(np.int64))
+    rows = stream(config.seed, "listing").permutation(rows)
+    listed = replace(train.take(rows), weight=None)
+    model = train_model(how, listed, fold[rows], config, cross_fitted)
+    if model.out_of_fold is None:
+        return model
+    return replace(model, out_of_fold=np.bincount(rows, model.out_of_fold) / train.weight)
 
 
 def _fit(config: Config, matrix: Array, label: Array, weight: Array | None) -> Any:

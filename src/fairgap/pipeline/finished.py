@@ -64,12 +64,17 @@ class Finished:
 
     def to_read(self, name: str) -> pd.DataFrame:
         """A table as it is handed on. `ratios` is cut down to what is published of it."""
+        if name not in self.specs and (self.folder / f"{name}.parquet").is_file():
+            raise InputError(
+                f"{name}.parquet holds the rows, and is no table of results to hand on."
+            )
         if name not in self.specs:
             raise InputError(f"{self.folder} has no table {name!r}. {choices(name, self.specs)}")
         table: pd.DataFrame = self.table(name).to_pandas()
         if name != "ratios":
             return table
-        return to_publish(table, self.table("totals").to_pandas(), self.swept)
+        weighted = bool(self.settings["data"].get("weight"))
+        return to_publish(table, self.table("totals").to_pandas(), self.swept, weighted)
 
 
 def _inputs(provenance: Mapping[str, Any]) -> list[dict[str, str]]:

@@ -18,7 +18,7 @@ from fairgap.config.checking import checked
 from fairgap.config.fields import Section
 from fairgap.config.request import REFERENCE, Request
 from fairgap.errors import InputError
-from fairgap.mitigate.approaches import CALIBRATED
+from fairgap.mitigate.approaches import CALIBRATED, MITIGATIONS
 from fairgap.pipeline.finished import SPECS, Finished, agree, causes, origin
 from fairgap.report.differences import MISSING, comparison
 from fairgap.steps.parquet import read_arrow
@@ -95,7 +95,12 @@ def _read(golden: Golden, name: str, files: Mapping[str, Path]) -> Records | Non
         records = _records(read_arrow(files[name])) if name in files else None
     except (OSError, pa.ArrowException):
         return None
-    return _as_version_1(name, records) if records and golden.format_version == 1 else records
+    if not records or golden.format_version != 1:
+        return records
+    # Plain policies had to be asked for.
+    known = {figures.row.get("approach") for figures in golden.figures}
+    unasked = {approach.name for approach in MITIGATIONS if approach.plain} - known
+    return _as_version_1(name, [row for row in records if row.get("approach") not in unasked])
 
 
 def _rounds_to(found: Any, text: str) -> bool:

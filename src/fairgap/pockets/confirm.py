@@ -8,7 +8,7 @@ from fairgap.measure.intervals import divide
 from fairgap.pockets.conditions import Rule, rule_columns
 from fairgap.pockets.evidence import against_first, weighted_holm
 from fairgap.pockets.merge import Candidate, distinct, shortlist
-from fairgap.pockets.sample import Parts, Sample, parts_of
+from fairgap.pockets.sample import Parts, Sample
 from fairgap.pockets.search import FLOORS, nominate
 from fairgap.tables import Array, Table
 
@@ -82,7 +82,7 @@ def find(search: Sample, confirming: Sample, depth: int, alpha: float) -> Findin
     ]
     passed.sort(key=lambda candidate: -candidate.overall - searched[candidate.rule])
     rules = [candidate.rule for candidate in distinct(passed)]
-    inside = parts_of(np.empty((2, 0)))
+    inside = Parts(*np.empty((3, 0)))
     if rules:
         inside = Parts(*np.array([[part[0] for part in tested[rule].parts] for rule in rules]).T)
         order = np.argsort(-inside.limits(alpha).low, kind="stable")

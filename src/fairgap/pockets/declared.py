@@ -17,7 +17,7 @@ from fairgap.pockets.conditions import (
     selected,
 )
 from fairgap.pockets.evidence import against_first
-from fairgap.pockets.sample import Feature, Parts, Sample, parts_of
+from fairgap.pockets.sample import Feature, Parts, Sample
 from fairgap.tables import Array, Table, objects
 
 _AS_NUMBER = {"true": "1", "false": "0"}
@@ -101,8 +101,8 @@ def parent_of(rule: Rule, features: Sequence[Feature]) -> Rule:
 def _measured(rule: Rule, sample: Sample) -> Parts:
     """The pocket, everyone else, and the rest of the parent."""
     in_parent = selected(parent_of(rule, sample.features), sample).view(np.uint8)
-    outside, rest, inside = sample.sums(in_parent + selected(rule, sample), 3).T
-    return parts_of(np.array([inside, outside + rest, rest]).T)
+    members = np.array([[0, 0, 1], [1, 1, 0], [0, 1, 0]], bool)
+    return sample.parts(in_parent + selected(rule, sample), members)
 
 
 def declared_table(

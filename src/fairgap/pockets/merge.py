@@ -7,7 +7,7 @@ import numpy as np
 
 from fairgap.pockets.conditions import Rule
 from fairgap.pockets.evidence import excess, score
-from fairgap.pockets.sample import Sample, parts_of
+from fairgap.pockets.sample import Sample
 from fairgap.tables import Array
 
 _SAME_ROWS = 0.7  # shared rows over the rows of either
@@ -39,9 +39,9 @@ class Candidate:
         for bit, condition in enumerate(rule[1:], 1):
             pattern += condition.holds(sample).view(np.uint8) * np.uint8(2**bit)
         self.inside = pattern == 2 ** len(rule) - 1
-        sums = (sample.sums(pattern, 2 ** len(rule))[:, None] * _comparisons(len(rule))).sum(axis=2)
-        self.parts = parts_of(sums)
-        scores = score(*excess(sums[:2, :1], sums[:2, :1] + sums[:2, 1:]))
+        self.parts = sample.parts(pattern, _comparisons(len(rule)))
+        sums = np.array(self.parts[:2])
+        scores = score(*excess(sums[:, :1], sums[:, :1] + sums[:, 1:]))
         self.overall, self.weakest = float(scores[0]), float(scores.min())
 
     def repeats(self, other: "Candidate") -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairgap.data.people import Attribute, Column, People
+from fairgap.measure.dependence import Units, weighted_size
 from fairgap.measure.intervals import Estimate, divide, rate_limits
 from fairgap.seeds import stream
 from fairgap.tables import Array
@@ -49,23 +50,6 @@ class Parts(NamedTuple):
         return rate_limits(self.rate, self.size, alpha)
 
 
-def parts_of(sums: Array) -> Parts:
-    """Parts from `Sample.sums`.
-
-    With survey weights the size is Kish's (sum w)² / sum w², or where the heavy rows make the rate
-    p less sure than that, p(1 - p) / Var(p) with Var(p) = sum w²(error - p)² / (sum w)² (Korn and
-    Graubard 1998).
-    """
-    rows, errors = sums[:2]
-    if len(sums) == 2:
-        return Parts(rows, errors, rows)
-    squares, wrong_squares = sums[2:]
-    rate = divide(errors, rows)
-    spread = wrong_squares * (1 - rate) ** 2 + (squares - wrong_squares) * rate**2
-    squares = np.fmax(squares, divide(spread, rate * (1 - rate)))
-    return Parts(rows, errors, np.nan_to_num(divide(rows**2, squares)))
-
-
 @dataclass(frozen=True)
 class Sample:
     """Rows with their features and errors."""
@@ -74,6 +58,7 @@ class Sample:
     error: Array  # boolean, or the chance of an error under a randomised policy
     weight: Array | None = None  # people a row, or survey weights
     survey: bool = False
+    person: Array | None = None  # whose row each is, where someone has several
 
     def __len__(self) -> int:
         return len(self.error)
@@ -83,7 +68,8 @@ class Sample:
         if weight is None and self.weight is not None:
             weight = self.weight[rows]
         features = tuple(f._replace(column=f.column[rows]) for f in self.features)
-        return Sample(features, self.error[rows], weight, self.survey)
+        person = None if self.person is None else self.person[rows]
+        return Sample(features, self.error[rows], weight, self.survey, person)
 
     @cached_property
     def _wrong(self) -> tuple[Array, Array | None]:
@@ -101,17 +87,25 @@ class Sample:
         counts[1] = np.bincount(index.take(rows), errors, size)
         return counts
 
-    def sums(self, index: Array, size: int) -> Array:
-        """The counts, and under survey weights the same with squared weights. They add up."""
-        counts = self.count(index, size)
-        if not self.survey or self.weight is None:
-            return counts
-        return np.concatenate([counts, replace(self, weight=self.weight**2).count(index, size)])
+    def parts(self, index: Array, members: Array) -> Parts:
+        """Sets of rows, where `members[part, index]` says which rows are in each."""
+        rows, errors = self.count(index, members.shape[1]) @ members.T
+        size = rows
+        if self.survey and self.weight is not None:
+            squares = replace(self, weight=self.weight**2).count(index, members.shape[1])
+            size = weighted_size(rows, errors, *squares @ members.T)
+        if self.person is not None:
+            units = (
+                Units.of_persons(self.person, m.astype(np.int8)[index], 2, self.weight)
+                for m in members
+            )
+            size = np.minimum(size, [own.sizes(self.weight, self.error, True)[1] for own in units])
+        return Parts(rows, errors, size)
 
     @cached_property
     def overall(self) -> Parts:
         """Everyone, as one part."""
-        return parts_of(self.sums(np.zeros(len(self), np.uint8), 1))
+        return self.parts(np.zeros(len(self), np.uint8), np.ones((1, 1), bool))
 
     @property
     def people(self) -> int:
@@ -119,18 +113,19 @@ class Sample:
         return len(self) if self.survey else round(self.overall.rows[0])
 
     def as_counts(self) -> "Sample":
-        """With survey weights scaled to add up to the effective size, to be scored as counts."""
-        if not self.survey or self.weight is None or not len(self):
+        """With its rows' weights scaled to add up to the effective size, to be scored as counts."""
+        if not (len(self) and (self.survey or self.person is not None)):
             return self
-        scale = self.overall.size[0] / self.overall.rows[0]
-        return Sample(self.features, self.error, self.weight * scale)
+        weight = np.ones(len(self)) if self.weight is None else self.weight
+        return Sample(self.features, self.error, weight * (self.overall.size / self.overall.rows))
 
 
 def halves(sample: Sample, seed: int) -> tuple[Sample, Sample]:
     """Send each person to the search or the confirming half by the toss of a coin."""
     random = stream(seed, "pockets")
-    if sample.weight is None or sample.survey:
-        heads = random.integers(2, size=len(sample), dtype=bool)
+    if sample.weight is None or sample.survey or sample.person is not None:
+        person = np.arange(len(sample)) if sample.person is None else sample.person
+        heads = random.integers(2, size=person.max(initial=-1) + 1, dtype=bool)[person]
         return sample.take(np.flatnonzero(heads)), sample.take(np.flatnonzero(~heads))
     searched = random.binomial(sample.weight.astype(np.int64), 0.5).astype(float)
     first, second = (

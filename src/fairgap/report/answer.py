@@ -1,13 +1,15 @@
 """An assessment in words, for the first screen of the terminal, the notebook and the page."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import assert_never
 
 from fairgap.assess.assessment import Assessment, Caution, Option
 from fairgap.assess.content import Content, missing
-from fairgap.assess.finding import Finding, Pair
+from fairgap.assess.finding import Finding, Pair, Ratio, Side
+from fairgap.config.sources import UserTable
 from fairgap.criteria import RATES
-from fairgap.measure.gaps import TINY
+from fairgap.measure.degeneracy import MISTAKES
 from fairgap.report import words
 from fairgap.report.formats import (
     capitalised,
@@ -21,57 +23,78 @@ from fairgap.report.formats import (
     sentences,
     signed_points,
     span,
+    with_span,
 )
+from fairgap.report.reasons import reason
 
 
 def headline(content: Content, finding: Finding) -> str:
     """Who is treated worse than whom, or else what stands in the way of saying."""
     by, criterion = f"By {code(finding.attribute)}", words.criterion(finding.criterion)
-    pair = finding.elsewhere or finding.pair
-    if finding.verdict == "degenerate":
-        return f"{_degeneracy(content, finding)}, so its gaps say nothing about fairness."
-    if finding.verdict == "within":
+    if finding.reason is None:
         every = joined(map(code, content.attributes), 4)
         return f"By {every}, {criterion} holds to within {words.tolerance(content.config)}."
+    why, pair = reason(content, finding.reason).why, finding.pair
+    if finding.verdict == "degenerate":
+        rule = words.term(content, "selected")
+        gaps = "gaps in errors" if finding.reason in MISTAKES else "gaps"
+        return f"The rule, {rule}, {why}, so its {gaps} say nothing about fairness."
     if pair is None:
-        return f"{by}, {criterion} cannot be measured: fewer than two groups have its rate."
+        return f"{by}, {criterion} cannot be measured: {why}."
     if finding.verdict == "inconclusive":
-        return f"{by}, the data cannot settle whether {criterion} holds."
+        settle = f"{by}, the data cannot settle whether {criterion} holds"
+        return f"{settle}." if finding.reason == "too_few_rows" else f"{settle}: {why}."
+    if finding.elsewhere:
+        between = joined(map(quoted, finding.elsewhere.groups))
+        return f"{by}, a gap is shown between {between}, but none with the reference group."
     higher, lower = map(quoted, pair.groups)
     if finding.worse_off is None:
         rate = words.rate_title(content.config, pair.metric)
-        return f"{by}, {lower} has a lower {rate} than {higher}."
+        doubt = ", but uneven blanks could explain all of it" if finding.may_be_blanks else ""
+        return f"{by}, {lower} has a lower {rate} than {higher}{doubt}."
     worse, better = (higher, lower) if finding.worse_off == pair.higher.group else (lower, higher)
     return f"{by}, {worse} is treated worse than {better}."
 
 
-def _degeneracy(content: Content, finding: Finding) -> str:
-    (total,) = content.audited("totals", attribute=finding.attribute)
-    selected, rows = (
-        total[n] - total[u] for n, u in (("selected", "unknown_selected"), ("rows", "unknown"))
-    )
-    does = "selects nobody" if not selected else "selects everybody"
-    if 0 < selected < rows * (1 - 1e-9):
-        does = f"selects nobody with {words.term(content, 'positive')}"
-    return f"The rule, {words.term(content, 'selected')}, {does}"
-
-
 def evidence(content: Content, finding: Finding) -> str:
     """By how much, on how many people and how surely; then the next step."""
-    config, pair = content.config, finding.pair
+    pair = finding.elsewhere or finding.pair
     if pair is None:
-        if finding.verdict == "undefined":
-            return "Add rows until two groups have it, or lead with another criterion."
-        return f"Audit a {'cut-off' if config.scored else 'rule'} that tells people apart."
+        return _next(content, finding)
     sides = [pair.higher, pair.lower]
     first, second = sides if finding.worse_off != pair.lower.group else sides[::-1]
-    held_out = "held-out " if config.trains else ""
+
+    def side(own: Side, size: str) -> str:
+        heads = f" from {words.persons(own.people)}" if content.repeated else ""
+        return f"{percent(own.rate)} of {size}{heads} in {quoted(own.group)}"
+
+    size = words.people(first.rows, content, "held-out " if content.config.trains else "")
     rates = (
-        f"{capitalised(words.rate(content, pair.metric))}: {percent(first.rate)} of "
-        f"{words.people(first.people, config, held_out)} in {quoted(first.group)}, against "
-        f"{percent(second.rate)} of {count(second.people)} in {quoted(second.group)}."
+        f"{capitalised(words.rate(content, pair.metric))}: {side(first, size)}, against "
+        f"{side(second, count(second.rows))}."
     )
-    return sentences(rates, _difference(content, finding, pair), _next(content, finding))
+    beside = ""
+    if finding.elsewhere and (own := finding.pair):
+        apart = with_span(own.difference, own.low, own.high, signed_points)
+        beside = f"With the reference, {' less '.join(map(quoted, own.groups))} is {apart} points."
+    return sentences(rates, _difference(content, finding, pair), beside, _next(content, finding))
+
+
+def _ratio(content: Content, pair: Pair, ratio: Ratio) -> tuple[str, str]:
+    """The ratio with its interval, and the limit that it is past."""
+    if not ratio.rare:
+        share = with_span(
+            ratio.value, ratio.low, ratio.high, partial(fixed, digits=2, edge=ratio.least)
+        )
+        rates = "the lower share not selected" if ratio.of_the_rest else "the lower rate"
+        return f"{rates} is {share} of the higher", f"under the {ratio.least:g} needed"
+    show = partial(fixed, digits=1, edge=1 / ratio.least)
+    times = f"at least {show(1 / ratio.high)}"
+    if ratio.low > 0:
+        times = with_span(1 / ratio.value, 1 / ratio.high, 1 / ratio.low, show)
+    what = "one's shortfall from 100%" if ratio.of_the_rest else "the higher rate"
+    limit = f"over the {1 / ratio.least:g} that {code('audit.rare_ratio')} allows"
+    return f"{what} is {times} times the other", limit
 
 
 def _difference(content: Content, finding: Finding, pair: Pair) -> str:
@@ -82,22 +105,19 @@ def _difference(content: Content, finding: Finding, pair: Pair) -> str:
 
     said = f"The difference is {show(pair.difference)} points ({span(pair.low, pair.high, show)})"
     over = f"over the tolerance of {words.tolerance(config)}"
-    if pair.ratio is not None:
-        least = config.audit.min_ratio
-        said += f", and the lower rate is {fixed(pair.ratio, 2, edge=least)} of the higher"
-        over = f"under the {least:g} needed"
-    limit, sure = (
-        f"for {words.criterion(finding.criterion)}",
-        f"at {words.level(config)} confidence",
-    )
+    sure = f"at {words.level(config)} confidence"
     if finding.verdict == "within":
         return f"{said}. No gap is {over}: that is shown {sure}."
+    if pair.ratio is not None:
+        ratio, over = _ratio(content, pair, pair.ratio)
+        said += f", and {ratio}"
     if finding.weakened:
-        return f"{said}, {over}; but among {len(content.attributes)} attributes that may be chance."
+        return (
+            f"{said}, {over}. Alone that exceeds, as the tables say; among "
+            f"{len(content.attributes)} attributes it may be chance."
+        )
     if pair.shown:
-        return f"{said}, shown {sure} to be {over} {limit}."
-    if finding.elsewhere:
-        return f"{said}. The gap that is shown {sure} is between the two groups named above."
+        return f"{said}, shown {sure} to be {over} for {words.criterion(finding.criterion)}."
     if pair.ratio is not None or pair.difference > config.audit.tolerance + 1e-12:
         return f"{said}: {over}, but not shown to be so {sure}."
     return f"{said}: not {over}, but fairness is not shown {sure}."
@@ -106,18 +126,37 @@ def _difference(content: Content, finding: Finding, pair: Pair) -> str:
 def _next(content: Content, finding: Finding) -> str:
     config = content.config
     (gap,) = content.audited("gaps", attribute=finding.attribute, criterion=finding.criterion)
-    if finding.verdict == "exceeds" and config.audit.selected_is is None:
+    if finding.may_be_blanks:
+        return reason(content, "uneven_blanks").next
+    if finding.verdict == "exceeds":
         assert finding.pair is not None
         about_selection = RATES[finding.pair.metric].of in ("selected", "rejected")
-        return (
-            "To name who is worse off, give --selected-is good or bad." if about_selection else ""
-        )
-    if gap["verdict"] != "inconclusive" or gap["smallest_size"] == 0:
+        unsaid = about_selection and config.audit.selected_is is None
+        return "To name who is worse off, give --selected-is good or bad." if unsaid else ""
+    if finding.reason is None or finding.weakened:
         return ""
-    if missing(gap["rows_needed"]):
-        return "At these rates more rows would not settle it: the gap is too near the limit."
-    kind = "effective " if words.weighted(config) else "test " if config.trains else ""
+    if missing(gap["rows_needed"]) or finding.reason not in ("too_few_rows", "rare_difference"):
+        return reason(content, finding.reason).next
+    effective = words.weighted(config) or content.repeated
+    kind = "effective " if effective else "test " if config.trains else ""
     return f"At the same rates about {count(gap['rows_needed'])} {kind}rows in all would settle it."
+
+
+def _blanks(
+    content: Content, kind: str, by_group: dict[str, float], by_decision: dict[str, float]
+) -> str:
+    data, lacks = content.config.data, "label"
+    if kind == "left_out" and isinstance(data, UserTable):
+        lacks = "score" if data.score else "decision" if data.decision else lacks
+    ordered = sorted(by_group, key=by_group.__getitem__)
+    groups = (
+        f"{percent(by_group[g])} of {quoted(g)}" for g in dict.fromkeys([ordered[0], ordered[-1]])
+    )
+    sides = joined(f"{percent(share)} of the {side}" for side, share in by_decision.items())
+    return (
+        f"{joined(groups)} have no {lacks}{f' ({sides})' if sides else ''}. The blanks follow "
+        "the group, the decision or the label more than chance allows."
+    )
 
 
 def caution(content: Content, found: Caution) -> str:
@@ -126,16 +165,17 @@ def caution(content: Content, found: Caution) -> str:
         case "other_criteria":
             return f"But a gap is shown in {joined(map(words.criterion, facts['criteria']))}."
         case "thin_group":
-            size = words.people(facts["size"], content.config)
-            if words.weighted(content.config):
+            size = words.people(facts["size"], content)
+            if words.weighted(content.config) or content.repeated:
                 size = f"an effective size of {count(facts['size'])}"
             who = words.among(content, facts["metric"])
             return f"{quoted(facts['group'])} has only {size}{who}, which widens the interval."
+        case "flaw":
+            return "The rule {}. {}".format(*reason(content, facts["flaw"]))
         case "no_rate":
-            return (
-                f"{quoted(facts['group'])} lacks the people for its rate, so the verdict cannot be "
-                "within. Collect them, or merge it with a similar group."
-            )
+            return f"{quoted(facts['group'])} has nobody{words.among(content, facts['metric'])}."
+        case "blanks":
+            return _blanks(content, **facts)
         case "unknown_group":
             return (
                 f"The group is unknown for {percent(facts['share'])} of people, of whom "
@@ -149,7 +189,7 @@ def caution(content: Content, found: Caution) -> str:
             assert_never(found.kind)
 
 
-def price(option: Option) -> str:
+def price(content: Content, option: Option) -> str:
     """Both kinds of error against the rule in use."""
     changes = {"false positives": option.false_positives, "false negatives": option.false_negatives}
     said = [
@@ -157,7 +197,7 @@ def price(option: Option) -> str:
         for kind, change in changes.items()
         if round(change)
     ]
-    return f"{joined(said)} in 1,000 people" if said else "as many errors as now"
+    return f"{joined(said)} in 1,000 {words.unit(content)}" if said else "as many errors as now"
 
 
 def _moves(option: Option) -> str:
@@ -168,40 +208,45 @@ def _moves(option: Option) -> str:
     return f"takes the gap from {points(option.gap_in_use)} to {points(option.gap)} points"
 
 
-def effect(option: Option, pause: str = "") -> str:
+def effect(content: Content, option: Option, pause: str = "") -> str:
     """An approach's name, what it does to the leading gap, and its price."""
-    name = words.approach(option.approach)
-    return f"{name}{pause} {_moves(option)} ({option.verdict}), for {price(option)}"
+    name, every = (
+        words.approach(option.approach),
+        content.audited("counts", attribute=option.attribute),
+    )
+    verdict = option.verdict + (" over all groups" if option.groups < len(every) else "")
+    return f"{name}{pause} {_moves(option)} ({verdict}), for {price(content, option)}"
+
+
+def ranked_on(content: Content, option: Option) -> str:
+    """The attribute, and its large groups if some are too small to rank approaches on."""
+    groups = len(content.audited("counts", attribute=option.attribute))
+    large = f" in its {option.groups} large groups of {groups:,}" if option.groups < groups else ""
+    return code(option.attribute) + large
 
 
 def recommendation(content: Content, assessment: Assessment) -> Iterator[str]:
     """The fix and its price, or why there is none; and what can be done without the group."""
     fix, blind, rows = assessment.fix, assessment.group_blind, content.rows("mitigations")
     if fix is not None:
-        budget, who = (
-            content.config.mitigate.budget,
-            words.people(fix.people, content.config, "held-out "),
-        )
+        who = words.people(fix.rows, content, "held-out ")
         yield sentences(
-            f"Fix: on {who}, by {code(fix.attribute)}, the {effect(fix)}.",
+            f"Fix: on {who}, by {ranked_on(content, fix)}, the {effect(content, fix)}.",
             "It uses the group when deciding, which can be unlawful." if fix != blind else "",
             "It levels down: some group is worse off and none better." if fix.levels_down else "",
             f"It breaks {joined(map(words.criterion, fix.breaks))}." if fix.breaks else "",
-            "" if budget is None else f"It was fitted to select at most {percent(budget)}.",
         )
+    elif assessment.finding.may_be_blanks or content.audited("gaps", flaw=list(MISTAKES)):
+        return
     elif len(rows) > 1 and assessment.verdict in ("exceeds", "degenerate"):
         aim = "be within the tolerance" if rows[0]["degenerate"] else "narrow the gap"
         yield (
             f"No fix is recommended: by {code(rows[0]['attribute'])}, on held-out people, no "
             f"approach is shown both to {aim} and to do better than chance."
         )
-        if large := assessment.among_large_groups:
-            yield (
-                f"Tiny groups blur that. Among the {rows[0]['large_groups']} groups with {TINY} "
-                f"test rows of each label, the {words.approach(large.approach)} {_moves(large)}, "
-                f"for {price(large)}."
-            )
     else:
         return
     if blind is not None and blind != fix and blind.changes_errors:
-        yield f"The best without the group, the {effect(blind, ',')}."
+        wider = (blind.gap or 0) > (blind.gap_in_use or 1)
+        best = "cheapest" if wider else "best"
+        yield f"The {best} without the group, the {effect(content, blind, ',')}."

@@ -199,7 +199,11 @@ class Drawing:
         if not all(hasattr(each, "plot") for each in axes) or not axes:
             raise InputError("ax takes a matplotlib Axes, or an array of them.")
         if key := self._draw(axes):
-            axes[0].legend(key.values(), key.keys(), fontsize="small")
+            beside: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(key) > 5 else {}
+            axes[0].legend(key.values(), key.keys(), fontsize="x-small", **beside)
+        # The title and the note say what the panel alone does not.
+        caption = label(f"{self.title}. {self.note}", 60, 5)
+        axes[0].set_xlabel(f"{axes[0].get_xlabel()}\n{caption}".strip(), fontsize="small")
         return ax
 
     def png(self) -> bytes:

@@ -29,15 +29,23 @@ _LATEX = {
 }
 
 
-def to_publish(ratios: pd.DataFrame, totals: pd.DataFrame, cell: list[str]) -> pd.DataFrame:
+def to_publish(
+    ratios: pd.DataFrame, totals: pd.DataFrame, cell: list[str], weighted: bool
+) -> pd.DataFrame:
     """What New York's Local Law 144 asks for of the audited rule. `cell` are a sweep's keys."""
     on = [*cell, "attribute"]
     audited = totals.drop_duplicates(on)[[*on, "approach", "unknown"]]
-    table = ratios.merge(audited, on=[*on, "approach"]).rename(columns={"rows": "people"})
-    columns = [*on, "group", "people", "selected", "rate", "impact_ratio", "unknown"]
+    table = ratios.merge(audited, on=[*on, "approach"])
+    # The selected are rows, which are listed too where some people have several.
+    sizes = ["people"] if np.allclose(table["people"], table["rows"]) else ["people", "rows"]
+    columns = [*on, "group", *sizes, "selected", "rate", "impact_ratio", "unknown"]
     # Where selection harms, the rate is of those who are not selected, and the table must say so.
     said = [] if (table["outcome"] == "selected").all() else ["outcome"]
-    return table[[*columns, *said]].round({"rate": 4, "impact_ratio": 4})
+    table = table.round({"rate": 4, "impact_ratio": 4})
+    table.loc[
+        table["below_four_fifths"].eq(True) & table["impact_ratio"].ge(0.8), "impact_ratio"
+    ] = 0.7999
+    return table[[*columns, *said]].rename(columns={"people": "weight"} if weighted else {})
 
 
 def _figure(value: Any) -> str:

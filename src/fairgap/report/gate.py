@@ -17,7 +17,7 @@ def failed_gates(content: Content) -> list[Row]:
 
 
 def _named(gap: Row) -> str:
-    return f"{words.criterion(gap['criterion'])} by {code(gap['attribute'])} is {gap['verdict']}"
+    return f"{words.criterion(gap['criterion'])} by {code(gap['attribute'])} ({gap['verdict']})"
 
 
 def gate_remark(content: Content) -> str:
@@ -25,7 +25,7 @@ def gate_remark(content: Content) -> str:
     if not (gate := content.config.audit.gate):
         return ""
     if failed := failed_gates(content):
-        return f"The gate fails: the verdict on {joined(map(_named, failed), 2)}."
+        return f"The gate fails on {joined(map(_named, failed), 2)}."
     return f"The gate passes: every gap in {joined(map(words.criterion, gate))} is within."
 
 
@@ -43,7 +43,12 @@ def failures(content: Content) -> Iterator[str]:
     if content.config.audit.gate:
         if "cells" in content.tables and not content.tables["cells"]["fitted"].all():
             yield "The gate failed: some cells were too thin to fit."
-        for gap in failed_gates(content)[:_MOST_GATES]:
+        failed: dict[str, list[Row]] = {}
+        for gap in failed_gates(content):
+            failed.setdefault(f"{_named(gap)}: {gap['reason'].replace('_', ' ')}", []).append(gap)
+        for named, (gap, *others) in list(failed.items())[:_MOST_GATES]:
             size = with_span(gap["value"], gap["low"], gap["high"], points)
-            measured = "" if missing(gap["value"]) else f", with a gap in points of {size}"
-            yield plain(f"The gate failed: the verdict on {_named(gap)}{measured}.")
+            more = "" if missing(gap["value"]) else f", with a gap in points of {size}"
+            if "cells" in content.tables:
+                more = f", in {len(others) + 1:,} of {len(content.tables['cells']):,} cells"
+            yield plain(f"The gate failed on {named}{more}.")

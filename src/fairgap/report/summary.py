@@ -16,7 +16,7 @@ from fairgap.report.topics import mitigations, pockets, published, ratios, recor
 
 SUMMARISED_TABLES = (
     *ASSESSED_TABLES,
-    *["counts", "ratios", "strata", "terms", "pockets", "pocket_search"],
+    *["ratios", "strata", "pooled_pairs", "terms", "pockets", "pocket_search"],
 )
 POLICY_LINE = "Policy: "
 
@@ -38,7 +38,7 @@ def remarks(content: Content, assessment: Assessment) -> list[str]:
     said = [
         gate_remark(content),
         *strata.remarks(content, assessment.finding),
-        *mitigations.plain_remark(content, assessment),
+        *mitigations.remarks(content, assessment),
         pocket if searched else "",
         *record.golden_remarks(content),
         *cautions,
@@ -61,11 +61,12 @@ def _rates(content: Content, assessment: Assessment, most: int) -> Grid:
     some = f" ({len(groups)} of {everyone:,})" if len(groups) < everyone else ""
     columns = [
         Column(shortened(attribute, 20) + some, "name"),
-        Column(words.size_title(config).lower(), "rows", count),
+        Column(words.people_title(config).lower(), "people", count),
         *(Column(words.rate_title(config, metric), metric, percent) for metric in metrics),
     ]
     if len(metrics) < 3:
-        columns.append(Column("impact ratio", "ratio", ratios.impact))
+        title = "ratio, not selected" if config.audit.selected_is == "bad" else "impact ratio"
+        columns.append(Column(title, "ratio", ratios.impact))
     return Grid(rows.values(), columns)
 
 

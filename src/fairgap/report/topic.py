@@ -47,7 +47,11 @@ class Trend:
     about: str
     measures: Callable[[Config], Sequence[Measure]]
     by_approach: bool = True
-    needs_truth: bool = False
+    applies: Callable[[Config], object] = lambda config: True
+
+
+def has_truth(config: Config) -> bool:
+    return config.data.kind == "synthetic"
 
 
 @dataclass(frozen=True)

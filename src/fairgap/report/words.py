@@ -34,7 +34,7 @@ def term(content: Content, kind: str) -> str:
     if isinstance(row["column"], str):
         return f"{code(row['column'])} {row['relation']} {shortened(row['value'])}"
     cut = float(row["value"])
-    return f"a model score {row['relation']} {cut if isinf(cut) else format(cut, '.4g')}"
+    return f"a model score {row['relation']} {cut if isinf(cut) else format(cut, '.6g')}"
 
 
 def among(content: Content, metric: str) -> str:
@@ -67,15 +67,31 @@ def weighted(config: Config) -> bool:
     return isinstance(config.data, UserTable) and config.data.weight is not None
 
 
-def people(amount: float, config: Config, kind: str = "") -> str:
-    """How many people, or how much survey weight."""
-    if weighted(config):
-        return f"{kind}people with a total weight of {count(amount)}"
-    return f"{count(amount)} {kind}{'person' if amount == 1 else 'people'}"
+def unit(content: Content) -> str:
+    """What the tables' `rows` count, where they are not weights."""
+    return "rows" if content.repeated else "people"
 
 
-def size_title(config: Config) -> str:
+def persons(amount: float) -> str:
+    return f"{count(amount)} {'person' if amount == 1 else 'people'}"
+
+
+def people(amount: float, content: Content, kind: str = "") -> str:
+    """Some of the tables' `rows`: people, rows of repeated people, or survey weight."""
+    if weighted(content.config):
+        return f"a {kind}weight of {count(amount)}"
+    one = "row" if content.repeated else "person"
+    return f"{count(amount)} {kind}{one if amount == 1 else unit(content)}"
+
+
+def people_title(config: Config) -> str:
+    """For a `people` column."""
     return "Weight" if weighted(config) else "People"
+
+
+def size_title(content: Content) -> str:
+    """For a `rows` column."""
+    return "Rows" if content.repeated else people_title(content.config)
 
 
 def cost(config: Config) -> str:

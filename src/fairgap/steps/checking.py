@@ -17,6 +17,8 @@ from fairgap.pockets.sample import features_of
 from fairgap.pockets.search import check_size
 from fairgap.steps.scoring import in_unit_range
 
+_MOST_LISTED = 5_000_000
+
 
 def check_rows(config: Config, people: People) -> None:
     """Refuse a group, a column or a size that these rows do not allow."""
@@ -31,6 +33,13 @@ def check_rows(config: Config, people: People) -> None:
     declared_rules(pockets, features)
     if config.labelled:
         check_size(len(features), int(len(people) * (1 - config.split.test_share)), pockets.depth)
+    listed = config.trains and not (people.survey or config.model.is_logistic)
+    if listed and people.weight is not None and people.weight.sum() > _MOST_LISTED:
+        raise InputError(
+            "This model is trained on the counted people one by one, and "
+            f"{people.weight.sum():,.0f} "
+            f"are over the limit of {_MOST_LISTED:,}. Use model=logistic, which takes any number."
+        )
     if config.scored and config.thresholds.step is not None:
         scores = np.array([0.0, 1.0]) if people.score is None else people.score
         sweep_grid(config.thresholds, scores, None)

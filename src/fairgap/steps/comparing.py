@@ -1,10 +1,11 @@
 """The tables that set the approaches side by side."""
 
+import numpy as np
+
 from fairgap.config.schema import Config
-from fairgap.measure.curves import group_curves
+from fairgap.measure.degeneracy import MISTAKES
 from fairgap.mitigate.comparison import mitigations_table
-from fairgap.mitigate.frontier import frontier_table
-from fairgap.mitigate.recommending import recommend
+from fairgap.mitigate.frontier import HeldOut, frontier_table
 from fairgap.steps import deciding, measuring
 from fairgap.steps.declaring import each_criterion, table
 from fairgap.steps.graph import Inputs
@@ -33,12 +34,13 @@ def _each(names: str, *suffixes: str) -> str:
                 _each("accuracy balanced_accuracy cost", *_LIMITS, *_CHANGES),
                 each_criterion(*_LIMITS, *_CHANGES, *_PERCENTILES),
                 _each("large_groups_gap", "", *_CHANGES, *_PERCENTILES),
-                "selection_rate accuracy_loss_points price? price_low? price_high? tpr_* *_truth",
+                "selection_rate randomised_share accuracy_loss_points price? price_low? "
+                "price_high? tpr_* *_truth",
             ]
         ),
     },
-    reads=[deciding.decisions, measuring.gaps, true_tally],
-    settings="data seed bootstrap audit mitigate",
+    reads=[deciding.decisions, measuring.gaps, measuring.found_blanks, true_tally],
+    settings="data seed split.test_share bootstrap audit mitigate",
     fitted=True,
 )
 def mitigations(config: Config, inputs: Inputs) -> Table:
@@ -48,13 +50,16 @@ def mitigations(config: Config, inputs: Inputs) -> Table:
     if decided.audited.given and len(decided.approaches) == 1:
         return {}
     test, _ = decided.parts.test(decided.audited)
-    found = mitigations_table(test, decided.approaches, decided.on_test, config, inputs[true_tally])
-    gaps = inputs[measuring.gaps]
-    audited = (gaps["approach"] == decided.audited.name) & (
-        gaps["attribute"] == found["attribute"][0]
+    attribute, gaps = test.attribute(config.mitigate.attribute).name, inputs[measuring.gaps]
+    audited = (gaps["approach"] == decided.audited.name) & (gaps["attribute"] == attribute)
+    (at,) = np.flatnonzero(audited & (gaps["criterion"] == config.criterion))
+    unsound = gaps["may_be_blanks"][at] or gaps["flaw"][at] in MISTAKES
+    wanted = gaps["verdict"][at] not in ("within", "undefined") and not unsound
+    blanks = inputs[measuring.found_blanks].get(attribute)
+    in_doubt = None if blanks is None else blanks.in_doubt(config.split.test_share)
+    return mitigations_table(
+        test, decided.approaches, decided.on_test, config, wanted, in_doubt, inputs[true_tally]
     )
-    verdict = gaps["verdict"][audited & (gaps["criterion"] == config.criterion)].item()
-    return found | recommend(found, verdict, config)
 
 
 @table(
@@ -77,7 +82,6 @@ def frontier(config: Config, inputs: Inputs) -> Table:
     criteria = [a.criterion for a in decided.approaches if a.criterion and not a.plain]
     if not (criteria and config.mitigate.frontier):
         return {}
-    people, score = decided.parts.test(decided.audited)
-    test = group_curves(people, people.attribute(config.mitigate.attribute), score)
+    test = HeldOut(*decided.parts.test(decided.audited), config)
     problem = inputs[deciding.problems](decided.audited.name)
     return stack(frontier_table(criterion, problem, test, config) for criterion in criteria)

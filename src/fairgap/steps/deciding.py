@@ -10,6 +10,8 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.data.people import People
+from fairgap.measure.counts import tally
+from fairgap.measure.rates import labels_are_one_sided
 from fairgap.measure.thresholds import cut_off
 from fairgap.mitigate.approaches import Approach
 from fairgap.mitigate.describing import as_policy, describe_fit
@@ -65,10 +67,13 @@ def problems(config: Config, inputs: Inputs) -> Callable[[str], Problem]:
     return problem
 
 
-def _can_fit(config: Config, inputs: Inputs) -> bool:
-    """Whether there are rows to fit on, of both labels, and others to judge on."""
-    if config.trains:
-        return True  # or training would have been refused
+def _can_fit(config: Config, inputs: Inputs, given: Rule) -> bool:
+    """Whether there are rows to fit on, of both labels and both decisions, and others to judge."""
+    everyone = inputs[rows.data]
+    decided = given.chance(None, rows.given_output(everyone))
+    attribute = everyone.attribute(config.mitigate.attribute)
+    if labels_are_one_sided(tally(everyone, attribute, decided).known.cells).any():
+        return False
     split = inputs[rows.split]
     both_labels = np.bincount(inputs[rows.train].label, minlength=2).all()
     return bool(both_labels) and split.boundary < len(split.rows)
@@ -85,7 +90,7 @@ def _read_policies(path: Path) -> dict[str, Policy]:
 # The files under policies/ are copies, which are the user's to edit and deploy.
 @step(
     reads=[rows.data, rows.split, rows.train, rows.approaches, scored_parts, problems],
-    settings="data seed decision mitigate.attribute",
+    settings="data seed decision audit.confidence mitigate.attribute",
     store=Store("fit_policies", ".fairgap/policies.json", _write_policies, _read_policies),
 )
 def policies(config: Config, inputs: Inputs) -> dict[str, Policy]:
@@ -93,12 +98,16 @@ def policies(config: Config, inputs: Inputs) -> dict[str, Policy]:
     found: dict[str, Policy] = {}
     for approach in inputs[rows.approaches]:
         fitted = None
-        if approach.rule == "none" or not (approach.given or _can_fit(config, inputs)):
+        if approach.rule == "none":
             continue
+        # Rows that cannot train a model have been refused already.
+        first_fix = len(found) == 1 and not config.trains
+        if first_fix and not _can_fit(config, inputs, found[approach.scores].rule):
+            break
         if callable(approach.rule):
             problem = inputs[problems](approach.scores)
             rule = approach.rule(problem)
-            fitted = describe_fit(approach, rule, problem)
+            fitted = describe_fit(approach, rule, problem, config.audit.alpha)
         elif approach.rule == "stated":
             part = inputs[scored_parts].judging if approach.given else inputs[scored_parts].train
             rule = Rule(cut_off(config.decision, *part(approach)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -112,11 +112,16 @@ class TableSpec:
         # The ordinary constructor's inference takes as long as a small audit's arithmetic.
         table = self.complete(table)
         blocks = [(block(*column), np.array([at])) for at, column in enumerate(table.items())]
-        rows, names = pd.RangeIndex(length(table)), pd.Index(_text(list(table)), copy=False)
+        rows, names = pd.RangeIndex(length(table)), _header(tuple(table)).copy()
         return cast(pd.DataFrame, create_dataframe_from_blocks(blocks, rows, names))
 
 
-def _text(values: Array | list[str]) -> Any:
+@lru_cache
+def _header(names: tuple[str, ...]) -> "pd.Index[str]":
+    return pd.Index(names)
+
+
+def _text(values: Array) -> Any:
     return _TEXT.__from_arrow__(pa.array(values, pa.large_string(), from_pandas=True))
 
 

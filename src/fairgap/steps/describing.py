@@ -174,7 +174,10 @@ def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     if len(asked) == 1:
         return
     if len(inputs[deciding.decisions].approaches) == 1:
-        yield "No mitigation was fitted: the rows are too few, or lack one of the labels."
+        yield (
+            "No mitigation was fitted: the rows are too few, lack one of the labels, or have "
+            "labels on one side of the cut-off only."
+        )
         return
     yield from inputs[rows.split].notes
     if thin := next((p.thin_groups for p in policies.values() if p.fitted and p.groups), None):
@@ -185,7 +188,7 @@ def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
         )
     for approach in asked:
         if approach.name in policies and (fitted := policies[approach.name].fitted):
-            if approach.plain and fitted.gap is not None:
+            if settings.plain and approach.plain and fitted.gap is not None:
                 yield f"{approach.name} reaches a gap of {fitted.gap:.3f} on its fitting rows."
             if settings.budget is not None and fitted.selection_rate == 0:
                 yield f"{approach.name} selects nobody: no cut-off within the budget costs less."

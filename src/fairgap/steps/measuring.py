@@ -1,15 +1,20 @@
 """The tables that follow from each approach's counts: rates, gaps, ratios and their like."""
 
 from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.measure.bootstrap import bootstrap_table, cell_replicates, row_replicates
+from fairgap.data.people import UNLABELLED
+from fairgap.measure.blanks import Blanks
+from fairgap.measure.bootstrap import Resampler, bootstrap_table, cell_replicates, row_replicates
 from fairgap.measure.contrasts import contrasts_table, reference_group
-from fairgap.measure.counts import Counts, counts_of, counts_table, tally, totals_table
-from fairgap.measure.gaps import gaps_table
+from fairgap.measure.counts import Counts, counts_table, stack_tallies, tally, totals_table
+from fairgap.measure.gap_table import gaps_table
 from fairgap.measure.rates import rates_table
 from fairgap.measure.ratios import ratios_table
-from fairgap.measure.strata import strata_table, stratum_ratios_table
+from fairgap.measure.strata import strata_tables, stratum_ratios_table
 from fairgap.steps import rows
 from fairgap.steps.deciding import decisions
 from fairgap.steps.declaring import table
@@ -25,31 +30,76 @@ _RATIOS = {
     "number": "rate impact_ratio low high p_value shortfall share unselected_rate? "
     "unselected_impact_ratio? unselected_low? unselected_high? unselected_p_value? "
     "unselected_shortfall?",
-    "count": "rows selected",
+    "count": "rows people selected",
     "flag": "below_four_fifths proven_below excluded unselected_below_four_fifths? "
     "unselected_proven_below?",
 }
 
 
-@step(reads=[rows.data, decisions], settings="data")
+@step(reads=[rows.data, decisions], settings="data audit.confidence")
+def found_blanks(config: Config, inputs: Inputs) -> dict[str, Blanks]:
+    """By attribute; empty if nothing is blank."""
+    people, audited = inputs[rows.data], inputs[decisions].audited
+    if not (people.left_out or (config.labelled and (people.label == UNLABELLED).any())):
+        return {}
+    chance = inputs[decisions].judged(audited)[1] if audited.given else np.zeros(len(people), bool)
+    return {
+        a.name: Blanks.of(
+            tally(people, a, chance).known,
+            np.array(people.left_out.get(a.name, np.zeros((len(a.groups), 3)))),
+            config.labelled,
+            config.audit.alpha,
+        )
+        for a in people.attributes
+    }
+
+
+@step(reads=[rows.data, decisions, found_blanks], settings="data split.test_share")
 def tallies(config: Config, inputs: Inputs) -> list[Counts]:
     """For each attribute, every approach's counts on the rows that judge it."""
-    decided = inputs[decisions]
-    judged = {approach.name: decided.judged(approach) for approach in decided.approaches}
-    return [
-        counts_of(
-            attribute,
-            {
-                name: tally(people, people.attribute(attribute.name), chance)
-                for name, (people, chance) in judged.items()
-            },
-            config.labelled,
+    decided, found = inputs[decisions], []
+    names = tuple(approach.name for approach in decided.approaches)
+    judged = [decided.judged(approach) for approach in decided.approaches]
+    for attribute in inputs[rows.data].attributes:
+        own = stack_tallies([tally(p, p.attribute(attribute.name), chance) for p, chance in judged])
+        in_doubt = None
+        if blank := inputs[found_blanks].get(attribute.name):
+            shares = (None if a.given else config.split.test_share for a in decided.approaches)
+            in_doubt = np.array([*map(blank.in_doubt, shares)])
+        found.append(
+            Counts(attribute.name, attribute.groups, names, own, config.labelled, in_doubt)
         )
-        for attribute in inputs[rows.data].attributes
-    ]
+    return found
 
 
-@table(_RULE, keys=_GROUP, columns={"text": _GROUP, "count": _CELLS}, reads=[tallies], settings="")
+@table(
+    _RULE,
+    keys="attribute group",
+    columns={
+        "text": "attribute group",
+        "count": "rows selected unlabelled unlabelled_selected left_out",
+        "flag": "uneven_unlabelled uneven_left_out",
+    },
+    reads=[rows.data, found_blanks],
+    settings="",
+    swept=False,
+)
+def blanks(config: Config, inputs: Inputs) -> Table:
+    """Of each group's `rows`, those with no label and those `left_out` for a blank, and whether
+    they fall more unevenly than chance allows."""
+    return stack(
+        own.table(name, inputs[rows.data].attribute(name).groups)
+        for name, own in inputs[found_blanks].items()
+    )
+
+
+@table(
+    _RULE,
+    keys=_GROUP,
+    columns={"text": _GROUP, "count": f"{_CELLS} people"},
+    reads=[tallies],
+    settings="",
+)
 def counts(config: Config, inputs: Inputs) -> Table:
     """Each group's confusion matrix."""
     return stack(map(counts_table, inputs[tallies]))
@@ -73,7 +123,7 @@ def totals(config: Config, inputs: Inputs) -> Table:
     columns={
         "text": f"{_GROUP} metric",
         "number": "value low high effective_size truth?",
-        "count": "numerator denominator",
+        "count": "numerator denominator people",
     },
     reads=[tallies, true_tally],
     settings="audit.confidence",
@@ -87,17 +137,21 @@ def rates(config: Config, inputs: Inputs) -> Table:
     _RULE,
     keys="approach attribute criterion",
     columns={
-        "text": "approach attribute criterion verdict metric highest lowest smallest",
+        "text": "approach attribute criterion verdict reason metric highest lowest smallest "
+        "flaw verdict_truth?",
         "number": "value low high tolerance highest_rate highest_people lowest_rate lowest_people "
         "smallest_size ratio ratio_low ratio_high rows_needed truth? ratio_truth?",
         "count": "people rows",
+        "flag": "degenerate may_be_blanks",
     },
     reads=[tallies, true_tally],
     settings="audit",
 )
 def gaps(config: Config, inputs: Inputs) -> Table:
-    """Each criterion's gap, from the `highest` group's rate to the `lowest`, with its interval and
-    verdict. `ratio` is demographic parity's."""
+    """Each criterion's gap, from the `highest` group's rate to the `lowest`, with its interval, its
+    verdict and the `reason` for any but `within`. `ratio` is demographic parity's, of the good
+    outcome. `degenerate` and its `flaw` are of the rule, a gap of which may still exceed.
+    `may_be_blanks` marks a gap that exceeds, yet that uneven blanks could wholly explain."""
     return stack(gaps_table(c, config.audit, inputs[true_tally]) for c in inputs[tallies])
 
 
@@ -135,6 +189,18 @@ def contrasts(config: Config, inputs: Inputs) -> Table:
     )
 
 
+@step(reads=[rows.data, decisions], settings="data audit.confidence")
+def stratified(config: Config, inputs: Inputs) -> list[tuple[Table, Table]]:
+    if inputs[rows.data].within is None:
+        return []
+    audited = inputs[decisions].audited
+    people, chance = inputs[decisions].judged(audited)
+    return [
+        strata_tables(audited.name, people, attribute, chance, config.labelled, config.audit.alpha)
+        for attribute in people.attributes
+    ]
+
+
 @table(
     _RULE,
     keys="approach attribute criterion kind stratum",
@@ -145,20 +211,30 @@ def contrasts(config: Config, inputs: Inputs) -> Table:
         "count": "people",
         "flag": "reverses",
     },
-    reads=[rows.data, decisions],
-    settings="data audit.confidence",
+    reads=[stratified],
+    settings="",
 )
 def strata(config: Config, inputs: Inputs) -> Table:
     """The gap in each stratum of `within`. The row of `kind` pooled has the adjusted gap, and
     `overall`, `adjusted` and `reverses` for the pair behind the overall gap."""
-    if inputs[rows.data].within is None:
-        return {}
-    audited = inputs[decisions].audited
-    people, chance = inputs[decisions].judged(audited)
-    return stack(
-        strata_table(audited.name, people, attribute, chance, config.labelled, config.audit.alpha)
-        for attribute in people.attributes
-    )
+    return stack(own for own, _ in inputs[stratified])
+
+
+@table(
+    _RULE,
+    keys="approach attribute criterion group other",
+    columns={
+        "text": "approach attribute criterion group other",
+        "number": "overall adjusted low high",
+    },
+    reads=[stratified],
+    settings="",
+    swept=False,
+)
+def pooled_pairs(config: Config, inputs: Inputs) -> Table:
+    """For the 40 largest groups, one's rate less the `other`'s: `overall`, and `adjusted` for
+    `within`."""
+    return stack(own for _, own in inputs[stratified])
 
 
 @table(
@@ -190,15 +266,25 @@ def stratum_ratios(config: Config, inputs: Inputs) -> Table:
 def bootstrap(config: Config, inputs: Inputs) -> Table:
     """Percentile limits of each rate, and the `replicates` in which it was defined."""
     count, seed, everyone = config.bootstrap.replicates, config.bootstrap_seed, inputs[rows.data]
-    # Resampling aggregated rows would not be resampling people.
-    by_rows = config.bootstrap.method == "rows" and (everyone.weight is None or everyone.survey)
+    decided = inputs[decisions]
+    # Where a row is not one person, resampling rows would not be resampling people.
+    are_people = everyone.counts is None and everyone.person is None
+    by_rows = config.bootstrap.method == "rows" and are_people
+
+    @cache
+    def resampler(given: bool) -> Resampler:
+        return Resampler(everyone if given else decided.parts.test(decided.audited)[0], count, seed)
 
     def replicates(counted: Counts) -> Iterator[Array]:
-        if not by_rows:
-            return cell_replicates(counted, count, seed)
-        return (
-            row_replicates(people, people.attribute(counted.attribute), chance, count, seed)
-            for people, chance in map(inputs[decisions].judged, inputs[decisions].approaches)
-        )
+        if not (by_rows or everyone.dependent):
+            yield from cell_replicates(counted, count, seed)
+            return
+        for approach in decided.approaches:
+            people, chance = decided.judged(approach)
+            attribute = people.attribute(counted.attribute)
+            if by_rows:
+                yield row_replicates(people, attribute, chance, count, seed)
+            else:
+                yield resampler(approach.given).cells(attribute, chance)
 
     return stack(bootstrap_table(c, replicates(c), config.audit.alpha) for c in inputs[tallies])

@@ -53,7 +53,7 @@ class Errors:
         chance = self.decisions.chance(self.approach, people, score)
         positive = people.label == POSITIVE
         error = chance != positive if chance.dtype == bool else np.abs(positive - chance)
-        return Sample(features_of(people), error, people.weight, people.survey)
+        return Sample(features_of(people), error, people.weight, people.survey, people.person)
 
     def _targeted(self, sample: Sample, people: People) -> Sample:
         if self.among is None:

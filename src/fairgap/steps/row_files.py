@@ -93,19 +93,29 @@ def write_people(path: Path, people: People, inputs: Inputs) -> None:
         "score": out.add(names["score"], _turned(people.score, sign)),
         "decision": out.add(names["decision"], people.decision),
         "weight": out.add(names["weight"], people.weight),
+        "person": out.add("person", people.person),
         "within": None if people.within is None else out.add(people.within.name, people.within),
         "probability": out.add("true_probability", people.probability),
         "source_row": out.add("source_row", people.source_row),
     }
     facts = {"crossed": people.intersection is not None, "survey": people.survey, "sign": sign}
-    out.write(path, {**roles, **facts, "spellings": people.spellings, "notes": people.notes})
+    out.write(
+        path,
+        {
+            **roles,
+            **facts,
+            "spellings": people.spellings,
+            "left_out": people.left_out,
+            "notes": people.notes,
+        },
+    )
 
 
 def read_people(path: Path) -> People:
     file = _Reader(path)
     roles = file.roles
     grouping, label = tuple(map(file.get, roles["grouping"])), file.get(roles["label"])
-    plain = ("decision", "weight", "within", "probability", "source_row")
+    plain = ("decision", "weight", "person", "within", "probability", "source_row")
     return People(
         grouping=grouping,
         label=np.full(len(file.table), UNLABELLED, np.int8) if label is None else label,
@@ -114,6 +124,7 @@ def read_people(path: Path) -> People:
         score=_turned(file.get(roles["score"]), roles["sign"]),
         survey=roles["survey"],
         spellings=roles["spellings"],
+        left_out=roles["left_out"],
         notes=tuple(roles["notes"]),
         **{name: file.get(roles[name]) for name in plain},
     )

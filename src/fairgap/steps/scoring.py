@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,10 @@ from fairgap.measure.calibration import (
     calibration_tests_table,
     reliability,
 )
-from fairgap.measure.curves import Curve, curve_table, group_curves
+from fairgap.measure.counts import Tally, tallies
+from fairgap.measure.curves import Curve, curve_table, group_curves, tally_at
 from fairgap.measure.score_metrics import score_metrics_table
+from fairgap.measure.scored_rows import ScoredRows, scored_rows
 from fairgap.measure.thresholds import sweep_grid, thresholds_table
 from fairgap.mitigate.approaches import CALIBRATED
 from fairgap.mitigate.calibrators import calibrated_scores, calibrators_table
@@ -58,6 +61,12 @@ class Scores:
     @cached_property
     def curves(self) -> list[tuple[Attribute, list[Curve]]]:
         return [(a, group_curves(self.people, a, self.score)) for a in self.people.attributes]
+
+    def tally_at(self, attribute: Attribute, curves: list[Curve], grid: Array) -> Tally:
+        """The counts at each cut-off in the user's direction. Curves do not know who is who."""
+        if self.people.person is None:
+            return tally_at(curves, grid * self.sign)
+        return tallies(self.people, attribute, (self.score >= cut for cut in grid * self.sign))
 
 
 def in_unit_range(config: Config, people: People) -> bool:
@@ -132,7 +141,9 @@ def thresholds(config: Config, inputs: Inputs) -> Table:
         else:
             grid = _PROBABILITIES
         tables += [
-            thresholds_table(own.approach, a, curves, grid, sign=own.sign, alpha=config.audit.alpha)
+            thresholds_table(
+                own.approach, a, own.tally_at(a, curves, grid), grid, config.audit.alpha
+            )
             for a, curves in own.curves
         ]
     return stack(tables)
@@ -158,33 +169,41 @@ def curve(config: Config, inputs: Inputs) -> Table:
     return curve_table(audited.name, curves, config.decision.sign, config.labelled)
 
 
+class Binned(NamedTuple):
+    """One attribute's known groups. There are reliability bins if the scores are probabilities."""
+
+    names: tuple[str, str, tuple[str, ...]]  # of the approach, the attribute and its groups
+    curves: list[Curve]
+    rows: list[ScoredRows | None]
+    bins: Bins | None
+
+
 @step(reads=[scorers], settings="data calibration")
-def binned(config: Config, inputs: Inputs) -> list[tuple[str, Attribute, list[Curve], Bins | None]]:
-    """The known groups' curves, with reliability bins where the scores are probabilities."""
-    return [
-        (
-            own.approach,
-            attribute,
-            curves[:-1],
-            reliability(curves[:-1], config.calibration) if own.probabilities else None,
-        )
-        for own in (inputs[scorers] if config.labelled else [])
-        for attribute, curves in own.curves
-    ]
+def binned(config: Config, inputs: Inputs) -> list[Binned]:
+    found = []
+    for own in inputs[scorers] if config.labelled else []:
+        for attribute, (*curves, _) in own.curves:
+            scored = scored_rows(own.people, attribute, own.score, curves)
+            bins = reliability(curves, scored, config.calibration) if own.probabilities else None
+            found.append(
+                Binned((own.approach, attribute.name, attribute.groups), curves, scored, bins)
+            )
+    return found
 
 
 @table(
     "measure_scores",
     keys=f"{_GROUP} metric",
-    columns={"text": f"{_GROUP} metric", "number": "value low high"},
+    columns={"text": f"{_GROUP} metric", "number": "value low high noise_floor"},
     reads=[binned],
     settings="audit.confidence",
 )
 def score_metrics(config: Config, inputs: Inputs) -> Table:
-    """Each group's `auc`, and for probabilities its `brier` score and `ece`."""
+    """Each group's `auc`, and for probabilities its `brier` score and `ece`, with the
+    `noise_floor` that perfect scores would show."""
     return stack(
-        score_metrics_table(approach, a.name, a.groups, curves, bins, config.audit.alpha)
-        for approach, a, curves, bins in inputs[binned]
+        score_metrics_table(*own.names, own.curves, own.rows, own.bins, config.audit.alpha)
+        for own in inputs[binned]
     )
 
 
@@ -203,9 +222,9 @@ def score_metrics(config: Config, inputs: Inputs) -> Table:
 def calibration(config: Config, inputs: Inputs) -> Table:
     """Reliability bins, for probabilities."""
     return stack(
-        calibration_table(approach, a.name, a.groups, bins, config.audit.alpha)
-        for approach, a, _, bins in inputs[binned]
-        if bins is not None
+        calibration_table(*own.names, own.bins, config.audit.alpha)
+        for own in inputs[binned]
+        if own.bins is not None
     )
 
 
@@ -224,7 +243,7 @@ def calibration(config: Config, inputs: Inputs) -> Table:
 def calibration_tests(config: Config, inputs: Inputs) -> Table:
     """Whether each group's probabilities are shown to be miscalibrated."""
     return stack(
-        calibration_tests_table(approach, a.name, a.groups, bins, config.audit.alpha)
-        for approach, a, _, bins in inputs[binned]
-        if bins is not None
+        calibration_tests_table(*own.names, own.curves, own.rows, own.bins, config.audit.alpha)
+        for own in inputs[binned]
+        if own.bins is not None
     )

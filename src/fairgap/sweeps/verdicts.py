@@ -12,22 +12,21 @@ from fairgap.tables import Table
 
 VERDICTS = ("within", "exceeds", "inconclusive", "degenerate", "undefined")
 
-_NUMBERS = ("value", "low", "high", "truth", "ratio_truth", "rows", "rows_needed")
+_NUMBERS = ("value", "low", "high", "truth", "ratio_truth", "rows", "rows_needed", "degenerate")
 
 
 def judged_gaps(sweep: Sweep) -> pd.DataFrame:
     """The gaps, with whether each verdict is `decided` and `wrong`.
 
-    `margin` is how far the truth lies on the fair side of its setting's own limits, so it is
-    negative where the rule is truly unfair.
+    `margin` is how far the truth lies on the fair side of its setting's own limits.
     """
-    gaps = sweep.table("gaps", [*SUBJECT, "verdict"], _NUMBERS)
+    gaps = sweep.table("gaps", [*SUBJECT, "verdict", "verdict_truth"], _NUMBERS)
     gaps = gaps.astype(dict.fromkeys(_NUMBERS, float))
     under_tolerance = sweep.each(gaps, lambda config: config.audit.tolerance) - gaps["truth"]
     over_ratio = gaps["ratio_truth"] - sweep.each(gaps, lambda config: config.audit.min_ratio)
     margin = under_tolerance.mask(over_ratio < under_tolerance, over_ratio)
     within, exceeds = gaps["verdict"] == "within", gaps["verdict"] == "exceeds"
-    wrong = (within & (margin < 0)) | (exceeds & (margin >= 0))
+    wrong = (within | exceeds) & (gaps["verdict"] != gaps["verdict_truth"])
     return gaps.assign(
         margin=margin, decided=within | exceeds, wrong=wrong.astype(float).where(margin.notna())
     )
@@ -49,7 +48,7 @@ def gap_measures(sweep: Sweep, gaps: pd.DataFrame) -> Iterator[Table]:
     over, truth = Averages(gaps), gaps["truth"]
     yield from over.estimate("gap", gaps["value"], truth if sweep.has_truth else None)
     # A degenerate rule's gap is 0, and would flatter the mean.
-    working = gaps["verdict"] != "degenerate"
+    working = (gaps["verdict"] != "degenerate") & (gaps["degenerate"] != 1)
     yield over.mean("working_gap_mean", gaps["value"].where(working))
     if sweep.has_truth:
         yield over.mean("working_gap_truth", truth.where(working))
@@ -62,10 +61,12 @@ def gap_measures(sweep: Sweep, gaps: pd.DataFrame) -> Iterator[Table]:
         yield over.share(f"verdict_{verdict}", gaps["verdict"] == verdict)
     yield over.share("decided", gaps["decided"])
     if sweep.has_truth:
-        yield over.share("truly_within", (gaps["margin"] >= 0).astype(float).where(truth.notna()))
+        yield over.share(
+            "truly_within", (gaps["verdict_truth"] == "within").astype(float).where(truth.notna())
+        )
         yield over.share("wrong", gaps["wrong"])
         for verdict in VERDICTS[:2]:
             yield over.share(f"wrong_{verdict}", gaps["wrong"] * (gaps["verdict"] == verdict))
         yield over.share("wrong_when_decided", gaps["wrong"].where(gaps["decided"]))
     rules = gaps.drop_duplicates(["cell", *SUBJECT[:2]]).drop(columns="criterion")
-    yield Averages(rules).share("degenerate", rules["verdict"] == "degenerate")
+    yield Averages(rules).share("degenerate", rules["degenerate"])

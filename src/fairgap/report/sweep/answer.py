@@ -35,6 +35,11 @@ def scope(view: View) -> str:
     return f"{view.of_seeds(view.seeds)} in each of {len(view.settings):,} settings of {keys}"
 
 
+def _worst(cases: pd.DataFrame) -> str:
+    name = cases["criterion"].iloc[0]
+    return "" if missing(name) else f", worst in {words.criterion(name)}"
+
+
 def _headline(view: View) -> Callout:
     if not view.approaches:
         return Callout("Every cell was too thin to fit, so nothing could be measured.", "exceeds")
@@ -46,8 +51,10 @@ def _headline(view: View) -> Callout:
         given = joined(
             f'"{verdict}" in {percent(share)}' for verdict, share in shares.items() if share
         )
+        worst = ", the worst attribute" if view.summary["attribute"].nunique() > 1 else ""
         return Callout(
-            f"The verdict on {words.criterion(view.config.criterion)} under the "
+            f"By {joined(map(code, view.attributes.unique()), 3)}{worst}, the verdict on "
+            f"{view.criterion} under the "
             f"{words.approach(view.focus)} is {given} of cells.",
             max(shares, key=shares.__getitem__),
         )
@@ -56,7 +63,7 @@ def _headline(view: View) -> Callout:
         "verdicts are wrong more often than they should be": check(view, "wrong"),
     }
     if failed := [
-        f"{claim} in {cases['fails'].sum():,} of {len(cases):,} cases"
+        f"{claim} in {cases['fails'].sum():,} of {len(cases):,} cases{_worst(cases)}"
         for claim, cases in claims.items()
         if cases["fails"].any()
     ]:
@@ -82,7 +89,7 @@ def _usual_fix(view: View, setting: int) -> str | None:
 
 def _overview(view: View, most: int) -> Grid:
     """A row for each setting, or else their range. With one setting, a row for each approach."""
-    gap = f"{capitalised(words.criterion(view.config.criterion))} gaps in points"
+    gap = f"{capitalised(view.criterion)}: gaps in points"
     measures, rest = _OVERVIEW, "The rest are inconclusive or undefined."
     if not view.axes:
         cost = Measure(
@@ -120,7 +127,7 @@ def _range(rows: pd.DataFrame, unit: str) -> str:
 
 
 def _rows_needed(view: View, plans: list[Row]) -> str:
-    lead = f"Rows needed for {words.criterion(view.config.criterion)}"
+    lead = f"Rows needed for {view.criterion}"
     if len(plans) == 1:
         return f"{lead}. {plans[0]['answer']}"
     enough = sorted(plan["rows"] for plan in plans if plan["status"] == "reached")
@@ -130,6 +137,12 @@ def _rows_needed(view: View, plans: list[Row]) -> str:
 
 
 def _remarks(view: View) -> Iterator[str]:
+    if view.focus != (audited := view.content.approach.name):
+        share = percent(pooled(view.leading("degenerate", audited)))
+        yield (
+            f"The {words.approach(audited)} is degenerate in {share} of cells, as when it selects "
+            f"nobody, so the {words.approach(view.focus)} stands in for it."
+        )
     if view.approaches and view.has_truth:
         ours, theirs = (
             percent(pooled(claimed(view, n))) for n in ("coverage", "bootstrap_coverage")
@@ -142,7 +155,7 @@ def _remarks(view: View) -> Iterator[str]:
             "and "
             f"{(wrong['value'] * wrong['cells']).sum():,.0f} of {wrong['cells'].sum():,} are wrong."
         )
-    elif view.approaches:
+    elif view.approaches and view.seeds > 1:
         yield "Seeds change only the split, so new data would vary more."
     name, what = (
         ("planted_pocket_found", "The planted pocket")
@@ -152,9 +165,10 @@ def _remarks(view: View) -> Iterator[str]:
     if view.measure(name)["value"].max() > 0:
         yield f"{what} is found in {_range(view.measure(name), view.unit)}."
     plans = [
-        p
-        for p in view.plans
-        if (p["approach"], p["criterion"]) == (view.focus, view.config.criterion)
+        plan
+        for plan in view.plans
+        if plan["approach"] == view.focus
+        and plan["criterion"] == plan.get("audit.criterion", view.config.criterion)
     ]
     if plans and view.has_truth:
         yield _rows_needed(view, plans)

@@ -135,9 +135,7 @@ def _trend(trend: Trend, view: View) -> Drawing | None:
         for m in trend.measures(view.config)
         if m.drawn and view.measure(m.name)["value"].notna().any()
     ]
-    title = capitalised(trend.name) + (
-        f", for {words.criterion(view.config.criterion)}" if trend.by_approach else ""
-    )
+    title = capitalised(trend.name) + (f", for {view.criterion}" if trend.by_approach else "")
     if not view.axes:
         names, places = [*map(words.approach, view.approaches)], [(0, a) for a in view.approaches]
         forests = [
@@ -175,7 +173,7 @@ def _planning(view: View) -> Drawing | None:
     if SIZE not in view.axes or not view.approaches:
         return None
     criterion, how = (
-        words.criterion(view.config.criterion),
+        view.criterion,
         "decided and right" if view.has_truth else "decided",
     )
     approaches = [
@@ -242,7 +240,7 @@ def plates(config: Config, swept: Collection[str]) -> list[Plate]:
         trend.name: (trend.about, partial(_trend, trend))
         for topic in TOPICS
         for trend in topic.trends
-        if (truth or not trend.needs_truth) and (trend.by_approach or set(swept) - {"seed"})
+        if trend.applies(config) and (trend.by_approach or set(swept) - {"seed"})
     }
     if truth:
         drawn["coverage"] = (

@@ -58,8 +58,6 @@ def _weakest(view: View, cases: pd.DataFrame, title: str) -> Fold:
 
 def _trend(view: View, trend: Trend) -> Iterator[Block]:
     measures, settings = trend.measures(view.config), range(len(view.settings))
-    if not any(len(view.measure(measure.name)) for measure in measures):
-        return
 
     def grid(approaches: list[str], most: int) -> Grid:
         places, some = _thinned([(s, a) for s in settings for a in approaches], most)
@@ -168,7 +166,16 @@ def render_page(content: Content, png: Callable[[Plate], bytes]) -> str:
     view = View(content)
     sections = [
         *(
-            (t.anchor, t.title, [b for trend in t.trends for b in _evidence(view, trend)])
+            (
+                t.anchor,
+                t.title,
+                [
+                    b
+                    for trend in t.trends
+                    if trend.applies(content.config)
+                    for b in _evidence(view, trend)
+                ],
+            )
             for t in TOPICS
         ),
         ("planning", "Rows needed", _planning(view)),

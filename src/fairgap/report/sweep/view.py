@@ -57,21 +57,37 @@ class View:
         return self._measures.get(name, self.summary.iloc[:0])
 
     @cached_property
+    def criteria(self) -> "pd.Series[Any]":
+        """By setting: the leading one."""
+        swept = "audit.criterion" if self.config.labelled else ""
+        return pd.Series([row.get(swept, self.config.criterion) for row in self.settings])
+
+    @property
+    def criterion(self) -> str:
+        """In words."""
+        one = self.criteria.nunique() == 1
+        return words.criterion(self.criteria[0]) if one else "the leading criterion"
+
+    @cached_property
     def attributes(self) -> "pd.Series[Any]":
-        """By setting: the one that the mitigations are fitted for, or else the first."""
-        rows = pd.concat([self.measure("cost_mean"), self.measure("decided")])
-        return rows.groupby("setting")["attribute"].first()
+        """By setting: where the audited rule most often exceeds, then is least often within."""
+        rows = pd.concat([self.measure(f"verdict_{name}") for name in ("exceeds", "within")])
+        leads = rows["criterion"] == rows["setting"].map(self.criteria)
+        rows = rows[leads & (rows["approach"] == self.content.approach.name)]
+        urgency = rows["value"] * np.where(rows["measure"] == "verdict_exceeds", 1000, -1)
+        totals = urgency.groupby([rows["setting"], rows["attribute"]], sort=False).sum()
+        return totals.groupby("setting").idxmax().map(lambda key: key[1])
 
     def leading(self, name: str, approach: str | None = None) -> pd.DataFrame:
-        """A measure's rows about each setting's attribute and the leading criterion."""
+        """A measure's rows about each setting's criterion, and its attribute if there are
+        several."""
         rows = self.measure(name)
-        wanted = {
-            "attribute": rows["setting"].map(self.attributes),
-            "criterion": self.config.criterion,
-        }
-        for key, value in (wanted | ({"approach": approach} if approach else {})).items():
-            rows = rows[rows[key].isna() | (rows[key] == value)]
-        return rows
+        alone = rows.groupby("setting")["attribute"].transform("nunique") <= 1
+        keep = alone | (rows["attribute"] == rows["setting"].map(self.attributes))
+        keep &= rows["criterion"].isna() | (rows["criterion"] == rows["setting"].map(self.criteria))
+        if approach:
+            keep &= rows["approach"].isna() | (rows["approach"] == approach)
+        return rows[keep]
 
     def find(self, name: str, setting: int, approach: str) -> Row:
         """One of those rows; empty if there is none, or it is the gap of a mostly degenerate

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, Row
+from fairgap.mitigate.approaches import APPROACHES
 from fairgap.report import words
 from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import INK, LIMIT, Drawing, percent_tick, plain_tick, points_tick, ticks
@@ -73,7 +74,9 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
         return None
     criterion = min(table["criterion"], key=lambda name: name != content.config.criterion)
     others = [
-        r for r in content.rows("mitigations", degenerate=False) if r["approach"] != criterion
+        r
+        for r in content.rows("mitigations", degenerate=False)
+        if r["approach"] != criterion and not APPROACHES[r["approach"]].plain
     ]
     panels = [
         partial(_panel, content, table[table["criterion"] == criterion], others, c)
@@ -81,7 +84,8 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
     ]
     note = (
         f"One policy for each tolerance, with {words.level(content.config)} intervals. Other "
-        "approaches are points, filled if group-blind. Degenerate rules are left out."
+        "approaches are points, filled if group-blind. Degenerate rules and plain policies are "
+        "left out."
     )
     return Drawing(f"The {words.criterion(criterion)} frontier", note, panels, 2.5)
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from fairgap.assess.assessment import Assessment
-from fairgap.assess.content import Content
+from fairgap.assess.content import Content, missing
 from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
 from fairgap.report import words
 from fairgap.report.blocks import Block, Bullets, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import INK, MUTED, Drawing, Forest, Style, points_tick
-from fairgap.report.formats import capitalised, count, joined, points, shortened
-from fairgap.report.topic import Figure, Measure, Topic, Trend, measured
+from fairgap.report.formats import capitalised, code, count, joined, points, shortened
+from fairgap.report.reasons import reason
+from fairgap.report.topic import Figure, Measure, Topic, Trend, has_truth, measured
 
 _HOLLOW = {"color": MUTED, "markerfacecolor": "white"}
 # Shape tells the verdicts apart, so colour is left to mean a group.
@@ -47,7 +48,8 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         "A gap is the highest group's rate less the lowest's, whatever their size. It is within "
         "the "
         f"tolerance, or exceeds it, only when its whole {words.level(config)} interval is on that "
-        "side. Demographic parity also needs the lowest rate to be "
+        "side. Rare outcomes are also judged by their ratio, and demographic parity needs the "
+        "lowest rate of the good outcome to be "
         f"{config.audit.min_ratio:g} of the highest."
     )
     yield Picture("gaps")
@@ -62,8 +64,21 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         f"({joined(words.rate(content, rate) for rate in found.rates)})."
         for found in (CRITERIA[name] for name in dict.fromkeys(gap["criterion"] for gap in gaps))
     ]
+    told = {gap["reason"]: gap["verdict"] for gap in gaps if not missing(gap["reason"])}
+    explained = [
+        f"{code(name)}: {'the rule ' * (verdict == 'degenerate')}{'. '.join(reason(content, name))}"
+        for name, verdict in told.items()
+    ]
+    yield Fold(
+        "Why a gap is not within, and what to do",
+        Grid(
+            [row for row in rows if row["reason"] in told],
+            [*named, Column("Reason", "reason"), needed],
+        ),
+        Bullets(explained),
+    )
     yield Fold("What each criterion asks", Bullets(meanings))
-    yield Fold("The groups at the ends of each gap", Grid(rows, [*named, *behind, needed]))
+    yield Fold("The groups at the ends of each gap", Grid(rows, [*named, *behind]))
 
 
 TOPIC = Topic(
@@ -84,8 +99,7 @@ TOPIC = Topic(
         ),
         Trend(
             "verdicts",
-            "The verdicts, as shares of the fitted cells. A wrong one is decided against the "
-            "truth.",
+            "The verdicts, as shares of the fitted cells.",
             lambda config: [
                 *(
                     Measure(f"verdict_{v}", v.capitalize(), drawn=v != "undefined")
@@ -103,7 +117,7 @@ TOPIC = Topic(
                 Measure("width", "Our width, points", "points"),
                 Measure("bootstrap_width", "Bootstrap's width, points", "points", drawn=False),
             ],
-            needs_truth=True,
+            applies=has_truth,
         ),
     ],
 )

@@ -40,14 +40,19 @@ def policy_place(content: Content, fix: Option) -> str:
     return f'audit.policies["{fix.approach}"]'
 
 
-def plain_remark(content: Content, assessment: Assessment) -> Iterator[str]:
-    """What the leading criterion's policy does without a lottery, if that was asked for."""
-    rows = content.rows("mitigations")
-    for row in rows:
+def remarks(content: Content, assessment: Assessment) -> Iterator[str]:
+    """What came of a budget, and of asking for the policy without a lottery."""
+    config, rows = content.config, content.rows("mitigations")
+    if rows and (budget := config.mitigate.budget) is not None:
+        yield (
+            f"The mitigations were fitted to select at most {percent(budget)}; the rule in use "
+            f"selects {percent(rows[0]['selection_rate'])}."
+        )
+    for row in rows if config.mitigate.plain else ():
         own = APPROACHES[row["approach"]]
-        leads = own.criterion is not None and own.criterion.name == content.config.criterion
+        leads = own.criterion is not None and own.criterion.name == config.criterion
         if own.plain and leads and own.name != assessment.recommended:
-            yield f"The {answer.effect(option(row, rows[0], content))}."
+            yield f"The {answer.effect(content, option(row, rows[0], content))}."
 
 
 def _rows(content: Content) -> list[Row]:
@@ -92,7 +97,8 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
         Forest("Accuracy", labels, marks("accuracy"), styles, percent_tick, holds=()),
     ]
     note = (
-        f"On the same test rows, with {words.level(config)} intervals. * uses the group when "
+        f"All groups, on the same test rows, with {words.level(config)} intervals. * uses the "
+        "group when "
         "deciding."
     )
     return Drawing.of_forests(f"Mitigations by {rows[0]['attribute']}", note, forests)
@@ -128,10 +134,11 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     config, rows, fix = content.config, _rows(content), assessment.fix
     if len(rows) < 2:
         return
-    criterion, attribute, name = config.criterion, rows[0]["attribute"], Column("Approach", "name")
+    attribute, name = rows[0]["attribute"], Column("Approach", "name")
     yield sentences(
-        f"Every approach is judged by {code(attribute)} on the same "
-        f"{words.people(rows[0]['rows'], config, 'held-out ')}.",
+        "Every approach is judged by "
+        f"{answer.ranked_on(content, option(rows[0], rows[0], content))}, on the same "
+        f"{words.people(rows[0]['rows'], content, 'held-out ')}.",
         ""
         if config.trains
         else "So the given rule's figures differ from those above, which are of all rows.",
@@ -140,7 +147,9 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         yield f"The {words.approach(fix.approach)} is recommended."
         yield from _deploying(content, fix)
     if (blind := assessment.group_blind) and blind.changes_errors:
-        yield f"The best that needs no one's group is the {words.approach(blind.approach)}."
+        yield (
+            f"Of those that need no one's group, the {words.approach(blind.approach)} ranks first."
+        )
     yield Picture("mitigations")
     errors = [
         Column(
@@ -152,7 +161,8 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     ]
     note = (
         "Errors are the change from the first row, the rule in use. To level down is to narrow the "
-        "gap with some group worse off and none better. A degenerate rule has no gap to speak of."
+        "gap with some group worse off and none better. A degenerate rule has no gap to speak of. "
+        "Verdicts cover every group."
     )
     shown = [
         Column("Uses the group", "uses"),
@@ -172,7 +182,7 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         *(
             []
             if rows[0]["degenerate"]
-            else estimate("Change in gap, points", f"{criterion}_change", signed_points)
+            else estimate("Change in gap, points", "large_groups_gap_change", signed_points)
         ),
         *estimate("Change in accuracy, points", "accuracy_change", signed_points),
         *estimate(f"Change in {words.cost(config)}", "cost_change", signed),
@@ -181,9 +191,13 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         "Changes from the rule in use, with paired intervals", Grid(rows[1:], [name, *changes])
     )
     gaps = [Column(capitalised(words.criterion(each)), each, points) for each in CRITERIA]
-    overall = [Column("Accuracy", "accuracy", percent), Column(cost, "cost", fixed)]
+    overall = [
+        Column("Decided by lot", "randomised_share", percent),
+        Column("Accuracy", "accuracy", percent),
+        Column(cost, "cost", fixed),
+    ]
     working = [row for row in rows if not row["degenerate"]]
-    yield Fold("Every gap, in points", Grid(working, [name, *gaps, *overall]))
+    yield Fold("Every gap over all groups, in points", Grid(working, [name, *gaps, *overall]))
     yield Fold(
         "What each approach does",
         Grid(rows, [name, Column("Name in files", "approach"), Column("Method", "method")]),
@@ -225,6 +239,7 @@ TOPIC = Topic(
             "mitigations",
             "What each approach achieves and costs. A degenerate rule's gap is left out.",
             _over_seeds,
+            applies=compared,
         )
     ],
 )

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, Row, missing
 from fairgap.config.schema import Config
-from fairgap.config.sources import Synthetic
 from fairgap.report import words
 from fairgap.report.blocks import Block, Column, Grid, Picture, estimate
 from fairgap.report.drawing import INK, MUTED, Drawing, Forest, percent_tick
@@ -21,7 +20,7 @@ from fairgap.report.formats import (
     sentences,
     shortened,
 )
-from fairgap.report.topic import MOST_LISTED, Figure, Measure, Topic, Trend
+from fairgap.report.topic import MOST_LISTED, Figure, Measure, Topic, Trend, has_truth
 from fairgap.report.topics.maps import RATE_NAMES, draw_map, draw_scatter
 
 _MOST_DRAWN = 15
@@ -37,10 +36,10 @@ def remark(content: Content) -> str:
         return f"No error pocket was found in {asked}." if asked else ""
     (search,) = content.rows("pocket_search")
     return (
-        f"Errors gather where {shortened(found[0]['rule'], 80)}: the "
+        f"Errors gather where {shortened(found[0]['rule'], 200)}: the "
         f"{RATE_NAMES[search['target']]} "
         f"is {percent(found[0]['error_rate'])} among "
-        f"{words.people(found[0]['rows'], config, 'held-out ')}, "
+        f"{words.people(found[0]['rows'], content, 'held-out ')}, "
         f"against {percent(search['error_rate'])} overall."
     )
 
@@ -55,7 +54,7 @@ def against_parent(pocket: Row, config: Config) -> bool | None:
     )
 
 
-def _declared(pocket: Row, config: Config) -> str:
+def _declared(pocket: Row, content: Content) -> str:
     lead = f"The declared pocket {quoted(pocket['name'])} ({shortened(pocket['rule'], 200)})"
     if missing(pocket["error_rate"]) or missing(pocket["error_outside"]):
         return (
@@ -63,10 +62,11 @@ def _declared(pocket: Row, config: Config) -> str:
             "were judged."
         )
     said = (
-        f"{lead} has {percent(pocket['error_rate'])} among {words.people(pocket['rows'], config)}, "
+        f"{lead} has {percent(pocket['error_rate'])} among "
+        f"{words.people(pocket['rows'], content)}, "
         f"against {percent(pocket['error_outside'])} for everyone else ({p_is(pocket['p_value'])})."
     )
-    if (worse := against_parent(pocket, config)) is None:
+    if (worse := against_parent(pocket, content.config)) is None:
         return said
     return (
         f"{said} It is {'shown' if worse else 'not shown'} to be worse than the rest of "
@@ -110,18 +110,14 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     yield Picture("pockets")
     columns = [
         Column("Rule", "rule"),
-        Column(words.size_title(config), "rows", count),
+        Column(words.size_title(content), "rows", count),
         Column("Errors", "errors", count),
         *estimate(capitalised(RATE_NAMES[search["target"]]), "error_rate", percent, ""),
         Column("p-value", "p_value", p_value),
     ]
     yield Grid(content.rows("pockets")[:MOST_LISTED], columns)
-    yield from (_declared(row, config) for row in content.rows("declared_pockets"))
+    yield from (_declared(row, content) for row in content.rows("declared_pockets"))
     yield from map(Picture, ("errors", "error_map", "declared_map"))
-
-
-def _synthetic(config: Config) -> bool:
-    return isinstance(config.data, Synthetic)
 
 
 TOPIC = Topic(
@@ -141,34 +137,34 @@ TOPIC = Topic(
             "Income against tenure in each group, with the errors and the planted pocket's edge.",
             "error_scatter",
             draw_scatter,
-            _synthetic,
+            has_truth,
         ),
         Figure(
             "error_map",
             "The error rate in and around the leading pocket.",
-            "error_map gaps",
+            "error_map counts gaps",
             lambda content, _: draw_map(content, "error_map"),
             lambda config: config.labelled,
         ),
         Figure(
             "declared_map",
             "The error rate in and around the first declared pocket.",
-            "declared_map gaps",
+            "declared_map counts gaps",
             lambda content, _: draw_map(content, "declared_map"),
-            lambda config: config.labelled and config.pockets.declared and not _synthetic(config),
+            lambda config: config.labelled and config.pockets.declared and not has_truth(config),
         ),
     ],
     [
         Trend(
             "pockets",
-            "How often a pocket is confirmed, how often it is the planted one (its group, with a "
-            "tenure edge within 1), and how often a cell is too thin to fit.",
+            "How often a pocket is confirmed, and how often a cell is too thin to fit.",
             lambda config: [
                 Measure("pocket_found", "Any pocket found"),
                 Measure("planted_pocket_found", "Planted pocket found"),
                 Measure("thin", "Too thin to fit"),
             ],
             by_approach=False,
+            applies=lambda config: config.labelled,
         )
     ],
 )

@@ -7,7 +7,8 @@ from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, Row
 from fairgap.assess.finding import lead_finding
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA, EQUALISED, RATES
+from fairgap.config.sources import UserTable
+from fairgap.criteria import CRITERIA, EQUALISED
 from fairgap.report import words
 from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import MUTED, Drawing, Forest, percent_tick, series
@@ -29,6 +30,7 @@ from fairgap.report.topic import (
     Topic,
     Trend,
     by_attribute,
+    has_truth,
     measured,
     names,
     numbered,
@@ -57,7 +59,7 @@ def _shown(content: Content, attribute: str, most: int) -> tuple[list[Row], str]
 
 def _draw(content: Content, attribute: str) -> Drawing | None:
     config, (groups, some) = content.config, _shown(content, attribute, MOST_DRAWN)
-    labels = [f"{shortened(row['group'], 54)} ({count(row['rows'])})" for row in groups]
+    labels = [f"{shortened(row['group'], 54)} ({count(row['people'])})" for row in groups]
 
     def forest(metric: str) -> Forest:
         rows = content.audited("rates", attribute=attribute, metric=metric, group=names(groups))
@@ -67,7 +69,12 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
 
     lead = _metrics(config)[0]
     meaning = f"{capitalised(words.rate_title(config, lead))}: {words.rate(content, lead)}."
-    note = sentences(meaning, measured(config), f"{words.size_title(config)} in brackets.", some)
+    note = sentences(
+        meaning,
+        measured(config),
+        f"{words.people_title(config)} of the whole group in brackets.",
+        some,
+    )
     return Drawing.of_forests(f"Rates by {attribute}", note, [*map(forest, _metrics(config))])
 
 
@@ -107,17 +114,18 @@ def _of(content: Content, assessment: Assessment, attribute: str) -> Iterator[Bl
     metrics = _LISTED if config.labelled else ("selection_rate",)
     keys = {"attribute": attribute, "group": names(groups), "metric": list(metrics)}
     long = [
-        {**row, "rate": capitalised(RATES[row["metric"]].title)}
+        {**row, "rate": capitalised(words.rate_title(config, row["metric"]))}
         for row in content.audited("rates", **keys)
     ]
     wide = {row["group"]: dict(row) for row in groups}
     for row in long:
         wide[row["group"]][row["metric"]] = row["value"]
     group, rate = Column(shortened(attribute), "group"), Column("Rate", "rate")
+    blanks = content.rows("blanks", attribute=attribute, group=names(groups))
     yield Picture(numbered("rates", content.attributes.index(attribute)))
     shares = (Column(capitalised(words.rate_title(config, m)), m, percent) for m in metrics)
     yield Grid(
-        wide.values(), [group, Column(words.size_title(config), "rows", count), *shares], some
+        wide.values(), [group, Column(words.people_title(config), "people", count), *shares], some
     )
     counts = [Column("Count", "numerator", count), Column("Out of", "denominator", count)]
     limits = [*estimate("Value", "value", percent, ""), Column("True", "truth", percent)]
@@ -130,8 +138,15 @@ def _of(content: Content, assessment: Assessment, attribute: str) -> Iterator[Bl
             [group, *cells, Column("No label", "unlabelled", count)],
         ),
     )
+    lacking = {"rows": "In the table", "unlabelled": "No label", "left_out": "Left out for a blank"}
+    yield Fold(
+        "Blanks", Grid(blanks, [group, *(Column(t, key, count) for key, t in lacking.items())])
+    )
     if contrasts := content.audited("contrasts", **keys):
-        rows = [{**row, "rate": capitalised(RATES[row["metric"]].title)} for row in contrasts]
+        rows = [
+            {**row, "rate": capitalised(words.rate_title(config, row["metric"]))}
+            for row in contrasts
+        ]
         apart = estimate("Difference, points", "difference", signed_points, "")
         allowed = "These intervals allow for the comparisons with this one group only."
         yield Fold(
@@ -142,8 +157,10 @@ def _of(content: Content, assessment: Assessment, attribute: str) -> Iterator[Bl
 
 def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     weights = " Rates are weighted, and their intervals use the effective sample size."
+    data = content.config.data
+    alone = isinstance(data, UserTable) and data.label_alone
     yield (
-        f"Selected means {words.term(content, 'selected')}."
+        f"{'The rate is of' if alone else 'Selected means'} {words.term(content, 'selected')}."
         + (
             f" A positive label is {words.term(content, 'positive')}."
             if content.config.labelled
@@ -191,7 +208,7 @@ TOPIC = Topic(
             "rates",
             "How often the leading rate's interval holds the truth, in the smallest group.",
             _coverage,
-            needs_truth=True,
+            applies=has_truth,
         )
     ],
 )

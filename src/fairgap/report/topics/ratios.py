@@ -66,20 +66,31 @@ def _whole(value: Any) -> str:
 def _small_benchmark(content: Content, rows: Sequence[Row], prefix: str) -> str:
     """A warning if the best-treated group among these rows is a handful of people."""
     best = {row[f"{prefix}against"] for row in rows}
-    small = [row for row in rows if row["group"] in best and in_people(content, row["rows"]) < TINY]
+    small = [row for row in rows if row["group"] in best and _seen(content, row) < TINY]
     if not small:
         return ""
-    who = words.people(small[0]["rows"], content.config)
+    who = (
+        words.persons(small[0]["people"])
+        if content.repeated
+        else words.people(small[0]["rows"], content)
+    )
+    aside = f"; {code('audit.min_share=0.02')} sets it aside" if small[0]["share"] < 0.02 else ""
     return (
         f"The benchmark, {quoted(small[0]['group'])}, has only {who}, so ratios against it mean "
-        f"little; {code('audit.min_share=0.02')} sets groups under 2% aside."
+        f"little{aside}."
     )
 
 
+def _seen(content: Content, row: Row) -> Any:
+    return row["people"] if content.repeated else in_people(content, row["rows"])
+
+
 def in_people(content: Content, weight: Any) -> Any:
-    """Survey weight as the effective number of people that it stands for."""
+    """Survey weight, or rows of repeated people, as the people that they stand for."""
     gap = content.audited("gaps")[0]
-    return weight * gap["rows"] / gap["people"] if gap["people"] else weight
+    total = sum(row["rows"] for row in content.audited("counts", attribute=gap["attribute"]))
+    seen = gap["people"] if content.repeated else gap["rows"]
+    return weight * seen / total if total else weight
 
 
 def remarks(content: Content) -> Iterator[str]:
@@ -107,12 +118,12 @@ def remarks(content: Content) -> Iterator[str]:
             )
 
 
-def columns(config: Config, prefix: str) -> list[Column]:
+def columns(content: Content, prefix: str) -> list[Column]:
     """Those of one reading of the ratios."""
     return [
-        Column(words.size_title(config), "rows", count),
+        Column(words.size_title(content), "rows", count),
         Column("Selected", "selected", count),
-        Column(f"Share {readings(config)[prefix]}", f"{prefix}rate", percent),
+        Column(f"Share {readings(content.config)[prefix]}", f"{prefix}rate", percent),
         *estimate("Impact ratio", f"{prefix}impact_ratio", impact, prefix),
         Column("Under 0.8", f"{prefix}below_four_fifths", yes_no),
         Column("p-value", f"{prefix}p_value", p_value),
@@ -153,14 +164,14 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
     (total,) = content.audited("totals", attribute=attribute)
     aside = f"Groups under {percent(config.audit.min_share)} of everyone have no ratio."
     note = sentences(
-        f"Group unknown: {words.people(total['unknown'], config)}, of {count(total['rows'])} in "
+        f"Group unknown: {words.people(total['unknown'], content)}, of {count(total['rows'])} in "
         "all.",
         aside if any(row["excluded"] for row in rows) else "",
         some,
     )
     for prefix in readings(config):
         warning = _small_benchmark(content, rows, prefix)
-        grid = Grid(rows, [Column(shortened(attribute), "group"), *columns(config, prefix)], note)
+        grid = Grid(rows, [Column(shortened(attribute), "group"), *columns(content, prefix)], note)
         blocks: list[Block] = [Callout(warning, "inconclusive") if warning else "", grid]
         yield from [Fold("If selection harms a person", *blocks)] if prefix else blocks
 

@@ -105,6 +105,7 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
             metric: row["value"],
             f"{metric}_low": row["low"],
             f"{metric}_high": row["high"],
+            f"{metric}_floor": row["noise_floor"],
         }
     for row in content.audited("calibration_tests", **keys):
         rows[row["group"]] |= row
@@ -114,6 +115,7 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
         *estimate("AUC", "auc", fixed),
         Column("Brier score", "brier", fixed),
         Column("Calibration error", "ece", fixed),
+        Column("Of perfect scores", "ece_floor", fixed),
         Column("Mean score", "predicted", percent),
         Column("Observed", "observed", percent),
         Column("Shown to be miscalibrated", "miscalibrated", yes_no),
@@ -130,7 +132,8 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         "of one without; 0.5 is guessing.",
         "Scores are calibrated in a group when, among its people who score 20%, about 20% have "
         "that "
-        "label, and so on. The test looks bin by bin too, so it can fail though the means agree."
+        "label, and so on. The test looks at the slope and at each bin, so it can fail though the "
+        "means agree. Even perfect scores show some calibration error."
         if content.audited("calibration_tests")
         else "These scores are not probabilities, so their calibration is not tested.",
     )

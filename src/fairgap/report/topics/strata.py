@@ -1,10 +1,10 @@
 """Gaps and ratios inside each value of another column."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from fairgap.assess.assessment import Assessment
-from fairgap.assess.content import Content, Row, flag, missing
+from fairgap.assess.content import Content, Row, missing
 from fairgap.assess.finding import Finding
 from fairgap.config.sources import UserTable
 from fairgap.criteria import CRITERIA
@@ -44,29 +44,46 @@ def _pooled(content: Content, attribute: str) -> list[Row]:
     return sorted(rows, key=lambda row: CRITERIA[row["criterion"]].rates[0] not in rates)
 
 
-def _remark(content: Content, pooled: Row) -> str:
-    """The overall gap beside the same pair's difference within strata."""
-    lead = f"Within each {code(pooled['within'])}"
+def _remark(content: Content, pooled: Row, groups: Sequence[str] = ()) -> str:
+    """A pair's overall difference beside its pooled one; by default the ends of the gap."""
+    pair: Row = {
+        **pooled,
+        "group": pooled["overall_highest"],
+        "other": pooled["overall_lowest"],
+        "low": pooled["adjusted_low"],
+        "high": pooled["adjusted_high"],
+    }
+    if groups:
+        keys = {"attribute": pooled["attribute"], "criterion": pooled["criterion"]}
+        pair = next(
+            iter(content.audited("pooled_pairs", **keys, group=groups[0], other=groups[1])), pair
+        )
+    lead = f"Comparing people of the same {code(pooled['within'])}"
     rate = words.rate_title(content.config, CRITERIA[pooled["criterion"]].rates[0])
-    if missing(pooled["adjusted"]):
+    if missing(pair["adjusted"]):
         return f"{lead}, the groups behind the gap in the {rate} cannot be compared."
-    low, high = pooled["adjusted_low"], pooled["adjusted_high"]
+    low, high = pair["low"], pair["high"]
     result = "a gap is shown to remain" if low > 0 else "no gap is shown to remain"
-    if flag(pooled["reverses"]):
+    if pair["adjusted"] < -1e-12 and pair["overall"] > 0:
         result = (
             "the gap is shown to reverse"
             if high < 0
             else "the gap reverses, though that may be chance"
         )
     return (
-        f"{lead}, {result}: the {rate} of {quoted(pooled['overall_highest'])} less that of "
-        f"{quoted(pooled['overall_lowest'])} is {signed_points(pooled['adjusted'])} points "
-        f"({span(low, high, signed_points)}), against {signed_points(pooled['overall'])} overall."
+        f"{lead}, {result}: the {rate} of {quoted(pair['group'])} less that of "
+        f"{quoted(pair['other'])} is {signed_points(pair['adjusted'])} points "
+        f"({span(low, high, signed_points)}), against {signed_points(pair['overall'])} overall."
     )
 
 
 def remarks(content: Content, finding: Finding) -> list[str]:
-    return [_remark(content, row) for row in _pooled(content, finding.attribute)[:1]]
+    """Whether the lead pair's gap outlives the adjustment."""
+    every, pair = _pooled(content, finding.attribute), finding.elsewhere or finding.pair
+    own = [row for row in every if pair and CRITERIA[row["criterion"]].rates == (pair.metric,)]
+    if pair and own:
+        return [_remark(content, own[0], pair.groups)]
+    return [_remark(content, row) for row in every[:1]]
 
 
 def _largest(content: Content, pooled: Row, most: int) -> tuple[list[Row], str]:
@@ -110,7 +127,7 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
     stratum = Column(shortened(every[0]["within"]), "stratum")
     ends = [Column("Highest", "highest"), Column("Lowest", "lowest")]
     gap = [
-        Column(words.size_title(config), "people", count),
+        Column(words.people_title(config), "people", count),
         *estimate("Gap, points", "value", points, ""),
     ]
     for pooled in every:
@@ -125,7 +142,7 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
         else ""
     )
     for prefix, outcome in ratios.readings(config).items():
-        columns = [stratum, Column(shortened(attribute), "group"), *ratios.columns(config, prefix)]
+        columns = [stratum, Column(shortened(attribute), "group"), *ratios.columns(content, prefix)]
         yield Fold(
             f"Impact ratios in each stratum, of the share {outcome}",
             Grid(found[: 4 * MOST_LISTED], columns, some),

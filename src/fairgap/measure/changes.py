@@ -1,0 +1,140 @@
+"""The change in a gap between two rules on the same people, with an interval that holds.
+
+With d(i, j) a pair of groups' difference, the change is the least over old pairs (k, l) of the
+greatest over new pairs (i, j) of d_new(i, j) - d_old(k, l). Its upper limit is the same of those
+differences' upper limits, which needs a correction for the old pairs only. The lower limit swaps
+the rules.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from fairgap.criteria import EQUALISED, Criterion
+from fairgap.data.people import Attribute, People
+from fairgap.measure.counts import Tally, masks, unit_cells
+from fairgap.measure.dependence import Units
+from fairgap.measure.intervals import divide, per_pair
+from fairgap.measure.rates import Rates, rates
+from fairgap.tables import Array
+
+# Leaving out old pairs can only raise the limit, so only those at the two ends are tried.
+_OLD_ENDS = 4
+
+
+def _covariances(
+    people: People, attribute: Attribute, chances: Sequence[Array], found: Rates
+) -> Array:
+    """`[rule, rule, metric, group]`, of the linearised rates."""
+    codes, groups = attribute.codes, len(attribute.groups)
+    if people.person is not None:
+        units = Units.of_persons(people.person, codes, groups + 1, people.weight)
+    else:
+        key = (codes * 3 + people.label).astype(float)
+        for mark, chance in zip(
+            np.random.default_rng(0).random(len(chances)), chances, strict=True
+        ):
+            key += chance * (mark / len(chances))
+        units = Units.of_like_rows(key, codes, groups + 1, people.weight, people.survey)
+    cells = np.hstack([unit_cells(units, people, chance)[:, :4] for chance in chances])
+    products = units.products(cells)[:-1].reshape(groups, len(chances), 4, len(chances), 4)
+    events, among = masks(EQUALISED)[:, :4, None, :, None]
+    pull = np.nan_to_num(divide(events - found.value * among, found.denominator))
+    half = np.einsum("camg,gacbd->abdmg", pull, products)
+    covariances: Array = np.einsum("abdmg,dbmg->abmg", half, pull)
+    return covariances
+
+
+class _Side(NamedTuple):
+    value: Array
+    variance: Array
+
+
+def _top(values: Array, count: int) -> Array:
+    return np.argsort(-values, axis=-1, kind="stable")[..., :count]
+
+
+def _contenders(value: Array, margin: Array) -> Array:
+    """The groups that can be the higher one of the greatest new pair.
+
+    A group loses to any other whose rate and whose upper limit are both as high, unless that other
+    has one of the three other parts in the comparison. So four layers of such winners are enough.
+    """
+    order = _top(value, value.shape[-1])
+    reach = np.nan_to_num(np.take_along_axis(value + margin, order, -1), nan=-np.inf)
+    kept = np.zeros(reach.shape, bool)
+    for _ in range(4):
+        best = np.maximum.accumulate(np.where(kept, -np.inf, reach), axis=-1)
+        kept |= best > np.insert(best[..., :-1], 0, -np.inf, axis=-1)
+    return np.take_along_axis(order, _top(kept * 1, kept.sum(axis=-1).max()), -1)
+
+
+def _uppers(new: _Side, old: _Side, covariance: Array, z: Array) -> Array:
+    """`[..., k, l]`: for each old pair, the greatest upper limit over the new pairs."""
+    shape = covariance.shape
+    new, old = (_Side(*(np.broadcast_to(part, shape) for part in side)) for side in (new, old))
+    i = j = k = el = np.broadcast_to(np.arange(shape[-1]), shape)
+    if shape[-1] > _OLD_ENDS:
+        k, el = (_top(way * old.value - z * np.sqrt(old.variance), _OLD_ENDS) for way in (1, -1))
+        margin = z * np.sqrt(new.variance)
+        i, j = (
+            np.concatenate([k, el, _contenders(way * new.value, margin)], -1) for way in (1, -1)
+        )
+
+    def placed(values: Array, axis: int) -> Array:
+        return np.expand_dims(values, [other for other in range(-4, 0) if other != axis])
+
+    def of(values: Array, groups: Array, axis: int) -> Array:
+        return placed(np.take_along_axis(values, groups, -1), axis)
+
+    high, low = placed(k, -4), placed(el, -3)
+    value = np.where(high == low, np.nan, of(old.value, el, -3) - of(old.value, k, -4))
+    variance = of(old.variance, k, -4) + of(old.variance, el, -3)
+    for sign, groups, axis in ((1, i, -2), (-1, j, -1)):
+        shared = (placed(groups, axis) == low) * 1 - (placed(groups, axis) == high)
+        value = value + sign * of(new.value, groups, axis)
+        own = of(new.variance, groups, axis) + 2 * sign * shared * of(covariance, groups, axis)
+        variance = variance + own
+    upper = value + z[..., None, None, None] * np.sqrt(np.maximum(variance, 0))
+    upper = np.where(placed(i, -2) == placed(j, -1), np.nan, upper)
+    greatest: Array = np.fmax.reduce(upper.reshape(*upper.shape[:-2], -1), axis=-1)
+    return greatest
+
+
+class Changes:
+    """Several rules' decisions on the same labelled people."""
+
+    def __init__(
+        self, people: People, attribute: Attribute, chances: Sequence[Array], tally: Tally
+    ) -> None:
+        found = rates(tally.known, EQUALISED)
+        # Half a person is added to each of a group's four joint counts, so no variance is 0.
+        padded, self._value = found.size + 2, found.value
+        real, shrunk = found.size / padded, (found.value * found.size + 1) / padded
+        self._variance = shrunk * (1 - shrunk) / padded
+        lean = np.sqrt(real * (1 - real) / padded) * (found.value - 0.5)
+        sampled = _covariances(people, attribute, chances, found)
+        most = np.sqrt(self._variance[:, None] * self._variance)
+        covariance = sampled * real[:, None] * real + lean[:, None] * lean
+        self._covariance = np.nan_to_num(np.clip(covariance, -most, most))
+
+    def upper(
+        self, criterion: Criterion, new: Array, old: Array, alpha: float, groups: Array | slice
+    ) -> Array:
+        """The upper limit of each `new` rule's gap among these groups, less its `old` rule's."""
+        metrics = [EQUALISED.index(rate) for rate in criterion.rates]
+        value, variance, covariance = (
+            part[..., metrics, :][..., groups]
+            for part in (self._value, self._variance, self._covariance[new, old])
+        )
+        # The axes are the comparison, the new metric, the old metric and the group.
+        after = _Side(value[new][:, :, None], variance[new][:, :, None])
+        before = _Side(value[old][:, None], variance[old][:, None])
+        z = -ndtri(per_pair(alpha, ~np.isnan(before.value)) / len(metrics) / 2)
+        same_rate = np.eye(len(metrics))[..., None]
+        uppers = _uppers(after, before, covariance[:, None] * same_rate, z).max(axis=1)
+        least = np.fmin.reduce(uppers.reshape(*uppers.shape[:2], -1), axis=-1).min(axis=1)
+        upper: Array = np.where(new == old, np.abs(least) * 0, np.minimum(least, 1))
+        return upper

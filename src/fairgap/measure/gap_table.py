@@ -1,0 +1,75 @@
+"""The table of gaps: each with its verdict, the groups behind it and what would settle it."""
+
+import numpy as np
+
+from fairgap.config.schema import AuditSettings
+from fairgap.criteria import CRITERIA
+from fairgap.measure.counts import Counts, Tally
+from fairgap.measure.gaps import MEMBERS, TERMS, criteria_for, extremes, gap_values, spread
+from fairgap.measure.intervals import Estimate, divide
+from fairgap.measure.rates import Rates, rates
+from fairgap.measure.verdicts import Verdicts, good_outcome, true_verdicts
+from fairgap.tables import Array, Table, cross, objects
+
+
+def _round_up(values: Array) -> Array:
+    """To two significant digits."""
+    unit = np.maximum(10 ** (np.floor(np.log10(np.maximum(values, 1))) - 1), 1)
+    rounded: Array = np.ceil(values / unit) * unit
+    return rounded
+
+
+def _behind(terms: Rates, groups: tuple[str, ...], value: Array) -> dict[str, Array]:
+    """The rate and the groups behind each gap, and the group that most limits its precision."""
+    widths = spread(terms.value)[:, MEMBERS]
+    widest = np.where(np.isnan(value), 0, widths.argmax(axis=1))
+    term = MEMBERS[widest, np.arange(len(CRITERIA))]
+    approach = np.arange(len(term))[:, None]
+    rate, size = terms.value[approach, term], terms.people[approach, term]
+    names = objects([*groups, None])
+    columns = {"metric": objects(TERMS)[term], "people": size.sum(axis=-1)}
+    for side, group in zip(("highest", "lowest"), extremes(rate), strict=True):
+        columns[side] = names[np.where(np.isnan(value), -1, group)]
+        for suffix, values in (("rate", rate), ("people", size)):
+            picked = np.take_along_axis(values, group[..., None], axis=-1)[..., 0]
+            columns[f"{side}_{suffix}"] = picked + value * 0
+    thinnest = terms.size[:, MEMBERS].min(axis=1)
+    columns["smallest"] = names[thinnest.argmin(axis=-1)]
+    columns["smallest_size"] = thinnest.min(axis=-1)
+    return columns
+
+
+def _for_parity(values: Array) -> Array:
+    return np.where(np.arange(len(CRITERIA)) == 0, values[:, None], np.nan)
+
+
+def gaps_table(counts: Counts, settings: AuditSettings, truth: Tally | None = None) -> Table:
+    found = Verdicts(counts.tally.known, settings, counts.blanks)
+    verdict, rows = found.verdict, found.terms.size[:, 0].sum(axis=-1, keepdims=True)
+    degenerate = found.degenerate if counts.labelled else verdict[:, 0] == "degenerate"
+    columns = {
+        **found.gap._asdict(),
+        "tolerance": np.full(verdict.shape, settings.tolerance),
+        "verdict": verdict,
+        "reason": found.reason,
+        "degenerate": np.broadcast_to(degenerate[:, None], verdict.shape),
+        "flaw": np.broadcast_to(found.flaw[:, None], verdict.shape),
+        "may_be_blanks": found.may_be_blanks,
+        **_behind(found.terms, counts.groups, found.gap.value),
+        **dict(
+            zip(("ratio", "ratio_low", "ratio_high"), map(_for_parity, found.ratio), strict=True)
+        ),
+        "rows": np.broadcast_to(rows, verdict.shape),
+        "rows_needed": _round_up(rows * found.growth),
+    }
+    if truth is not None:
+        selection = rates(truth.known, TERMS[:1]).value[:, 0]
+        good = good_outcome(Estimate(selection, selection, selection), settings).value
+        columns["truth"] = gap_values(truth).round(12)
+        columns["ratio_truth"] = _for_parity(divide(good.min(axis=-1), good.max(axis=-1)))
+        columns["verdict_truth"] = true_verdicts(truth, settings)
+    criteria = criteria_for(counts.labelled)
+    return cross(
+        counts.axes(criterion=criteria),
+        **{name: values[:, None, : len(criteria)] for name, values in columns.items()},
+    )
