@@ -162,6 +162,7 @@ def test_two_modules_in_one_workflow(tmp_path, threads):
     assert len(pd.read_parquet(results / "splits/cells.parquet")) == 3
     assert (results / "handover.zip").stat().st_size > 10_000
     before = times(results)
+    assert before["audit/cut_offs.parquet"] < before["audit/thresholds.parquet"]
     assert "Nothing to be done" in snakemake(*words, cwd=tmp_path).stderr
     assert times(results) == before
     if threads:

@@ -1,7 +1,7 @@
 rule run_batch:
     """Compute one share of the planned cells in a process of its own."""
     input:
-        rules.plan_cells.output.plan,
+        wiring.output("plan_cells")["plan"],
     output:
         wiring.path("batches/jobs/{job}.done"),
     log:

@@ -142,10 +142,6 @@ class Wiring:
         with execution.reported(Path(log)):
             execution.sweep.run_job(job, execution.progress)
 
-    def require_policy(self, file: str) -> None:
-        if not Path(file).exists():
-            raise for_snakemake(InputError(f"There is no {file}: that rule was not fitted."))
-
     def end(self) -> None:
         """After the last job. The command prints the summary itself."""
         self.execution.progress.stop()
