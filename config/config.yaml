@@ -71,6 +71,9 @@ pockets:
   declared: [] # measured as stated: {name, conditions: [{column, low, high, values, missing}]}
   confident: 20 # how many of the most confident errors to list
 
+report:
+  min_people: 5 # nothing that people read gives or reveals a rate of fewer; parquet and Python keep them
+
 sweep:
   over: {} # key: values, as on the command line, e.g. seed: range(0,100)
   max_cells: 100000

@@ -39,9 +39,22 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version(), **found}
 
 
+def files_in(folder: Path) -> list[Path]:
+    """Those at any depth, but for the hidden ones and markers such as `_SUCCESS`."""
+    found = (file for file in sorted(folder.rglob("*")) if file.is_file())
+    return [f for f in found if not any(part[0] in "._" for part in f.relative_to(folder).parts)]
+
+
 def file_hash(path: str | Path) -> str:
-    """The SHA-256 of a file's content. A name, a size and a date can all stay the same."""
+    """The SHA-256 of a file's content, or of a folder's files. A size and a date can stay the
+    same."""
     try:
+        if (folder := Path(path)).is_dir():
+            named = [
+                f"{file.relative_to(folder).as_posix()} {file_hash(file)}"
+                for file in files_in(folder)
+            ]
+            return hashlib.sha256(os.fsencode("\n".join(named))).hexdigest()
         status = Path(path).stat()
         return _hash(os.fspath(path), status.st_ino, status.st_size, status.st_ctime_ns)
     except OSError as error:

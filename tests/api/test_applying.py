@@ -33,7 +33,7 @@ POLICY = Policy(
 
 def applied(folder, text, out="out.csv", source="in.csv", id=None):
     (folder / source).write_bytes(text.encode() if isinstance(text, str) else text)
-    return apply_to_file(POLICY, folder / source, folder / out, id=id, sheet=None)
+    return apply_to_file(POLICY, folder / source, folder / out, id=id)
 
 
 def test_other_columns_stay_as_they_were(tmp_path):
@@ -59,7 +59,7 @@ def test_a_file_gets_the_decisions_of_its_dataframe(tmp_path, source, id):
     frame = pd.DataFrame({"id": range(200), "g": ["a", "NA"] * 100, "s": random.random(200)})
     save = {"in.csv": frame.to_csv, "in.parquet": frame.to_parquet, "in.xlsx": frame.to_excel}
     save[source](tmp_path / source, index=False)
-    said = apply_to_file(POLICY, tmp_path / source, tmp_path / "out.tsv", id=id, sheet=None)
+    said = apply_to_file(POLICY, tmp_path / source, tmp_path / "out.tsv", id=id)
     out = pd.read_csv(tmp_path / "out.tsv", sep="\t")
     assert out["decision"].tolist() == POLICY.decide(frame, id=id).tolist()
     assert out["selection_probability"].tolist() == POLICY.probability(frame).tolist()
@@ -84,14 +84,14 @@ def typed(tmp_path):
 
 
 def test_parquet_keeps_its_types(tmp_path, typed):
-    apply_to_file(POLICY, typed, tmp_path / "out.parquet", id=None, sheet=None)
+    apply_to_file(POLICY, typed, tmp_path / "out.parquet", id=None)
     out = pq.read_table(tmp_path / "out.parquet")
     assert out.drop_columns(["selection_probability", "decision"]).equals(pq.read_table(typed))
     assert out["decision"].to_pylist() == [1, 0]
 
 
 def test_typed_cells_as_text(tmp_path, typed):
-    apply_to_file(POLICY, typed, tmp_path / "out.csv", id=None, sheet=None)
+    apply_to_file(POLICY, typed, tmp_path / "out.csv", id=None)
     assert (tmp_path / "out.csv").read_text().splitlines()[1:] == [
         f"a,0.7,{2**62 + 1},1.50,2024-01-02,['x'],=1+1,1,1",
         "a,0.1,,,,,007,0,0",
@@ -99,7 +99,7 @@ def test_typed_cells_as_text(tmp_path, typed):
 
 
 def test_text_in_a_workbook_is_never_a_formula(tmp_path, typed):
-    apply_to_file(POLICY, typed, tmp_path / "out.xlsx", id=None, sheet=None)
+    apply_to_file(POLICY, typed, tmp_path / "out.xlsx", id=None)
     sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
     expected = ["a", 0.7, str(2**62 + 1), 1.5, datetime(2024, 1, 2), "['x']", "=1+1", 1, 1]
     assert [cell.value for cell in sheet[2]] == expected
@@ -120,7 +120,7 @@ def test_the_input_is_never_overwritten(tmp_path, out):
     (tmp_path / "soft.csv").symlink_to(source)
     (tmp_path / "hard.csv").hardlink_to(source)
     with pytest.raises(InputError, match="never overwritten"):
-        apply_to_file(POLICY, source, tmp_path / out, id=None, sheet=None)
+        apply_to_file(POLICY, source, tmp_path / out, id=None)
     assert source.read_text() == "g,s\na,1\n"
 
 

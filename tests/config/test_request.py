@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairgap import InputError
-from fairgap.config.composing import load_config, parse_overrides
+from fairgap.config.composing import load_config
+from fairgap.config.overrides import parse_overrides
 from fairgap.config.request import build_request
 from fairgap.models.estimators import build_estimator, check_model
 from fairgap.steps.checking import check_training

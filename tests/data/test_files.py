@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import public_data
 
 from fairgap.data import delimited, stored
-from fairgap.data.files import read_cells
+from fairgap.data.files import Layout, read_cells
 from fairgap.errors import InputError
 
 NAMES = ["group", "score"]
@@ -40,7 +40,7 @@ def workbook(folder, merge=None, **sheets):
 
 
 def contents(path, **options):
-    cells = read_cells(path, NAMES, **options)
+    cells = read_cells(path, NAMES, Layout(**options))
     group = cells.groups("group")
     return [(*group.groups, None)[code] for code in group.codes], cells.numbers("score").tolist()
 
@@ -177,7 +177,7 @@ def test_named_columns_for_a_file_without_a_header(tmp_path):
     assert contents(path, header=ROWS[0]) == EXPECTED
     assert contents(saved(tmp_path, CLEAN, "headed.csv"), header=ROWS[0]) == EXPECTED
     with pytest.raises(InputError, match="names 2 columns, and row 2 has 3"):
-        read_cells(path, NAMES, header=NAMES)
+        read_cells(path, NAMES, Layout(header=NAMES))
 
 
 def test_the_separator_bears_on_ambiguous_numbers(tmp_path):
@@ -197,7 +197,7 @@ def test_the_sheet_is_the_one_that_holds_the_columns(tmp_path):
     assert "'data' was read, and not 'old'" in cells.notes[-1]
     assert contents(path, sheet="OLD") == (["Métis"], [0.5])
     with pytest.raises(InputError, match=r"no sheet 'dta'\. Did you mean 'data'"):
-        read_cells(path, NAMES, sheet="dta")
+        read_cells(path, NAMES, Layout(sheet="dta"))
     with pytest.raises(InputError, match="Did you mean 'score'"):
         read_cells(path, ["group", "scor"])
 
@@ -247,7 +247,7 @@ def test_what_is_written_is_read_back(tmp_path_factory, rows, separator, encodin
 
 def test_the_bank_file():
     cells = read_cells(public_data("bank.csv"), ["marital", "y"])
-    codes, yes = cells.groups("marital").codes, cells.binary("y", None, "positive")
+    codes, yes = cells.groups("marital").codes, cells.binary("y")
     assert np.bincount(codes).tolist() == [528, 2797, 1196]
     assert np.bincount(codes, yes).tolist() == [77, 277, 167]
 
@@ -257,7 +257,7 @@ def test_the_raw_census_file():
     with pytest.raises(InputError, match=r"No header was found.*15 columns"):
         read_cells(path, ["sex", "income"])
     header = ["age", *"bcdefghi", "sex", *"klmn", "income"]
-    cells = read_cells(path, ["age", "sex", "income"], header=header)
+    cells = read_cells(path, ["age", "sex", "income"], Layout(header))
     assert cells.groups("sex").groups == ("Female", "Male")
     assert cells.numbers("age")[:2].tolist() == [25, 38]
     assert len(cells.frame) == len(path.read_text().strip().splitlines()) - 1

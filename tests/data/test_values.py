@@ -6,6 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from fairgap.data.binary import Sides
 from fairgap.data.people import Attribute
 from fairgap.data.values import Cells
 from fairgap.errors import InputError
@@ -217,7 +218,7 @@ def test_a_stray_word_in_a_numeric_feature_is_refused():
     ],
 )
 def test_binary(values, yes, expected):
-    assert column(values).binary("x", yes, "positive").tolist() == expected
+    assert column(values).binary("x", Sides([] if yes is None else [str(yes)])).tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -237,7 +238,9 @@ def test_binary(values, yes, expected):
 )
 def test_binary_refuses_to_guess(values, yes, message):
     with pytest.raises(InputError, match=message):
-        column(values).binary("x", yes, "selected")
+        column(values).binary(
+            "x", Sides([] if yes is None else [yes], (), ("selected", "rejected"))
+        )
 
 
 def test_ids_are_the_same_as_text_and_as_numbers():

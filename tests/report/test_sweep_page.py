@@ -6,7 +6,7 @@ import pytest
 from sweeps.handmade import TABLE, THIN, config, gap, sized, summarised
 
 from fairgap.assess.content import Content
-from fairgap.config.composing import parse_overrides
+from fairgap.config.overrides import parse_overrides
 from fairgap.report.sweep import page as sweep_page
 from fairgap.report.sweep.answer import summary_text
 from fairgap.report.sweep.figures import plates

@@ -5,7 +5,8 @@ from functools import cache
 import pandas as pd
 
 from fairgap.config.checking import updated
-from fairgap.config.composing import GROUPS, compose_groups, parse_overrides, resolved
+from fairgap.config.composing import compose_groups, resolved
+from fairgap.config.overrides import GROUPS, parse_overrides
 from fairgap.steps import TABLES
 from fairgap.sweeps.summary import summarise
 

@@ -1,32 +1,47 @@
 """Adding a policy's decisions to a file of scored rows."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from fairgap.data.files import read_stored
-from fairgap.data.headers import find_columns
-from fairgap.data.saving import require_format, save, unused_name
+from fairgap.data.compression import format_of
+from fairgap.data.files import Layout, read_stored
+from fairgap.data.headers import SPACES, columns_to_read
+from fairgap.data.saving import header_of, require_format, require_own, save, unused_name
 from fairgap.data.spelling import row_count
 from fairgap.errors import InputError
 from fairgap.mitigate.policy import Policy
 
+_ADDED = re.compile(r"selection_probability(_\d+)? decision(_\d+)?")
+
 
 def apply_to_file(
-    policy: Policy, source: Path, out: Path, *, id: str | None = None, sheet: str | None = None
+    policy: Policy,
+    source: Path,
+    out: Path,
+    *,
+    id: str | None = None,
+    layout: Layout = Layout(),
+    force: bool = False,
 ) -> list[str]:
     """Write `source`'s table to `out` with two more columns, and return sentences to print."""
     require_format(out)
     if _same_file(source, out):
         raise InputError(f"{out} is the input, which is never overwritten. Give another --out.")
-    names = [policy.score, *policy.groups, *filter(None, [id])]
-    table = read_stored(source, names, sheet=sheet, whole=True)
+    if source.is_dir() and out.resolve().is_relative_to(source.resolve()):
+        raise InputError(
+            f"{out} would be in the input's folder, and be read as data. Give another --out."
+        )
+    require_own(out, force, lambda: bool(_ADDED.fullmatch(" ".join(header_of(out)[-2:]))), "apply")
+    names = [policy.score, *policy.groups, *filter(None, [id]), *policy.unknown, *policy.known]
+    table = read_stored(source, names, layout, whole=True)
     if not len(table.rows):
         raise InputError(f"{source}: The table has no rows.")
-    cells = table.cells(find_columns(names, table.names))
+    cells = table.cells(columns_to_read(names, table.names))
     chance, decision = policy.outcomes(cells, id)
     added = {
         "selection_probability": pa.array(chance, from_pandas=True),
@@ -38,7 +53,10 @@ def apply_to_file(
         names=[*table.names, *free.values()],
         columns=[*table.columns, *(pa.chunked_array([column]) for column in added.values())],
     )
-    if (source.suffix.lower(), out.suffix.lower()) == (".tsv", ".csv"):
+    if table.dialect.separator == SPACES or (format_of(source), out.suffix.lower()) == (
+        ".tsv",
+        ".csv",
+    ):
         table = replace(table, dialect=replace(table.dialect, separator=","))
     notes = [*cells.notes, *save(table, out)]
     for name, new in free.items():
@@ -46,7 +64,8 @@ def apply_to_file(
             notes.append(f"The input has a column {name!r} already, so the new one is {new!r}.")
     if id is None and ((chance > 0) & (chance < 1)).any():
         notes.append(
-            "Some decisions were drawn by chance, from each row's position and score. Give --id "
+            "Some decisions were drawn by chance, from the batch and each row's place in it. Give "
+            "--id "
             "for a person to get the same decision in any order or batch."
         )
     selected = np.count_nonzero(decision == 1)

@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from fairgap.api.inputs import Names, read_inputs
+from fairgap.api.inputs import Names, Values, read_inputs
 from fairgap.assess.assessment import ASSESSED_TABLES, Assessment, assess
 from fairgap.assess.content import Content
 from fairgap.config.schema import Config
+from fairgap.data.frames import Frame, as_frame
 from fairgap.data.people import People
 from fairgap.errors import InputError, choices, explained
 from fairgap.mitigate.policy import Policy
@@ -23,6 +24,7 @@ from fairgap.steps import TABLES, deciding, rows
 from fairgap.steps.checking import check_rows, check_training
 from fairgap.steps.declaring import table_named
 from fairgap.steps.graph import Computation
+from fairgap.steps.withholding import shown_steps
 from fairgap.writing import write_text
 
 
@@ -87,7 +89,14 @@ class Audit:
     def _content(self, names: Iterable[str]) -> Content:
         estimators = [self.config.model.estimator] if self.config.trains else []
         tables = {name: self._frame(name, True) for name in names}
-        return Content(self.config, tables, provenance("audit", None, [], estimators))
+        steps = shown_steps(self.config)
+        found = {name: self._full[steps[name]] for name in tables if name in steps}
+        shown = {
+            name: TABLES[name].spec.frame(own) for name, own in found.items() if own is not None
+        }
+        return Content.showing(
+            self.config, tables, shown, provenance=provenance("audit", None, [], estimators)
+        )
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -141,11 +150,12 @@ class Audit:
 
 
 def audit(
-    df: pd.DataFrame,
+    df: Frame,
     *,
     groups: Names,
     label: str | None = None,
     positive: object = None,
+    negative: object = None,
     label_at_least: float | None = None,
     score: str | None = None,
     threshold: float | Literal["median"] | None = None,
@@ -154,14 +164,20 @@ def audit(
     probabilities: bool | None = None,
     decision: str | None = None,
     selected: object = None,
+    rejected: object = None,
     features: Names | None = None,
     model: str | None = None,
     selected_is: Literal["good", "bad"] | None = None,
     count: str | None = None,
+    selected_count: str | None = None,
     weight: str | None = None,
     id: str | None = None,
     within: str | None = None,
-    bands: Mapping[str, Sequence[float]] | None = None,
+    where: Values | None = None,
+    unknown: Values | None = None,
+    known: Values | None = None,
+    categories: Names | None = None,
+    bands: Mapping[str, Sequence[object]] | None = None,
     merge: Mapping[str, Mapping[str, Sequence[object]]] | None = None,
     reference: str | Mapping[str, str] | None = None,
     criterion: str | None = None,
@@ -178,11 +194,13 @@ def audit(
 ) -> Audit:
     """Audit the scores or decisions in a table, or a model trained on its features.
 
-    The keywords are the flags of `fairgap audit`, with the same defaults. `settings` takes any
-    other setting by its dotted name, such as `{"bootstrap.replicates": 2000}`.
+    The table is a DataFrame, or anything with Arrow's stream interface. The keywords are the flags
+    of `fairgap audit`, with the same defaults. `settings` takes any other setting by its dotted
+    name, such as `{"bootstrap.replicates": 2000}`.
 
     Raises:
         InputError: if a keyword or a column is not as it should be.
     """
     keywords = {name: value for name, value in locals().items() if name not in ("df", "settings")}
-    return Audit(*read_inputs(df, keywords, settings), df.copy(deep=False))
+    frame = as_frame(df)
+    return Audit(*read_inputs(frame, keywords, settings), frame.copy(deep=False))

@@ -13,19 +13,18 @@ from fairgap.config.schema import Config
 from fairgap.data.people import People
 from fairgap.data.prepare import prepare
 from fairgap.data.values import Cells
-from fairgap.errors import InputError
 
 Names = str | Sequence[str]
 
-
-def cells_of(df: object) -> Cells:
-    """The DataFrame, ready to be read."""
-    if not isinstance(df, pd.DataFrame):
-        raise InputError(f"Expected a pandas DataFrame, not {type(df).__name__}.")
-    return Cells(df)
+# `COL=V` as on the command line, several of them, or `{column: values}`.
+Values = str | float | Sequence[object] | Mapping[str, object]
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _plain(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_plain, value)]
     return value.tolist() if isinstance(value, np.generic | np.ndarray | pd.Index) else value
 
 
@@ -37,4 +36,4 @@ def read_inputs(
     chosen = {"data": "table", **({"model": given.pop("model")} if "model" in given else {})}
     changes = {**keyword_settings(given, settings or ()), **(settings or {})}
     config = resolved(updated(compose_groups(chosen), escaped(changes)))
-    return config, prepare(cells_of(df), config)
+    return config, prepare(Cells(df), config)

@@ -5,10 +5,20 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from fairgap.api.inputs import Names, cells_of
+from fairgap.api.inputs import Names
+from fairgap.data.binary import Sides
+from fairgap.data.frames import Frame, as_frame
+from fairgap.data.outcomes import read_weights
 from fairgap.data.people import POSITIVE, UNLABELLED
-from fairgap.data.persons import NO_ID, find_persons, person_note
-from fairgap.data.prepare import read_weights, usable_rows
+from fairgap.data.persons import (
+    NO_ID,
+    find_persons,
+    identifies,
+    is_identifier,
+    leave_out,
+    person_note,
+)
+from fairgap.data.prepare import usable_rows
 from fairgap.data.spelling import tidy
 from fairgap.data.values import Cells
 from fairgap.errors import InputError
@@ -20,7 +30,7 @@ from fairgap.steps import pockets as steps
 
 
 def find_pockets(
-    df: pd.DataFrame,
+    df: Frame,
     error: str = "wrong",
     features: Names | None = None,
     depth: int = 2,
@@ -30,6 +40,7 @@ def find_pockets(
     count: str | None = None,
     weight: str | None = None,
     id: str | None = None,
+    categories: Names = (),
 ) -> pd.DataFrame:
     """Find rules on the features that select rows with more errors than the rows around them.
 
@@ -47,6 +58,7 @@ def find_pockets(
         weight: the column of survey weights.
         id: the column that names the person, where one has several rows. By default one that
             plainly does; "none" for no column.
+        categories: the features whose numbers are codes.
 
     Returns:
         The confirmed pockets, strongest first. `attrs["note"]` says what was searched and how large
@@ -55,7 +67,7 @@ def find_pockets(
     Raises:
         InputError: if a keyword or a column is not as it should be, or the search is too large.
     """
-    cells = cells_of(df)
+    cells = Cells(as_frame(df))
     if not _whole(depth) or depth not in FLOORS:
         raise InputError(f"depth cannot be {depth!r}. Choose from {', '.join(map(str, FLOORS))}.")
     if not _whole(seed) or seed < 0:
@@ -63,14 +75,23 @@ def find_pockets(
     if count is not None and weight is not None:
         raise InputError("Give counts or survey weights, not both.")
     roles = [str(name) for name in (error, count, weight) if name is not None]
-    if df.empty:
+    if cells.frame.empty:
         raise InputError("The table has no rows.")
+    cells.declare((), (), (), [categories] if isinstance(categories, str) else categories)
     id_name, person = find_persons(cells, id or (NO_ID if count else None), (), roles)
     names = _feature_names(cells, features, roles, id_name if id in (None, NO_ID) else id)
-    check_size(len(names), len(df) // 2, depth)
-    wrong = cells.binary(str(error), None if positive is None else tidy(positive), "positive")
+    check_size(len(names), len(cells.frame) // 2, depth)
+    wrong = cells.binary(str(error), Sides([] if positive is None else [tidy(positive)]))
     weights = read_weights(cells, count, weight)
-    columns = tuple(Feature(name, cells.feature(name)) for name in names)
+    read = {name: cells.feature(name) for name in names}
+    for name in names:
+        is_id = id_name is not None and cells.series(id_name).name == cells.series(name).name
+        if is_id or is_identifier(read[name], person, weights if count else None):
+            if features is not None:
+                raise identifies(name, "in a pocket", "Search other columns.")
+            leave_out(cells, name)
+            del read[name]
+    columns = tuple(Feature(name, read[name], dated=name in cells.dated) for name in read)
     sample = Sample(columns, wrong == POSITIVE, weights, weight is not None, person)
     unusable = {f"a blank in {error!r}": wrong == UNLABELLED}
     if weights is not None:

@@ -5,21 +5,22 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from fairgap.api.inputs import Names, read_inputs
+from fairgap.api.inputs import Names, Values, read_inputs
+from fairgap.data.frames import Frame, as_frame
 from fairgap.data.people import UNLABELLED
 from fairgap.errors import InputError, choices, listing
 from fairgap.mitigate.approaches import GIVEN, MITIGATIONS
 from fairgap.mitigate.describing import as_policy, describe_fit
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.policy import Policy
+from fairgap.mitigate.scale import Scale
 
 _OWN_KEYWORDS = ("df", "criterion", "tolerance", "randomise")
 
 
 def fit_policy(
-    df: pd.DataFrame,
+    df: Frame,
     *,
     groups: Names,
     label: str,
@@ -33,8 +34,12 @@ def fit_policy(
     weight: str | None = None,
     count: str | None = None,
     positive: object = None,
+    negative: object = None,
+    where: Values | None = None,
+    unknown: Values | None = None,
+    known: Values | None = None,
     direction: Literal["higher", "lower"] | None = None,
-    bands: Mapping[str, Sequence[float]] | None = None,
+    bands: Mapping[str, Sequence[object]] | None = None,
     merge: Mapping[str, Mapping[str, Sequence[object]]] | None = None,
     min_class: int | None = None,
     seed: int | None = None,
@@ -61,7 +66,7 @@ def fit_policy(
     if criterion not in valid:
         raise InputError(f"There is no policy for {criterion!r}. {choices(criterion, valid)}")
     config, people = read_inputs(
-        df, {**keywords, "threshold": 0}, {"mitigate.tolerance": tolerance}
+        as_frame(df), {**keywords, "threshold": 0}, {"mitigate.tolerance": tolerance}
     )
     labelled = people.label != UNLABELLED
     if not labelled.all():
@@ -90,4 +95,7 @@ def fit_policy(
             "Degenerate: it selects nearly nobody or everybody, makes no error, or does worse "
             "than chance, so its gap shows no fairness."
         )
-    return as_policy(approach, rule, people, config, fitted).model_copy(update={"notes": notes})
+    scale = Scale.of(people.score, people.counts, config.decision.sign)
+    return as_policy(approach, rule, people, config, scale, fitted).model_copy(
+        update={"notes": notes}
+    )

@@ -11,7 +11,16 @@ from fairgap.measure.degeneracy import MISTAKES
 from fairgap.measure.gaps import TINY
 from fairgap.mitigate.approaches import APPROACHES
 
-ASSESSED_TABLES = ("counts", "blanks", "totals", "rates", "gaps", "mitigations", "notes")
+ASSESSED_TABLES = (
+    "counts",
+    "blanks",
+    "totals",
+    "rates",
+    "gaps",
+    "mitigations",
+    "notes",
+    "withheld",
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,7 @@ class Caution:
         "no_rate",
         "blanks",
         "unknown_group",
+        "withheld",
         "sees_group",
         "note",
     ]
@@ -135,6 +145,16 @@ def _blank_shares(blanks: list[Row], kind: str) -> dict[str, dict[str, float]]:
     return {"by_group": by_group, "by_decision": by_decision}
 
 
+def withheld_facts(rows: list[Row]) -> dict[str, Any]:
+    """Of some rows of `withheld`: the small groups, how many others, and whether totals lack
+    any."""
+    return {
+        "groups": [row["group"] for row in rows if row["small"]],
+        "others": sum(not row["small"] for row in rows),
+        "left_out": any(row["left_out"] for row in rows),
+    }
+
+
 def _cautions(content: Content, finding: Finding) -> Iterator[Caution]:
     exceeding = [gap["criterion"] for gap in content.audited("gaps", verdict="exceeds")]
     if finding.verdict != "exceeds" and (others := set(exceeding) - {finding.criterion}):
@@ -144,21 +164,34 @@ def _cautions(content: Content, finding: Finding) -> Iterator[Caution]:
         gap["flaw"] in MISTAKES or (not missing(gap["flaw"]) and finding.verdict != "degenerate")
     ):
         yield Caution("flaw", {"flaw": gap["flaw"]})
-    blanks = content.rows("blanks", attribute=finding.attribute)
+    listed = [
+        row
+        for row in content.rows("withheld")
+        if not missing(row["group"]) and missing(row["stratum"])
+    ]
+    hidden = [row["group"] for row in listed if row["attribute"] == finding.attribute]
+    if own := [row for row in listed if row["attribute"] == finding.attribute or row["left_out"]]:
+        yield Caution("withheld", withheld_facts(own))
+    blanks = [
+        r for r in content.rows("blanks", attribute=finding.attribute) if r["group"] not in hidden
+    ]
     blank = [row["group"] for row in blanks if row["left_out"] or row["unlabelled"]]
     thinnest = {"group": gap["smallest"], "size": gap["smallest_size"], "metric": gap["metric"]}
     named = finding.pair is not None and gap["smallest"] in finding.pair.groups
-    if gap["smallest_size"] == 0 and finding.reason in ("missing_rate", "too_few_groups"):
-        yield from [] if gap["smallest"] in blank else [Caution("no_rate", thinnest)]
+    lacking = gap["smallest_size"] == 0 and finding.reason in ("missing_rate", "too_few_groups")
+    if lacking and gap["smallest"] not in (*blank, *hidden):
+        yield Caution("no_rate", thinnest)
     elif 0 < gap["smallest_size"] < TINY and (named or finding.verdict == "inconclusive"):
         yield Caution("thin_group", thinnest)
     for kind in ("left_out", "unlabelled"):
-        if blanks and blanks[0][f"uneven_{kind}"]:
+        if blanks and flag(blanks[0][f"uneven_{kind}"]):
             yield Caution("blanks", {"kind": kind, **_blank_shares(blanks, kind)})
     for total in content.audited("totals", attribute=finding.attribute):
         if unknown := total["unknown"]:
             share, rate = unknown / total["rows"], total["unknown_selected"] / unknown
-            yield Caution("unknown_group", {"share": share, "selection_rate": rate})
+            yield Caution(
+                "unknown_group", {"share": share, "selection_rate": None if missing(rate) else rate}
+            )
     if not content.approach.group_blind:
         yield Caution("sees_group", {})
     for note in content.rows("notes", about="audit"):

@@ -41,6 +41,23 @@ class Content:
     tables: Mapping[str, pd.DataFrame]
     provenance: Mapping[str, Any] = field(default_factory=dict)
     golden: Mapping[str, Any] | None = None
+    # The tables with every group in them, where those above withhold some. Conclusions are drawn
+    # from these, and no figure of theirs is shown.
+    unveiled: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+    @classmethod
+    def showing(
+        cls,
+        config: Config,
+        tables: Mapping[str, pd.DataFrame],
+        shown: Mapping[str, pd.DataFrame],
+        **more: Any,
+    ) -> "Content":
+        return cls(config, {**tables, **shown}, unveiled={n: tables[n] for n in shown}, **more)
+
+    @cached_property
+    def whole(self) -> "Content":
+        return Content(self.config, {**self.tables, **self.unveiled}) if self.unveiled else self
 
     def select(self, name: str, /, **keys: object) -> pd.DataFrame:
         """The part of a table with these values; a list stands for any of its values."""

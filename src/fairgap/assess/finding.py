@@ -1,7 +1,7 @@
 """The lead finding: one attribute, the leading criterion, and one pair of groups."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -68,6 +68,9 @@ class Finding:
     elsewhere: Pair | None  # where the gap is shown, if the reference group has no part in that
     weakened: bool  # whether it would exceed, were this the only attribute
     may_be_blanks: bool = False  # whether uneven blanks could wholly explain the gap
+    withheld: bool = (
+        False  # whether its figures would reveal a small group's, and so it has no pair
+    )
 
 
 class _Evidence(NamedTuple):
@@ -129,7 +132,7 @@ def _strongest(content: Content, gap: Row, reference: str | None, alpha: float) 
     return max(found, key=lambda evidence: evidence.strength, default=None)
 
 
-def _finding(content: Content, gap: Row) -> tuple[Finding, float]:
+def _finding(content: Content, gap: Row, among: int) -> tuple[Finding, float]:
     config, attribute, verdict = content.config, gap["attribute"], gap["verdict"]
     alpha, reference = config.audit.alpha, config.audit.reference.get(attribute)
     reason = None if missing(gap["reason"]) else gap["reason"]
@@ -139,8 +142,8 @@ def _finding(content: Content, gap: Row) -> tuple[Finding, float]:
     named = (_strongest(content, gap, reference, alpha) if reference else None) or anywhere
     assert anywhere is not None and named is not None
     weakened = False
-    if verdict == "exceeds" and len(content.attributes) > 1:
-        strict = _strongest(content, gap, None, alpha / len(content.attributes))
+    if verdict == "exceeds" and among > 1:
+        strict = _strongest(content, gap, None, alpha / among)
         weakened = not (strict and strict.pair.shown)
     exceeds, pair = verdict == "exceeds" and not weakened, named.pair
     worse_off, side = None, RATES[pair.metric].of
@@ -163,6 +166,19 @@ def _finding(content: Content, gap: Row) -> tuple[Finding, float]:
     return found, anywhere.strength
 
 
+def _as_shown(content: Content, finding: Finding) -> Finding:
+    """The same verdict, with the pair that is the strongest among the groups that are shown."""
+    (gap,) = content.audited("gaps", attribute=finding.attribute, criterion=finding.criterion)
+    own = _finding(content, gap, 1)[0]
+    pair, claimed = own.elsewhere or own.pair, gap["verdict"] == "exceeds"
+    if pair is None or (claimed and not pair.shown):
+        return replace(finding, pair=None, worse_off=None, elsewhere=None, withheld=True)
+    if finding.verdict == "exceeds":
+        return own
+    assert own.pair is not None
+    return replace(finding, pair=replace(own.pair, shown=own.pair.shown and claimed))
+
+
 def lead_finding(content: Content) -> Finding:
     """The most urgent verdict on the leading criterion.
 
@@ -177,5 +193,7 @@ def lead_finding(content: Content) -> Finding:
         unnamed = finding.attribute not in config.audit.reference
         return URGENCY.index(finding.verdict), unnamed, finding.attribute not in columns, -strength
 
-    gaps = content.audited("gaps", criterion=config.criterion)
-    return min((_finding(content, gap) for gap in gaps), key=rank)[0]
+    whole, among = content.whole, len(content.attributes)
+    gaps = whole.audited("gaps", criterion=config.criterion)
+    found = min((_finding(whole, gap, among) for gap in gaps), key=rank)[0]
+    return _as_shown(content, found) if found.pair and "gaps" in content.unveiled else found

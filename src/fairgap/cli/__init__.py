@@ -7,6 +7,7 @@ import traceback
 from typing import NoReturn
 
 from fairgap.cli.arguments import parse
+from fairgap.cli.surroundings import forgive_output, provide_home
 from fairgap.errors import (
     BAD_INPUT,
     CHECK_FAILED,
@@ -34,8 +35,10 @@ def _stop_at_once_on_interrupt() -> None:
 
 def main() -> NoReturn:
     """Run the command line and exit with its status."""
+    forgive_output()
     try:
         arguments = parse(sys.argv[1:])
+        provide_home()
         # Jobs on a cluster outlive this process, so there Snakemake gets to cancel them.
         if not (arguments.snakemake or getattr(arguments, "slurm", False)):
             _stop_at_once_on_interrupt()
@@ -47,8 +50,6 @@ def main() -> NoReturn:
         sys.stdout.flush()
         print(error if isinstance(error, CheckFailedError) else f"Error: {error}", file=sys.stderr)
         sys.exit(next(status for kind, status in _STATUS.items() if isinstance(error, kind)))
-    except BrokenPipeError:
-        os._exit(FAULT)  # Whoever was reading has gone, so there is no one to tell.
     except Exception:
         traceback.print_exc()
         sys.exit(FAULT)  # Python's own status would read as a failed gate.

@@ -1,6 +1,7 @@
 """The command line's grammar and help. It imports nothing slow."""
 
 import argparse
+import csv
 import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
@@ -52,7 +53,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
+    """A name that holds a comma stands in double quotes."""
+    (names,) = csv.reader([" ".join(text.splitlines())], skipinitialspace=True)
+    return [name.strip() for name in names if name.strip()]
 
 
 def _threshold(text: str) -> float | str:
@@ -72,7 +75,9 @@ def _tolerance(text: str) -> float:
 def _cores(text: str) -> int:
     if text != "all" and not (text.isdecimal() and int(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is neither a whole number over 0 nor 'all'")
-    return (os.cpu_count() or 1) if text == "all" else int(text)
+    if text != "all":
+        return int(text)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _running() -> argparse.ArgumentParser:
@@ -91,6 +96,18 @@ def _running() -> argparse.ArgumentParser:
     return parser
 
 
+def _values(about: str, form: str = "VALUE") -> dict[str, Any]:
+    return {"action": "append", "metavar": form, "help": f"{about} (repeatable)"}
+
+
+def _file_flags(add: Callable[..., Any]) -> None:
+    add("--unknown", **_values("a blank; without COL, in the group columns", "[COL=]VALUE"))
+    add("--known", **_values("no blank, though it looks like one", "[COL=]VALUE"))
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--header", type=_names, metavar="A,B,...", help="column names for a file without them")
+    add("--encoding", metavar="NAME", help="of a text file that is not UTF-8, such as cp1251")
+
+
 def _audit_flags(parser: argparse.ArgumentParser) -> None:
     def section(title: str) -> Callable[..., Any]:
         return parser.add_argument_group(title).add_argument
@@ -98,19 +115,29 @@ def _audit_flags(parser: argparse.ArgumentParser) -> None:
     add = section("the table")
     add("--group", dest="groups", action="append", required=True, metavar="COL", help="repeatable")
     add("--label", metavar="COL", help="the true outcome; alone, its rate is compared")
-    add("--positive", metavar="VALUE", help="the label's positive value, if not 1, yes or true")
+    add("--positive", **_values("the label's positive values, if not 1, yes or true"))
+    add("--negative", **_values("its negative ones; '*' is every other"))
     add("--count", metavar="COL", help="people a row, for aggregated tables")
     add("--weight", metavar="COL", help="survey weights")
     add("--id", metavar="COL", help="the person, where one has several rows; or 'none'")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--header", type=_names, metavar="A,B,...", help="column names for a file without them")
+    add("--where", **_values("keep only these rows", "COL=VALUE"))
+    add(
+        "--categories",
+        type=_names,
+        action="extend",
+        metavar="A,B,...",
+        help="numbers that are codes",
+    )
+    _file_flags(add)
     add = section("what to audit: scores, decisions, or a model trained on features")
     add("--score", metavar="COL", help="with --threshold or --top")
     add("--threshold", type=_threshold, metavar="T", help="selected when score >= T; or 'median'")
     add("--top", type=float, metavar="SHARE", help="select this share of the best scores")
     add("--direction", choices=["higher", "lower"], help="which scores are selected")
     add("--decision", metavar="COL", help="decisions already made")
-    add("--selected", metavar="VALUE", help="the decision's value for selected")
+    add("--selected", **_values("the decision's values for selected"))
+    add("--rejected", **_values("and for rejected; rows on neither side are left out"))
+    add("--selected-count", metavar="COL", help="how many of --count were selected")
     add(
         "--features",
         type=_names,
@@ -160,7 +187,9 @@ def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentP
 
     run = command("run", "run the study, an experiment or a sweep", parents=[_running()])
     audit = command("audit", "audit a table of your own", parents=[_running()])
-    audit.add_argument("path", metavar="FILE", help="CSV, TSV, parquet or xlsx")
+    audit.add_argument(
+        "path", metavar="FILE", help="text, a workbook, parquet, JSON lines, Stata, ..."
+    )
     _audit_flags(audit)
     for each in (run, audit):
         each.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
@@ -170,7 +199,8 @@ def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentP
     add("--out", type=Path, required=True, metavar="FILE", help="where to write them")
     add("--id", metavar="COL", help="gives each person the same decision in any order or batch")
     add("--score", metavar="COL", help="the score column, if the policy calls it something else")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--force", action="store_true", help="replace a file that apply did not write")
+    _file_flags(add)
     add = command("freeze", "keep a finished run's numbers as its golden file").add_argument
     add("folder", type=Path, metavar="DIR", help="the run's folder")
     add("--tolerance", type=_tolerance, default=1e-6, help="for all but counts (default: 1e-6)")
@@ -179,6 +209,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentP
     add("folder", type=Path, metavar="DIR", help="the run's folder")
     add("name", metavar="NAME", help="gaps, rates, ratios, mitigations, ...")
     add("--out", type=Path, required=True, metavar="FILE", help="a csv, xlsx, md or tex file")
+    add("--force", action="store_true", help="replace a file that is not such a table")
     add = command("diff", "compare two runs or two sweeps; exit with 1 if they differ").add_argument
     add("folders", type=Path, nargs=2, metavar="DIR", help="a run's folder")
     add("--tolerance", type=_tolerance, default=1e-6, help="for all but counts (default: 1e-6)")

@@ -8,7 +8,9 @@ from typing import Any
 from fairgap.bundle import BUNDLE
 from fairgap.config.experiments import save_experiment
 from fairgap.config.keywords import SETTING_OF, keyword_settings
+from fairgap.config.overrides import split_override
 from fairgap.config.request import build_request
+from fairgap.config.sources import known_encoding
 from fairgap.errors import CHECK_FAILED, InputError
 
 
@@ -46,12 +48,13 @@ def _audit(arguments: Namespace) -> None:
         if len(by_column) < len(named) > 1:
             raise InputError("Give --reference once for each group column, as COLUMN=GROUP.")
         given["reference"] = by_column or given["reference"][0]
-    overridden = [text.partition("=")[0].lstrip("+~") for text in arguments.overrides]
+    overridden = [split_override(text)[1] for text in arguments.overrides]
     _start(arguments, keyword_settings(given, overridden), arguments.typed)
 
 
 def _apply(arguments: Namespace) -> None:
     from fairgap.api.applying import apply_to_file
+    from fairgap.data.files import Layout
     from fairgap.mitigate.policy import Policy
 
     policy = Policy.load(arguments.policy)
@@ -59,9 +62,13 @@ def _apply(arguments: Namespace) -> None:
         raise InputError("--out is the policy's own file. Choose another.")
     if arguments.score is not None:
         policy = policy.model_copy(update={"score": arguments.score})
+    policy = policy.declaring(arguments.unknown, arguments.known)
     source, out = arguments.path, arguments.out
+    layout = Layout(arguments.header or (), arguments.sheet, known_encoding(arguments.encoding))
     try:
-        said = apply_to_file(policy, source, out, id=arguments.id, sheet=arguments.sheet)
+        said = apply_to_file(
+            policy, source, out, id=arguments.id, layout=layout, force=arguments.force
+        )
     except InputError as error:
         raise InputError(" ".join([str(error), *policy.notes])) from None
     print("\n".join([*said, *(f"About the policy: {note}" for note in policy.notes)]))
@@ -85,8 +92,10 @@ def _table(arguments: Namespace) -> None:
             f"{out} is the run's input, which is never overwritten. Give another --out."
         )
     table = run.to_read(arguments.name)
-    export(table, out)
+    export(table, out, arguments.force, run.headers)
     print(f"Wrote {len(table):,} rows to {out}.")
+    if run.withholds and not run.specs[arguments.name].open:
+        print("It leaves out the figures of the groups that the table `withheld` lists.")
 
 
 def _diff(arguments: Namespace) -> None:

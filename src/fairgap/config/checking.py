@@ -1,6 +1,8 @@
 """Turning plain settings into a checked `Config`, or into one message about what is wrong."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, TypeVar, get_args
 
 import yaml
@@ -15,19 +17,69 @@ Checked = TypeVar("Checked", bound=BaseModel)
 _DATA_KINDS = {"synthetic": Synthetic, "table": UserTable}
 
 
+# Under these, the rest of a key is one name, whatever it holds.
+_BY_NAME = re.compile(
+    r"(data\.(?:bands|merge|where|unknown|known)|audit\.reference|sweep\.over)\.(.+)"
+)
+_QUOTED = re.compile(r"""(["'])(.*?)\1(?:\.(.+))?""")
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """The value of `~key`. With `~key=value` the key must hold that value."""
+
+    expected: Any = None
+
+
+def _unquoted(name: str) -> str:
+    return quoted[2] if (quoted := _QUOTED.fullmatch(name)) else name
+
+
+def _path(key: str, value: Any) -> list[str]:
+    named = _BY_NAME.fullmatch(key)
+    if named is None:
+        return key.split(".")
+    section, rest = named[1].split("."), named[2]
+    if quoted := _QUOTED.fullmatch(rest):
+        return [*section, quoted[2], *([_unquoted(quoted[3])] if quoted[3] else [])]
+    if named[1] == "data.merge" and "." in rest and not isinstance(value, dict):
+        return [*section, *map(_unquoted, rest.rsplit(".", 1))]
+    return [*section, rest]
+
+
+def _delete(node: Settings, path: list[str], expected: Any) -> None:
+    """Remove an entry. A setting that every run has is emptied instead."""
+    key, last = ".".join(path), path[-1]
+    if last not in node:
+        raise InputError(
+            f"There is no {key!r} to delete. {choices(last, node) if node else ''}".strip()
+        )
+    if expected is not None and node[last] != expected:
+        raise InputError(
+            f"{key} is {node[last]!r}, and not the {expected!r} that was to be deleted."
+        )
+    if len(path) > 2:
+        del node[last]
+    else:
+        node[last] = type(node[last])() if isinstance(node[last], list | dict) else None
+
+
 def updated(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """A copy with each dotted key set. Untouched sections are shared, not copied."""
     result = dict(settings)
     for key, value in changes.items():
-        *sections, last = key.split(".")
+        *sections, last = path = _path(key, value)
         node = result
         for section in sections:
             inner = node.get(section, {})
             if not isinstance(inner, dict):
                 raise InputError(f"Unknown setting {key!r}: {section!r} has no settings under it.")
             node[section] = node = dict(inner)
-        both_sections = isinstance(value, dict) and isinstance(node.get(last), dict)
-        node[last] = {**node[last], **value} if both_sections else value
+        if isinstance(value, Deletion):
+            _delete(node, path, value.expected)
+        else:
+            both_sections = isinstance(value, dict) and isinstance(node.get(last), dict)
+            node[last] = {**node[last], **value} if both_sections else value
     return result
 
 

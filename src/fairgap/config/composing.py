@@ -3,107 +3,26 @@
 import json
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from decimal import Decimal
 from functools import lru_cache
-from math import ceil
 from pathlib import Path
 from typing import Any, cast
 
 import yaml
 from hydra import compose, initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import ChoiceSweep, Override, RangeSweep
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from fairgap.bundle import CONFIG
 from fairgap.config.checking import Settings, checked, updated
+from fairgap.config.overrides import parse_overrides
 from fairgap.config.schema import Config
 from fairgap.errors import InputError, choices
 
-GROUPS = ("experiment", "data", "model")
-
 _HYDRA = threading.Lock()
-
-
-@dataclass(frozen=True)
-class _Steps(Sequence[Any]):
-    """A range that is counted before it is listed. Decimal steps give 0.3, not 0.3000...04."""
-
-    start: Decimal
-    step: Decimal
-    steps: int
-    kind: type
-
-    def __len__(self) -> int:
-        return self.steps
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.kind(self.start + self.step * range(self.steps)[index])
-
-
-@dataclass(frozen=True)
-class Overrides:
-    """Keys with one value, and keys with several."""
-
-    fixed: dict[str, Any]
-    swept: dict[str, Sequence[Any]]
-
-
-def _sweep_values(override: Override) -> Sequence[Any]:
-    sweep = override.value()
-    if isinstance(sweep, RangeSweep):
-        bounds = (sweep.start, sweep.stop, sweep.step)
-        start, stop, step = (Decimal(repr(bound)) for bound in bounds)
-        endless = not (step and all(bound.is_finite() for bound in (start, stop, step)))
-        if endless:
-            raise InputError(f"{override.input_line}: this range has no end.")
-        count = min(max(ceil((stop - start) / step), 0), 2**62)
-        return _Steps(start, step, count, int if all(type(b) is int for b in bounds) else float)
-    if not isinstance(sweep, ChoiceSweep):
-        raise InputError(f"{override.input_line}: a sweep is a comma list or a range(...).")
-    return [Override._convert_value(value) for value in override.sweep_iterator()]
-
-
-def parse_overrides(texts: Sequence[str]) -> Overrides:
-    """Read Hydra's override syntax."""
-    parsed = Overrides({}, {})
-    for text in texts:
-        try:
-            override = OverridesParser.create().parse_overrides([text])[0]
-        except HydraException:
-            raise InputError(
-                f"Cannot read the setting {text!r}. Write KEY=VALUE, and quote text that holds "
-                "special characters: \"data.positive='>50K'\"."
-            ) from None
-        key = override.key_or_group
-        if key in parsed.fixed or key in parsed.swept:
-            raise InputError(f"{key} is given twice. Give it once; a comma list sweeps it.")
-        if override.is_sweep_override():
-            parsed.swept[key] = _sweep_values(override)
-        else:
-            parsed.fixed[key] = None if override.is_delete() else override.value()
-    return parsed
-
-
-def stored_sweep(over: Mapping[str, Any]) -> dict[str, Sequence[Any]]:
-    """The values of an experiment's `sweep.over`: lists, or text as on the command line.
-
-    Null cancels the sweep of a key in an experiment that this one builds on.
-    """
-    swept: dict[str, Sequence[Any]] = {}
-    for key, values in over.items():
-        if isinstance(values, list):
-            swept[key] = values
-        elif values is not None:
-            parsed = parse_overrides([f"{key}={values}"])
-            swept[key] = parsed.swept[key] if parsed.swept else [parsed.fixed[key]]
-    return swept
 
 
 def compose_groups(chosen: Mapping[str, Any], bundled: Path = CONFIG) -> Settings:
@@ -192,6 +111,5 @@ def resolved(settings: Settings) -> Config:
 
 def load_config(*overrides: str) -> Config:
     """The settings of one run, from Hydra overrides."""
-    fixed = parse_overrides(overrides).fixed
-    chosen = {group: fixed.pop(group) for group in GROUPS if group in fixed}
-    return resolved(updated(compose_groups(chosen), fixed))
+    parsed = parse_overrides(overrides)
+    return resolved(updated(compose_groups(parsed.chosen), parsed.values))

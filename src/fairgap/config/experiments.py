@@ -8,8 +8,9 @@ from typing import Any
 import yaml
 
 from fairgap.bundle import BUNDLE
-from fairgap.config.checking import updated
-from fairgap.config.composing import GROUPS, escaped, parse_overrides
+from fairgap.config.checking import Deletion, updated
+from fairgap.config.composing import escaped
+from fairgap.config.overrides import parse_overrides, split_override
 from fairgap.config.request import with_default
 from fairgap.errors import InputError
 from fairgap.writing import write_text
@@ -35,8 +36,14 @@ def save_experiment(
     if not re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII):
         raise InputError(f"{name!r} cannot name an experiment: use letters, digits, - and _.")
     path = Path("config", "experiment", f"{name}.yaml")
-    fixed = {**({"data": "table"} if flags else {}), **parse_overrides(overrides).fixed}
-    chosen = {group: str(fixed.pop(group)) for group in GROUPS if group in fixed}
+    parsed = parse_overrides(overrides)
+    fixed = parsed.values
+    if any(isinstance(value, Deletion) for value in fixed.values()):
+        raise InputError("An experiment cannot keep a ~key. Set the key to null or [] instead.")
+    chosen = {
+        **({"data": "table"} if flags else {}),
+        **{g: str(n) for g, n in parsed.chosen.items()},
+    }
     parent = chosen.pop("experiment", "")
     if parent.endswith(".yaml"):
         raise InputError("An experiment cannot build on a run's config.yaml: keep that file.")
@@ -44,8 +51,7 @@ def save_experiment(
     settings = updated(
         {"defaults": defaults} if defaults else {}, {**escaped(dict(flags)), **fixed}
     )
-    typed = {key.lstrip("+"): value for key, _, value in (o.partition("=") for o in overrides)}
-    parsed = parse_overrides(overrides)
+    typed = {key: value for _, key, value in map(split_override, overrides)}
     cancelled = dict.fromkeys(key for key in inherited if key in parsed.fixed)
     if over := {**cancelled, **{key: typed[key] for key in parsed.swept}}:
         settings = updated(settings, {"sweep.over": over})

@@ -1,12 +1,16 @@
 """The kinds of value that settings take."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from fairgap.criteria import CRITERIA
 from fairgap.errors import choices
+
+EVERY_OTHER = "*"
 
 
 def one_of(valid: Iterable[str]) -> AfterValidator:
@@ -22,11 +26,28 @@ def _as_text(value: Any) -> Any:
     """YAML reads `yes` and `1` as a boolean and a number; a name or a cell's value is text."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return str(value) if isinstance(value, int | float) else value
+    return str(value) if isinstance(value, int | float | date) else value
 
 
 def as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
+    if value is None:
+        return []
+    return [value] if isinstance(value, str | int | float | date) else value
+
+
+def _number_or_date(value: Any) -> Any:
+    with suppress(TypeError, ValueError):
+        return float(_not_boolean(value))
+    try:
+        return date.fromisoformat(str(value).split()[0]).isoformat()
+    except (ValueError, IndexError):
+        raise ValueError(f"{value!r} is neither a number nor a date such as 2024-07-01.") from None
+
+
+def _alike(edges: list[float | str]) -> list[float | str]:
+    if len(set(map(type, edges))) > 1:
+        raise ValueError("the edges mix numbers and dates.")
+    return edges
 
 
 def _not_boolean(value: Any) -> Any:
@@ -39,6 +60,10 @@ Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[list[Text], BeforeValidator(as_list)]
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
 Number = Annotated[float, BeforeValidator(_not_boolean)]
+Edge = Annotated[float | str, BeforeValidator(_number_or_date)]
+Edges = Annotated[list[Edge], BeforeValidator(as_list), Field(min_length=1), AfterValidator(_alike)]
+# `COL=V` as on the command line, or `{column: values}`.
+Stated = Annotated[Texts | dict[Text, Texts], BeforeValidator(as_list)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
 Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(ge=0, le=1)]

@@ -6,8 +6,9 @@ from typing import Any
 from fairgap.errors import InputError
 
 _SECTIONS = {
-    "data": "path sheet header groups label positive label_at_least score decision selected "
-    "features probabilities count weight id within bands merge",
+    "data": "path sheet header encoding where unknown known categories groups label positive "
+    "negative label_at_least score decision selected rejected features probabilities count "
+    "selected_count weight id within bands merge",
     "decision": "threshold top direction",
     "audit": "criterion tolerance confidence selected_is reference gate",
     "mitigate": "fp_cost fn_cost budget plain min_class",
@@ -26,7 +27,7 @@ def keyword_settings(keywords: Mapping[str, Any], others: Collection[str]) -> di
     rules = [name for name in ("threshold", "top") if name in given]
     if len(rules) > 1:
         raise InputError("Give a threshold or a top share, not both.")
-    if (rules or "direction" in given) and "decision" in given:
+    if (rules or "direction" in given) and {"decision", "selected_count"} & given.keys():
         raise InputError("A threshold, top share or direction applies to scores, not decisions.")
     if (rules or "direction" in given) and {"score", "features"}.isdisjoint(given) and not others:
         raise InputError("A threshold, top share or direction needs --score or --features.")

@@ -15,14 +15,8 @@ import yaml
 
 from fairgap.bundle import CONFIG
 from fairgap.config.checking import Settings, checked, dotted, layered, updated
-from fairgap.config.composing import (
-    GROUPS,
-    compose_groups,
-    escaped,
-    parse_overrides,
-    resolved,
-    stored_sweep,
-)
+from fairgap.config.composing import compose_groups, escaped, resolved
+from fairgap.config.overrides import GROUPS, parse_overrides, stored_sweep
 from fairgap.config.schema import Config, SweepSettings
 from fairgap.config.sources import UserTable
 from fairgap.errors import InputError
@@ -155,8 +149,7 @@ def build_request(
     flags, stated = dict(flags or {}), stated or {}
     overrides = with_default(overrides, flags or stated)
     parsed = parse_overrides(overrides)
-    values = {key: value for key, value in parsed.fixed.items() if key not in GROUPS}
-    chosen = {key: value for key, value in parsed.fixed.items() if key in GROUPS}
+    values, chosen = parsed.values, parsed.chosen
     experiment = str(chosen.get("experiment", ""))
     name = _name(experiment, overrides, flags or dotted(stated))
     if experiment.endswith(".yaml"):

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from fairgap.config.fields import (
     CriterionName,
+    Edge,
     Number,
     OpenShare,
     Positive,
@@ -117,8 +118,8 @@ class MitigateSettings(Section):
 
 class Condition(Section):
     column: Text
-    low: Number | None = None
-    high: Number | None = None
+    low: Edge | None = None
+    high: Edge | None = None
     values: Texts | None = None
     missing: bool = False
 
@@ -135,6 +136,10 @@ class PocketSettings(Section):
     columns: Texts
     declared: list[DeclaredPocket]
     confident: Annotated[Whole, Field(ge=0)]
+
+
+class ReportSettings(Section):
+    min_people: Annotated[Whole, Field(ge=0)]
 
 
 class SweepSettings(Section):
@@ -156,6 +161,7 @@ class Config(Section):
     bootstrap: BootstrapSettings
     mitigate: MitigateSettings
     pockets: PocketSettings
+    report: ReportSettings
     sweep: SweepSettings
 
     @property
@@ -178,6 +184,11 @@ class Config(Section):
     def scored(self) -> bool:
         data = self.data
         return isinstance(data, Synthetic) or data.trains or data.score is not None
+
+    @property
+    def withholds(self) -> bool:
+        """Whether the rows are of real people, whose small groups are kept out of the report."""
+        return isinstance(self.data, UserTable) and self.report.min_people > 1
 
     @property
     def criterion(self) -> str:

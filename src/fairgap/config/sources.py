@@ -1,12 +1,40 @@
 """The settings of where rows come from: the synthetic population, or a user's table."""
 
+import codecs
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from fairgap.config.fields import Number, OpenShare, Positive, Section, Text, Texts, Whole, as_list
-from fairgap.errors import choices
+from fairgap.config.fields import (
+    Edges,
+    Number,
+    OpenShare,
+    Positive,
+    Section,
+    Stated,
+    Text,
+    Texts,
+    Whole,
+)
+from fairgap.errors import InputError, choices
 from fairgap.limits import MAX_GROUPS
+
+_EXCLUSIVE = [
+    ("score", "decision"),
+    ("score", "selected_count"),
+    ("decision", "selected_count"),
+    ("count", "weight"),
+    ("positive", "label_at_least"),
+    ("negative", "label_at_least"),
+]
+_NEEDS = {
+    "label_at_least": "label",
+    "negative": "label",
+    "selected": "decision",
+    "rejected": "decision",
+    "selected_count": "count",
+}
 
 
 class Income(Section):
@@ -61,57 +89,97 @@ class Synthetic(Section):
         return self
 
 
+def known_encoding(name: str | None) -> str | None:
+    """Python's own name for it."""
+    try:
+        "a".encode(name or "ascii")
+    except LookupError:
+        raise InputError(f"{name!r} is no encoding. Give one such as cp1251 or gbk.") from None
+    return codecs.lookup(name).name if name else None
+
+
+def by_column(
+    stated: Sequence[str] | Mapping[str, Sequence[str]], otherwise: Sequence[str]
+) -> dict[str, list[str]]:
+    """Values by their column. One that is given with none is of the columns `otherwise`."""
+    if isinstance(stated, Mapping):
+        return {column: list(values) for column, values in stated.items()}
+    found: dict[str, list[str]] = {}
+    for text in stated:
+        column, parted, value = text.partition("=")
+        for name in [column] if parted else otherwise:
+            found.setdefault(name, []).append(value if parted else text)
+    return found
+
+
 class UserTable(Section):
     kind: Literal["table"]
     path: Text | None
     sheet: Text | None
     header: Texts
+    encoding: Annotated[Text | None, AfterValidator(known_encoding)]
+    where: Stated
+    unknown: Stated
+    known: Stated
+    categories: Texts
     groups: Texts
     label: Text | None
-    positive: Text | None
+    positive: Texts
+    negative: Texts
     label_at_least: Number | None
     score: Text | None
     decision: Text | None
-    selected: Text | None
+    selected: Texts
+    rejected: Texts
     features: Texts
     probabilities: bool | None
     count: Text | None
+    selected_count: Text | None
     weight: Text | None
     id: Text | None
     within: Text | None
-    bands: dict[Text, Annotated[list[Number], BeforeValidator(as_list), Field(min_length=1)]]
+    bands: dict[Text, Edges]
     merge: dict[Text, dict[Text, Texts]]
 
     @property
+    def grouping(self) -> list[str]:
+        """The group columns, then that of the strata."""
+        return self.groups if self.within is None else [*self.groups, self.within]
+
+    @property
+    def output(self) -> str | None:
+        """The column of given scores or decisions."""
+        return self.score or self.decision or self.selected_count
+
+    @property
     def trains(self) -> bool:
-        return self.score is None and self.decision is None and bool(self.features)
+        return self.output is None and bool(self.features)
 
     @property
     def label_alone(self) -> bool:
         """Whether the label's own rate is audited, as if it were a decision."""
-        return self.score is None and self.decision is None and not self.features
+        return self.output is None and not self.features
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        for first, second in [
-            ("score", "decision"),
-            ("count", "weight"),
-            ("positive", "label_at_least"),
-        ]:
-            if getattr(self, first) is not None and getattr(self, second) is not None:
+        given = {name for name, value in vars(self).items() if value is not None and value != []}
+        for first, second in _EXCLUSIVE:
+            if first in given and second in given:
                 raise ValueError(f"give {first} or {second}, not both.")
-        for option, needs in [("label_at_least", "label"), ("selected", "decision")]:
-            if getattr(self, option) is not None and getattr(self, needs) is None:
+        for option, needs in _NEEDS.items():
+            if option in given and needs not in given:
                 raise ValueError(f"{option} needs a {needs} column.")
         if not self.groups:
             raise ValueError("name at least one group column.")
-        if self.score is None and self.decision is None and self.label is None:
+        if self.output is None and self.label is None:
             raise ValueError(
-                "say what to audit: --score with --threshold, --decision, --features with --label "
-                "to train a model, or --label alone to compare its rate."
+                "say what to audit: --score with --threshold, --decision, --count with "
+                "--selected-count, --features with --label to train a model, or --label alone to "
+                "compare its rate."
             )
-        grouping = [*self.groups, *filter(None, [self.within])]
+        if isinstance(self.where, list) and not all("=" in text for text in self.where):
+            raise ValueError("where takes COLUMN=VALUE.")
         for name in (*self.bands, *self.merge):
-            if name not in grouping:
-                raise ValueError(f"{name!r} is not a group column. {choices(name, grouping)}")
+            if name not in self.grouping:
+                raise ValueError(f"{name!r} is not a group column. {choices(name, self.grouping)}")
         return self

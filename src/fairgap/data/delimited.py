@@ -1,4 +1,4 @@
-"""Reading CSV and TSV files, with every cell as text.
+"""Reading text with separators, with every cell as text.
 
 Arrow's parser reports empty and ragged rows where they stand, so each row keeps the number that a
 spreadsheet program shows for it.
@@ -17,8 +17,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from fairgap.data.compression import TEXT_GROWTH, is_compressed, read_bytes
 from fairgap.data.headers import (
     SEARCHED_ROWS,
+    SPACES,
     Header,
     columns_to_read,
     filled,
@@ -33,20 +35,31 @@ from fairgap.tables import Array
 
 _SEPARATORS = ",;\t|"
 _SPACED_QUOTES = '^ +"(.*)"$'  # after ", " the parser takes quotes for part of the value
+# Outside quotes, the spaces that are not the one between two values.
+_SPARE_SPACES = re.compile(r'("[^"]*")|^ +| +(?= |\r?$)', re.MULTILINE)
+_ASSUMED = {"utf_8": None, "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 _HEAD_BYTES = 1 << 18
 _BLOCK_BYTES = 1 << 23
 # A row of these is added to the text. A quote that is never closed swallows it.
 _END = "\x03end"
 
 
-def read_delimited(path: Path, names: Sequence[str], given: Sequence[str], whole: bool) -> Stored:
+def read_delimited(
+    path: Path, names: Sequence[str], given: Sequence[str], encoding: str | None, whole: bool
+) -> Stored:
     """The named columns, or with `whole` all of them. The header is checked before the body."""
     head = _head(path)
-    top, _ = _decoded(head)
+    top = head.decode(encoding, "ignore").lstrip("\ufeff") if encoding else _assumed(head)[0]
     stated = re.match(r'"?sep=([ -~\t])', top)
     readings = {mark: _first_rows(top, mark) for mark in (stated[1] if stated else _SEPARATORS)}
-    header = find_header(readings, names, given)
-    named = find_columns(names, header.names)
+    readings[SPACES] = _first_rows(_SPARE_SPACES.sub(r"\1", top), SPACES)
+    try:
+        header = find_header(readings, names, given)
+        named = find_columns(names, header.names)
+    except InputError as error:
+        if encoding is None and _assumed(head)[1] == "cp1252":
+            raise InputError(f"{error} {_encoding_note('cp1252')}") from None
+        raise
     separator, body = header.reading, readings[header.reading][header.start :]
     # A separator may end every row but the header, or the header alone.
     first = next(filter(filled, body), header.names)
@@ -54,11 +67,15 @@ def read_delimited(path: Path, names: Sequence[str], given: Sequence[str], whole
     fields = max(fields, width(header.names))
     every = list(range(min(fields, len(header.names))))
     positions = every if whole else columns_to_read(names, header.names)
-    size = path.stat().st_size
+    size = len(head) if is_compressed(path) else path.stat().st_size
     lines = max(top.count("\n"), top.count("\r"))
-    require_room(size * lines / len(head), len(positions), 3 * size)
+    require_room(size * lines / len(head), len(positions), TEXT_GROWTH * size)
 
-    text, plain_utf8 = _decoded(path.read_bytes())
+    text, notes, plain_utf8 = _decoded(read_bytes(path), encoding)
+    if is_compressed(path):
+        require_room(text.count("\n"), len(positions), TEXT_GROWTH * len(text))
+    if separator == SPACES:
+        text = _SPARE_SPACES.sub(r"\1", text)
     text += "\n" + separator.join([_END] * fields) + "\n"
     data = pa.py_buffer(text.encode())
     del text
@@ -78,15 +95,14 @@ def read_delimited(path: Path, names: Sequence[str], given: Sequence[str], whole
         [header.names[at] for at in positions],
         columns,
         rows,
-        skipped.notes(rows),
+        [*notes, *skipped.notes(rows)],
         {int(rows.searchsorted(number)): row for number, row in ends},
         Dialect(separator, "\r\n" if "\r" in top else "\n", marks, plain_utf8),
     )
 
 
 def _head(path: Path) -> bytes:
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
+    head = read_bytes(path, _HEAD_BYTES)
     end = len(head)
     # Stop between two characters, whether they are of UTF-8 or of UTF-16.
     while len(head) == _HEAD_BYTES and end > 2 and head[end - 1] > 127:
@@ -94,20 +110,46 @@ def _head(path: Path) -> bytes:
     return head[:end]
 
 
-def _decoded(data: bytes) -> tuple[str, bool]:
-    """The text, and whether it was UTF-8 with no byte-order mark."""
+def _decoded(data: bytes, encoding: str | None) -> tuple[str, list[str], bool]:
+    """The text, a note on any encoding that was assumed, and whether it was UTF-8 with no mark."""
+    if encoding is None:
+        text, assumed, marked = _assumed(data)
+        return (
+            text,
+            [_encoding_note(assumed)] if _ASSUMED[assumed] else [],
+            not (marked or _ASSUMED[assumed]),
+        )
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"Line {line} is not in {encoding}. Mend it, or give another --encoding."
+        ) from None
+    return text.lstrip("\ufeff"), [], encoding == "utf-8" and not text.startswith("\ufeff")
+
+
+def _encoding_note(assumed: str) -> str:
+    return (
+        f"The file is not UTF-8 throughout, and was read as {_ASSUMED[assumed]}. If its names look "
+        "garbled, give --encoding."
+    )
+
+
+def _assumed(data: bytes) -> tuple[str, str, bool]:
+    """The text, its encoding, and whether it has a byte-order mark."""
     from charset_normalizer import from_bytes
 
-    encodings = ["utf_8", "utf_16", "cp1252"]
+    encodings = list(_ASSUMED)
     # The first that decodes is right. Tables are not prose, so how messy they look says nothing.
     matches = from_bytes(data, cp_isolation=encodings, threshold=np.inf, preemptive_behaviour=False)
     match = min(matches, key=lambda found: encodings.index(found.encoding), default=None)
     if match is None or (match.encoding == "cp1252" and b"\0" in data):
         raise InputError(
-            "This is not text in UTF-8, UTF-16 or Windows-1252, or it is cut short. Save it as "
-            "UTF-8 CSV; a workbook's name must end in .xlsx, and a parquet file's in .parquet."
+            "This is not text in UTF-8, UTF-16 or Windows-1252, or it is cut short. Give "
+            "--encoding for other text. Any other file needs its usual ending, such as .xlsx."
         )
-    return str(match), match.encoding == "utf_8" and not match.bom
+    return str(match), match.encoding, match.bom
 
 
 def _first_rows(text: str, separator: str) -> list[list[str]]:

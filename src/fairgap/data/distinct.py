@@ -1,13 +1,16 @@
 """A column's distinct values, so that text is cleaned once a value rather than once a row."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from fairgap.data.dates import date_readings, may_be_date
 from fairgap.data.people import Attribute, code_type
-from fairgap.data.spelling import MISSING, natural_order, numeral, tidy, written
+from fairgap.data.spelling import loose_key, natural_order, numeral, says_unknown, tidy, written
 from fairgap.errors import InputError, listing
 from fairgap.tables import Array
 
@@ -80,14 +83,16 @@ def _occurring(codes: Array, values: "Array | pd.Index") -> Distinct:
     return Distinct(renumbered.take(codes), values[occurs[:-1]])
 
 
-def as_attribute(name: str, found: Distinct) -> tuple[Attribute, list[str]]:
+def as_attribute(
+    name: str, found: Distinct, fold: Callable[[str], str] = loose_key
+) -> tuple[Attribute, list[str]]:
     """Categories in natural order, each under its commonest spelling, and notes on the merges."""
     texts = found.texts()
     names = _standard([tidy(text) for text in texts])
     spellings: dict[str, list[int]] = {}
     for code, text in enumerate(names):
         if text:
-            spellings.setdefault(text.casefold(), []).append(code)
+            spellings.setdefault(fold(text), []).append(code)
     members = {names[codes[0]]: codes for codes in spellings.values() if len(codes) == 1}
     merges = {}
     if len(members) < len(spellings):
@@ -100,7 +105,7 @@ def as_attribute(name: str, found: Distinct) -> tuple[Attribute, list[str]]:
             members[commonest] = codes
             if others := sorted({texts[code] for code in codes} - {commonest}):
                 merges[commonest] = f"{listing(others, 3)} as {commonest!r}"
-    groups = tuple(sorted(members, key=natural_order))
+    groups = _in_order(sorted(members, key=natural_order))
     recode = np.full(len(texts) + 1, len(groups), code_type(len(groups)))
     for code, group in enumerate(groups):
         recode[members[group]] = code
@@ -109,9 +114,16 @@ def as_attribute(name: str, found: Distinct) -> tuple[Attribute, list[str]]:
     return Attribute(name, groups, recoded), _merge_notes(name, merges)
 
 
+def _in_order(groups: list[str]) -> tuple[str, ...]:
+    """Dates go by time, however they are written."""
+    if groups and may_be_date(groups[0]) and (readings := date_readings(pa.array(groups))):
+        return tuple(groups[at] for at in np.argsort(readings[0], kind="stable"))
+    return tuple(groups)
+
+
 def _standard(names: list[str]) -> list[str]:
     """Numbers and truth values as a typed column gives them, so that every format agrees."""
-    known = [text for text in names if text and text.casefold() not in MISSING]
+    known = [text for text in names if text and not says_unknown(text)]
     if all(map(numeral, known)):
         return [numeral(text) or text for text in names]
     truths = {"true": "True", "false": "False"}

@@ -1,89 +1,76 @@
-"""Reading a table from a file."""
+"""Reading a table from a file, in the format that its name says."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-import pyarrow as pa
-
-from fairgap.data.headers import columns_to_read, find_columns
-from fairgap.data.stored import Stored, require_room
+from fairgap.data import columnar
+from fairgap.data.compression import format_of, is_compressed
+from fairgap.data.stored import Stored
 from fairgap.data.values import Cells
 from fairgap.errors import InputError
 
-PARQUET = (".parquet", ".pq")
-WORKBOOKS = (".xlsx", ".xlsm")
-_UNREAD = (".xls", ".xlsb", ".ods", ".json", ".jsonl", ".feather", ".pkl", ".gz", ".zip")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_READERS = {
+    **dict.fromkeys(columnar.PARQUET, columnar.read_parquet),
+    **dict.fromkeys((".feather", ".arrow"), columnar.read_feather),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), columnar.read_json_lines),
+    ".dta": columnar.read_stata,
+}
+_NEVER_COMPRESSED = (*_WORKBOOKS, *columnar.PARQUET, ".feather", ".arrow", ".tar")
+_UNREAD = (".pkl", ".pickle", ".sav", ".sas7bdat", ".rds", ".rdata", ".numbers", ".7z", ".tar")
 
 
-def read_cells(
-    path: Path, names: Sequence[str], *, header: Sequence[str] = (), sheet: str | None = None
-) -> Cells:
-    """The named columns of a CSV, TSV, parquet or xlsx file."""
-    return read_stored(path, names, header=header, sheet=sheet).cells()
+class Layout(NamedTuple):
+    """What the user says of how a file is written."""
+
+    header: Sequence[str] = ()
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+def read_cells(path: Path, names: Sequence[str], layout: Layout = Layout()) -> Cells:
+    """The named columns of a file, or of a folder of parquet files."""
+    return read_stored(path, names, layout).cells()
 
 
 def read_stored(
-    path: Path,
-    names: Sequence[str],
-    *,
-    header: Sequence[str] = (),
-    sheet: str | None = None,
-    whole: bool = False,
+    path: Path, names: Sequence[str], layout: Layout = Layout(), *, whole: bool = False
 ) -> Stored:
     """The named columns as the file holds them; with `whole`, the other columns too."""
     try:
-        return _read(path, names, header, sheet, whole)
+        return _read(path, names, layout, whole)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
 
 
-def _read(
-    path: Path, names: Sequence[str], header: Sequence[str], sheet: str | None, whole: bool
-) -> Stored:
-    suffix = path.suffix.lower()
-    if path.is_dir():
-        raise InputError("This is a folder. Name one CSV, TSV, parquet or xlsx file.")
-    if path.exists() and not path.is_file():
-        raise InputError("This is a pipe or a device. Save the table to a file first.")
-    if not path.stat().st_size:
-        raise InputError("The file is empty.")
-    if suffix in _UNREAD:
-        raise InputError(f"{suffix} files are not read. Save it as CSV, TSV, parquet or xlsx.")
-    if suffix in WORKBOOKS:
+def _read(path: Path, names: Sequence[str], layout: Layout, whole: bool) -> Stored:
+    suffix = format_of(path)
+    typed = columnar.read_folder if path.is_dir() else _READERS.get(suffix)
+    if not path.is_dir():
+        if path.exists() and not path.is_file():
+            raise InputError("This is a pipe or a device. Save the table to a file first.")
+        if not path.stat().st_size:
+            raise InputError("The file is empty.")
+        if is_compressed(path) and suffix in _NEVER_COMPRESSED:
+            raise InputError(f"A compressed {suffix} file is not read. Unpack it first.")
+        if suffix in _UNREAD:
+            raise InputError(f"{suffix} files are not read. Save it as CSV, parquet or xlsx.")
+    is_workbook = typed is None and suffix in _WORKBOOKS
+    if layout.sheet is not None and not is_workbook:
+        raise InputError("Only a workbook has sheets. Leave out --sheet.")
+    if layout.encoding is not None and (typed or is_workbook):
+        raise InputError("This format has its own encoding. Leave out --encoding.")
+    if typed is not None:
+        if layout.header:
+            raise InputError("This format names its own columns. Leave out --header.")
+        return typed(path, names, whole)
+    if is_workbook:
         from fairgap.data.workbooks import read_workbook
 
-        return read_workbook(path, names, header, sheet, whole)
-    if sheet is not None:
-        raise InputError("Only an xlsx workbook has sheets. Leave out --sheet.")
-    if suffix in PARQUET:
-        if header:
-            raise InputError("A parquet file names its own columns. Leave out --header.")
-        return _read_parquet(path, names, whole)
+        return read_workbook(path, names, layout.header, layout.sheet, whole)
     from fairgap.data.delimited import read_delimited
 
-    return read_delimited(path, names, header, whole)
-
-
-def _read_parquet(path: Path, names: Sequence[str], whole: bool) -> Stored:
-    import pyarrow.parquet as pq
-
-    with path.open("rb") as file:
-        try:
-            footer = pq.read_metadata(file)
-            labels = footer.schema.to_arrow_schema().names
-            named = list(dict.fromkeys(labels[at] for at in find_columns(names, labels)))
-            read = list(dict.fromkeys(labels[at] for at in columns_to_read(names, labels)))
-            require_room(footer.num_rows, len(labels if whole else read))
-            # Text arrives as codes and distinct values, never as a string for each row.
-            coded = [] if whole else [leaf.path for leaf in footer.schema if leaf.path in named]
-            reader = pq.ParquetFile(file, metadata=footer, read_dictionary=coded)
-            table = reader.read(None if whole else read)
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(
-                f"This is not a whole parquet file, and may be cut short. {error}"
-            ) from None
-    rows = np.arange(1, len(table) + 1, dtype=np.uint32)
-    return Stored(table.column_names, table.columns, rows, schema=table.schema)
+    return read_delimited(path, names, layout.header, layout.encoding, whole)

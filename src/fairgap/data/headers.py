@@ -9,6 +9,7 @@ from fairgap.data.spelling import key, numeral, tidy, written
 from fairgap.errors import InputError, choices, listing
 
 SEARCHED_ROWS = 200
+SPACES = " "  # the reading of a text file that parts its values by runs of spaces
 
 _NOT_WORD = re.compile(r"[\W_]")
 _PERSON = re.compile(
@@ -78,13 +79,17 @@ def find_header(readings: Mapping[str, Rows], names: Sequence[str], given: Seque
     if given:
         return _given(readings, given)
     wanted = set(map(key, names))
-    ranks: dict[tuple[str, int], tuple[int, int]] = {}
+    ranks: dict[tuple[str, int], tuple[int, bool, int]] = {}
     for reading, rows in readings.items():
         for at, row in enumerate(rows):
             cells = filled(row)
             held = len(wanted.intersection(map(str.casefold, cells)))
+            # Any title falls apart at its spaces, so there the next row must be about as wide.
+            if held and reading == SPACES:
+                under = next(filter(filled, rows[at + 1 :]), row)
+                held *= 0 <= len(under) - len(row) <= 1 < len(row)
             if held == len(wanted) or (held and len(cells) > 1):
-                ranks[reading, at] = held, len(row)
+                ranks[reading, at] = held, reading != SPACES, len(row)
     reading, at = max(ranks, key=ranks.__getitem__) if ranks else _first_full_row(readings)
     header = [written(cell) for cell in readings[reading][at]]
     if not ranks and any(map(numeral, filled(header))):
@@ -108,7 +113,9 @@ def _first_full_row(readings: Mapping[str, Rows]) -> tuple[str, int]:
         for at, row in enumerate(rows)
     }
     rows_of = Counter(shapes.values())
-    reading, usual = max(rows_of, key=lambda shape: (min(shape[1], 2), rows_of[shape]))
+    reading, usual = max(
+        rows_of, key=lambda s: (min(s[1], 2), rows_of[s] * (1 if s[0] == SPACES else 2))
+    )
     return next(row for row, shape in shapes.items() if row[0] == reading and shape[1] >= usual)
 
 

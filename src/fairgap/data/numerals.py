@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairgap.data.spelling import MISSING
+from fairgap.data.spelling import MISSING, says_unknown
 from fairgap.tables import Array
 
 POINT, COMMA = ".", ","
 
-_SAMPLE = 32
+_SAMPLE, _MOST_WORDS = 32, 100
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -107,6 +107,8 @@ def read_numerals(texts: pa.Array, marks: str) -> Reading:
         notes.append("percentages are read as fractions, so 50% is 0.5")
     infinite = _matching(texts, r"^[+-]?(inf|infinity|∞)$")
     words = ~(blank | fits[POINT] | fits[COMMA] | infinite)
+    few = np.flatnonzero(words)[:_MOST_WORDS]
+    words[few] = [not says_unknown(text) for text in texts.take(few).to_pylist()]
     return Reading(np.where(infinite, np.inf, numbers), words, doubts, notes)
 
 

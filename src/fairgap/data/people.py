@@ -1,5 +1,6 @@
 """The cleaned rows of an audit, as arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -82,7 +83,13 @@ class People:
     spellings: dict[str, str | None] = field(default_factory=dict)
     # By attribute, `[group][label]`: the people who were left out for a blank.
     left_out: dict[str, list[list[float]]] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()  # what was merged, left out or assumed on the way in
+    dates: Sequence[str] = ()  # the columns whose numbers are days since 1970
+    identifiers: Sequence[str] = ()  # the columns that name people, and so stay out of pockets
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # of each banded column
+    # Where small groups are withheld: the attributes as they were, and `[stratum, group]` masks.
+    unveiled: tuple[Attribute, ...] = ()
+    hidden_cells: dict[str, Array] = field(default_factory=dict)
+    notes: Sequence[str] = ()  # what was merged, left out or assumed on the way in
 
     def __len__(self) -> int:
         return len(self.label)
@@ -111,6 +118,11 @@ class People:
             raise InputError(f"{name!r} is not a group column. {choices(name, by_name)}")
         return by_name[name]
 
+    def decided_by(self, name: str | None) -> Attribute:
+        """The same as a policy sees it, with no group withheld."""
+        attribute = self.attribute(name)
+        return next((own for own in self.unveiled if own.name == attribute.name), attribute)
+
     def take(self, rows: Array, weight: Array | None = None) -> "People":
         """Some rows, with new weights if given."""
 
@@ -120,6 +132,7 @@ class People:
         return replace(
             self,
             grouping=tuple(attribute[rows] for attribute in self.grouping),
+            unveiled=tuple(attribute[rows] for attribute in self.unveiled),
             label=self.label[rows],
             intersection=None if self.intersection is None else self.intersection[rows],
             columns={name: column[rows] for name, column in self.columns.items()},

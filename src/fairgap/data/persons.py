@@ -1,20 +1,23 @@
-"""Which rows are of one person."""
+"""Which rows are of one person, and which columns identify people."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from fairgap.data.headers import person_columns
-from fairgap.data.people import Attribute
-from fairgap.data.spelling import key
-from fairgap.data.values import Cells
+from fairgap.data.people import Attribute, Column, People
+from fairgap.data.spelling import key, numeral
+from fairgap.data.values import Cells, bands_for
 from fairgap.errors import InputError
 from fairgap.tables import Array
 
 NO_ID = "none"
 
 _FEWEST_VALUES, _FEWEST_REPEATS, _ONE_GROUP = 30, 0.05, 0.95
+_MOST_CATEGORIES, _FEW_PEOPLE = 20, 5
 
 
 def find_persons(
@@ -27,7 +30,7 @@ def find_persons(
     if stated is not None:
         person = None if key(stated) == NO_ID else cells.persons(stated)
         return (None, None) if person is None else (stated, person)
-    labels = cells.frame.columns.tolist()
+    labels = cells.labels
     for name in (str(labels[at]) for at in person_columns(labels)):
         # Nobody asked for this column, so nothing in it is a reason to stop.
         with suppress(InputError):
@@ -43,17 +46,88 @@ def _is_plainly_an_id(person: Array, grouping: Sequence[Attribute]) -> bool:
     often = repeated.sum() >= _FEWEST_VALUES or len(rows) <= (1 - _FEWEST_REPEATS) * len(person)
     if len(rows) < _FEWEST_VALUES or not often:
         return False
-
-    def one_group_each(attribute: Attribute) -> bool:
-        known = attribute.codes < len(attribute.groups)
-        own, codes = person[known], attribute.codes[known]
-        last = np.zeros(len(rows), codes.dtype)
-        last[own] = codes
-        mixed = np.bincount(own, codes != last[own], len(rows)) > 0
-        return bool(1 - mixed[repeated].mean() >= _ONE_GROUP)
-
     # A person's age band or region may change, so one steady column is enough.
-    return not grouping or any(map(one_group_each, grouping))
+    return not grouping or any(1 - mixed_share(person, a) >= _ONE_GROUP for a in grouping)
+
+
+def mixed_share(person: Array, attribute: Attribute) -> float:
+    """Of the people with several rows, the share who are in several groups."""
+    rows, known = np.bincount(person), attribute.codes < len(attribute.groups)
+    own, codes = person[known], attribute.codes[known]
+    last = np.zeros(len(rows), codes.dtype)
+    last[own] = codes
+    return float((np.bincount(own, codes != last[own], len(rows)) > 0)[rows > 1].mean())
+
+
+def head_counts(codes: Array, size: int, person: Array | None, counts: Array | None) -> Array:
+    """How many people have each code. A survey's row is one person, whatever it weighs."""
+    if person is None:
+        return np.bincount(codes, counts, size)
+    return np.bincount(pd.unique(person.astype(np.int64) * size + codes) % size, minlength=size)
+
+
+def is_identifier(column: Column, person: Array | None, counts: Array | None) -> bool:
+    """Whether a column has many values, most of them of a few people."""
+    if not isinstance(column, Attribute) or len(column.groups) <= _MOST_CATEGORIES:
+        return False
+    heads = head_counts(column.codes, len(column.groups) + 1, person, counts)[:-1]
+    return bool(np.median(heads) < _FEW_PEOPLE)
+
+
+def identifies(name: str, role: str, advice: str) -> InputError:
+    return InputError(
+        f"Column {name!r} identifies people, so it cannot be {role}: as an identifier it would put "
+        f"single people's outcomes in the report. {advice}"
+    )
+
+
+def leave_out(cells: Cells, name: str) -> None:
+    """Say so, in place of any note that quotes its values."""
+    cells.notes[:] = [note for note in cells.notes if not note.startswith(f"In {name!r},")]
+    cells.note(f"Column {name!r} identifies people, so no pocket is made of it.")
+
+
+@dataclass(frozen=True)
+class Identifiers:
+    """The columns of an audit that would name people in its report."""
+
+    cells: Cells
+    people: People
+    stated: str | None  # the setting
+    id: str | None  # the column that `person` is from
+    person: Array | None
+
+    def _holds(self, name: str, column: Column) -> bool:
+        ids = (key(each) for each in (self.stated, self.id) if each and key(each) != NO_ID)
+        return key(name) in ids or is_identifier(column, self.person, self.people.counts)
+
+    def _would_be_id(self, column: Attribute) -> bool:
+        """Whether it would be taken for the id, did it not have another role."""
+        if self.stated or len(column.groups) < _FEWEST_VALUES or not person_columns([column.name]):
+            return False
+        others = [attribute for attribute in self.people.grouping if attribute is not column]
+        return self.person is None and _is_plainly_an_id(column.codes, others)
+
+    def check(self, searched: Collection[str], banded: Collection[str]) -> list[str]:
+        """Refuse one as a group, a stratum or a `searched` column. Returns the features that
+        are."""
+        people = self.people
+        strata = [] if people.within is None else [("a stratum", people.within)]
+        for role, column in (*(("a group", column) for column in people.grouping), *strata):
+            name = column.name
+            if self._would_be_id(column):
+                raise identifies(name, role, f"If it names no person, give --id {NO_ID}.")
+            if name not in banded and self._holds(name, column):
+                advice = "Name a column with fewer values, or merge some (data.merge)."
+                if all(map(numeral, column.groups)):
+                    advice = f"Cut its numbers into bands: {bands_for(name)}."
+                raise identifies(name, role, advice)
+        found = [name for name, column in people.columns.items() if self._holds(name, column)]
+        for name in found:
+            if name in searched:
+                raise identifies(name, "in a pocket", "Search other columns.")
+            leave_out(self.cells, name)
+        return found
 
 
 def person_note(name: str, person: Array, stated: bool) -> str:

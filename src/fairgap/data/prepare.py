@@ -2,47 +2,50 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.config.sources import UserTable
-from fairgap.data.people import (
-    NEGATIVE,
-    POSITIVE,
-    UNLABELLED,
-    Attribute,
-    People,
-    code_type,
-    intersect,
+from fairgap.config.sources import UserTable, by_column
+from fairgap.data.grouping import Grouping
+from fairgap.data.outcomes import (
+    kept_rows,
+    read_decisions,
+    read_labels,
+    read_selected_counts,
+    read_weights,
+    refuse_counted_outcomes,
 )
-from fairgap.data.persons import NO_ID, find_persons, person_note
-from fairgap.data.spelling import key, row_count
+from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED, Attribute, People, intersect
+from fairgap.data.persons import NO_ID, Identifiers, find_persons, person_note
+from fairgap.data.spelling import how_many, key
 from fairgap.data.totals import refuse_total_groups, refuse_total_rows
 from fairgap.data.values import Cells
-from fairgap.errors import InputError, choices
+from fairgap.errors import InputError
 from fairgap.tables import Array
 
-EVERY_OTHER = "*"
+
+def _pocket_columns(config: Config, table: UserTable) -> list[str]:
+    declared = [c.column for pocket in config.pockets.declared for c in pocket.conditions]
+    return [name for name in (*config.pockets.columns, *declared) if name not in table.groups]
 
 
 def searched_columns(config: Config, table: UserTable) -> list[str]:
     """The features, and the other columns that pockets may be made of."""
-    declared = [c.column for pocket in config.pockets.declared for c in pocket.conditions]
-    others = [name for name in (*config.pockets.columns, *declared) if name not in table.groups]
-    return list(dict.fromkeys([*table.features, *others]))
+    return list(dict.fromkeys([*table.features, *_pocket_columns(config, table)]))
 
 
 def needed_columns(config: Config, table: UserTable) -> list[str]:
     """Every column that the settings name."""
     person = [] if table.id is None or key(table.id) == NO_ID else [table.id]
-    return list(dict.fromkeys([*_roles(table), *person, *searched_columns(config, table)]))
+    stated = (table.where, table.unknown, table.known)
+    others = [*table.categories, *(name for each in stated if each for name in by_column(each, ()))]
+    return list(dict.fromkeys([*_roles(table), *person, *searched_columns(config, table), *others]))
 
 
 def _roles(table: UserTable) -> list[str]:
-    roles = [table.label, table.score, table.decision, table.count, table.weight, table.within]
-    return [*table.groups, *filter(None, roles)]
+    outcomes = [table.label, table.score, table.decision, table.selected_count]
+    return [*table.groups, *filter(None, [*outcomes, table.count, table.weight, table.within])]
 
 
 def _check_roles(table: UserTable) -> None:
@@ -51,7 +54,7 @@ def _check_roles(table: UserTable) -> None:
     audited: dict[str, Sequence[str | None]] = {
         "a feature": table.features,
         "the score": [table.score],
-        "the decision": [table.decision],
+        "the decision": [table.decision, table.selected_count],
     }
     for role, names in audited.items():
         if table.label and key(table.label) in map(key, filter(None, names)):
@@ -60,15 +63,9 @@ def _check_roles(table: UserTable) -> None:
                 "itself. To compare its rate across groups, give it as --label alone."
             )
     if table.id and key(table.id) in map(key, _roles(table)):
-        raise InputError(f"The id {table.id!r} names the person, and can have no other role.")
-
-
-def read_attribute(
-    cells: Cells, name: str, edges: list[float] | None, merges: dict[str, list[str]] | None
-) -> Attribute:
-    """A group column, cut into bands or with values merged where the settings say so."""
-    attribute = _banded(name, cells.numbers(name), edges) if edges else cells.groups(name)
-    return _merged(attribute, merges) if merges else attribute
+        raise InputError(
+            f"The id {table.id!r} identifies people, so it can be no group and have no other role."
+        )
 
 
 def prepare(cells: Cells, config: Config) -> People:
@@ -80,72 +77,99 @@ def prepare(cells: Cells, config: Config) -> People:
         cells.series(name)
     if cells.frame.empty:
         raise InputError("The table has no rows.")
-    _check_merges(cells, table)
-
-    def attribute(name: str) -> Attribute:
-        return read_attribute(cells, name, table.bands.get(name), table.merge.get(name))
-
-    grouping = tuple(attribute(name) for name in table.groups)
-    for column in grouping:
-        if not column.groups:
-            raise InputError(f"The group column {column.name!r} is empty.")
-    within = None if table.within is None else attribute(table.within)
-    categories = grouping if within is None else (*grouping, within)
-    refuse_total_rows(cells, categories)
-    label = _labels(cells, table)
-    spellings: dict[str, str | None] = {}
-    if table.label is not None:
-        for kind, value in (("positive", POSITIVE), ("negative", NEGATIVE)):
-            spellings[kind] = cells.spelling(table.label, label == value)
-    score = decision = None
-    unusable: dict[str, Array] = {}
-    if table.score is not None:
-        score = cells.numbers(table.score)
-        score = -score if config.decision.sign < 0 else score
-        unusable[f"no score in {table.score!r}"] = np.isnan(score)
-    if table.decision is not None:
-        stated = _decisions(cells, table, table.decision)
-        decision = stated == POSITIVE
-        for kind, value in (("selected", POSITIVE), ("rejected", NEGATIVE)):
-            spellings[kind] = cells.spelling(table.decision, stated == value)
-        unusable[f"no decision in {table.decision!r}"] = stated == UNLABELLED
-    if table.label_alone:
-        decision = label == POSITIVE
-    weight = read_weights(cells, table.count, table.weight)
-    if weight is not None:
-        refuse_total_groups(cells, categories, weight)
-        unusable[f"a zero in {table.count or table.weight!r}"] = weight == 0
-    if table.trains or table.label_alone:
-        unusable[f"no label in {table.label!r}"] = label == UNLABELLED
+    cells.declare(table.unknown, table.known, table.grouping, table.categories)
+    cells = kept_rows(cells, table)
+    if cells.frame.empty:
+        raise InputError(f"No row can be audited. {' '.join(cells.notes)}")
+    people, unusable = _read(cells, config, table)
     # The rows of an aggregated table are not people, whatever its columns are called.
     stated_id = table.id or (NO_ID if table.count else None)
-    id_name, person = find_persons(cells, stated_id, grouping, _roles(table))
+    id_name, person = find_persons(cells, stated_id, people.grouping, _roles(table))
     if person is None and table.count and table.id and key(table.id) != NO_ID:
         # Each id has one row, whose count is of that person's cases.
-        id_name, person = stated_id, np.arange(len(label), dtype=np.int32)
-    crossed = len(grouping) > 1 and config.audit.intersections
-    people = People(
-        grouping=grouping,
-        label=label,
-        intersection=intersect(grouping) if crossed else None,
-        columns={name: cells.feature(name) for name in searched_columns(config, table)},
-        score=score,
-        decision=decision,
-        weight=weight,
-        survey=table.weight is not None,
-        person=person,
-        within=within,
-        spellings=spellings,
-    )
+        id_name, person = stated_id, np.arange(len(people), dtype=np.int32)
+    identifiers = Identifiers(cells, people, stated_id, id_name, person)
+    hidden = identifiers.check(_pocket_columns(config, table), table.bands)
+    if person is not None or hidden:
+        people = replace(people, person=person, identifiers=hidden)
     kept, left_out = usable_rows(unusable, people.counts)
     notes = [*cells.notes, *left_out]
-    if kept is not None:
+    if table.selected_count is not None:
+        assert people.weight is not None
+        people = _by_decision(people, read_selected_counts(cells, table, people.weight))
+    elif kept is not None:
         people = replace(people.take(kept), left_out=_left_out(people, kept))
     if not len(people):
         raise InputError(f"No row can be audited. {' '.join(notes)}")
     if id_name is not None and people.person is not None:
         notes.insert(0, person_note(id_name, people.person, table.id is not None))
     return replace(people, notes=(*notes, *_blank_notes(people, table)))
+
+
+def _read(cells: Cells, config: Config, table: UserTable) -> tuple[People, dict[str, Array]]:
+    """Every row, and by its reason each set of them that cannot be used."""
+    reader = Grouping(table.grouping, table.bands, table.merge)
+    reader.check_merges(cells)
+    categories = tuple(reader.read(cells, name) for name in table.grouping)
+    grouping = categories[: len(table.groups)]
+    for column in grouping:
+        if not column.groups:
+            raise InputError(f"The group column {column.name!r} is empty, or wholly unknown.")
+    refuse_total_rows(cells, categories)
+    unusable: dict[str, Array] = {}
+    weight = read_weights(cells, table.count, table.weight)
+    if weight is not None:
+        refuse_total_groups(cells, categories, weight)
+        unusable[f"a zero in {table.count or table.weight!r}"] = weight == 0
+        if table.count and (outcome := table.label if table.label_alone else table.decision):
+            refuse_counted_outcomes(cells, outcome, categories, weight)
+    label = read_labels(cells, table)
+    spellings: dict[str, str | None] = {}
+    if table.label is not None:
+        several = bool(table.negative) or len(table.positive) > 1
+        for kind, value in (("positive", POSITIVE), ("negative", NEGATIVE)):
+            spellings[kind] = cells.spelling(table.label, label == value, several)
+    score = decision = None
+    if table.score is not None:
+        score = cells.numbers(table.score)
+        score = -score if config.decision.sign < 0 else score
+        unusable[f"no score in {table.score!r}"] = np.isnan(score)
+    if table.decision is not None:
+        stated = read_decisions(cells, table)
+        decision = stated == POSITIVE
+        several = bool(table.rejected or table.negative) or len(table.selected) > 1
+        for kind, value in (("selected", POSITIVE), ("rejected", NEGATIVE)):
+            spellings[kind] = cells.spelling(table.decision, stated == value, several)
+        unusable[f"no decision in {table.decision!r}"] = stated == UNLABELLED
+    if table.label_alone:
+        decision = label == POSITIVE
+    if table.trains or table.label_alone:
+        unusable[f"no label in {table.label!r}"] = label == UNLABELLED
+    columns = {name: cells.feature(name) for name in searched_columns(config, table)}
+    crossed = len(grouping) > 1 and config.audit.intersections
+    people = People(
+        grouping=grouping,
+        label=label,
+        intersection=intersect(grouping) if crossed else None,
+        columns=columns,
+        score=score,
+        decision=decision,
+        weight=weight,
+        survey=table.weight is not None,
+        within=None if table.within is None else categories[-1],
+        source_row=cells.source_row,
+        spellings=spellings,
+        dates=[name for name in columns if name in cells.dated],
+        ranges=reader.ranges,
+    )
+    return people, unusable
+
+
+def _by_decision(people: People, selected: Array) -> People:
+    """Each row as its rejected people and its selected, where it has any."""
+    counts = np.column_stack([people.weight - selected, selected])
+    row, decision = np.nonzero(counts)
+    return replace(people.take(row, counts[row, decision]), decision=decision == 1)
 
 
 def _left_out(people: People, kept: Array) -> dict[str, list[list[float]]]:
@@ -159,19 +183,12 @@ def _left_out(people: People, kept: Array) -> dict[str, list[list[float]]]:
     }
 
 
-def _how_many(rows: Array, counts: Array | None) -> str:
-    """Rows; in an aggregated table, their people too."""
-    said = row_count(np.count_nonzero(rows))
-    people = 0 if counts is None else counts[rows].sum()
-    return f"{people:,.0f} people in {said}" if people > np.count_nonzero(rows) else said
-
-
 def usable_rows(
     unusable: Mapping[str, Array], counts: Array | None
 ) -> tuple[Array | None, list[str]]:
     """The rows that no reason rules out, or None for all; and a note for each reason that does."""
     notes = [
-        f"{_how_many(rows, counts)} with {reason} left out, of "
+        f"{how_many(rows, counts)} with {reason} left out, of "
         f"{len(rows) if counts is None else counts.sum():,.0f}."
         for reason, rows in unusable.items()
         if rows.any()
@@ -195,72 +212,10 @@ def _blank_notes(people: People, table: UserTable) -> list[str]:
     if (within := people.within) is not None:
         unknown = within.codes == len(within.groups)
         blanks.append((unknown, f"{within.name!r} unknown: outside the strata"))
-    return [f"{_how_many(rows, people.counts)} with {what}." for rows, what in blanks if rows.any()]
-
-
-def _decisions(cells: Cells, table: UserTable, name: str) -> Array:
-    label_values = cells.categories(table.label).groups if table.label and table.positive else ()
-    return cells.binary(name, table.selected, "selected", table.positive, label_values)
-
-
-def _labels(cells: Cells, table: UserTable) -> Array:
-    if table.label is None:
-        return np.full(len(cells.frame), UNLABELLED, np.int8)
-    if table.label_at_least is None:
-        return cells.binary(table.label, table.positive, "positive")
-    numbers = cells.numbers(table.label)
-    return np.where(np.isnan(numbers), UNLABELLED, numbers >= table.label_at_least).astype(np.int8)
-
-
-def read_weights(cells: Cells, count: str | None, survey: str | None) -> Array | None:
-    """The column of counts or of survey weights, if either is named."""
-    name = count or survey
-    if name is None:
-        return None
-    weight = cells.numbers(name)
-    wrong, rule = ~(weight >= 0), "a weight is a number of 0 or more"
-    if count:
-        wrong |= weight != np.floor(weight)
-        rule = "a count is a whole number of 0 or more (give fractions as survey weights)"
-    if wrong.any():
-        raise cells.refusal(name, int(wrong.argmax()), rule)
-    return weight
-
-
-def _banded(name: str, numbers: Array, stated: list[float]) -> Attribute:
-    edges = sorted(set(stated))
-    bands = [
-        f"under {edges[0]:.12g}",
-        *(f"{low:.12g} to under {high:.12g}" for low, high in pairwise(edges)),
-        f"{edges[-1]:.12g} and over",
+    # A row of applicants and hired has become two, so only its people can be counted.
+    rowless = table.selected_count is not None
+    return [
+        f"{how_many(rows, people.counts, rowless)} with {what}."
+        for rows, what in blanks
+        if rows.any()
     ]
-    codes = np.where(np.isnan(numbers), len(bands), np.searchsorted(edges, numbers, side="right"))
-    occurs = np.bincount(codes, minlength=len(bands) + 1)[:-1] > 0
-    kept = [band if there else None for band, there in zip(bands, occurs, strict=True)]
-    return _renamed(name, kept, codes)
-
-
-def _merged(attribute: Attribute, merges: dict[str, list[str]]) -> Attribute:
-    new_name: dict[str, str] = {}
-    for merged, values in merges.items():
-        for value in values:
-            if new_name.setdefault(key(value), merged) != merged:
-                raise InputError(f"data.merge puts {value!r} in two groups.")
-    names = [new_name.get(key(g), new_name.get(EVERY_OTHER, g)) for g in attribute.groups]
-    return _renamed(attribute.name, names, attribute.codes)
-
-
-def _check_merges(cells: Cells, table: UserTable) -> None:
-    """Refuse a merge of a value that does not occur: it is more likely misspelt than absent."""
-    for name, merges in table.merge.items():
-        groups = read_attribute(cells, name, table.bands.get(name), None).groups
-        known = {EVERY_OTHER, *map(key, groups)}
-        for value in (value for values in merges.values() for value in values):
-            if key(value) not in known:
-                raise InputError(f"data.merge: {name!r} has no {value!r}. {choices(value, groups)}")
-
-
-def _renamed(name: str, names: "list[str | None] | list[str]", codes: Array) -> Attribute:
-    index = {group: code for code, group in enumerate(dict.fromkeys(filter(None, names)))}
-    recode = [*(index[group] if group else len(index) for group in names), len(index)]
-    return Attribute(name, tuple(index), np.array(recode, code_type(len(index)))[codes])

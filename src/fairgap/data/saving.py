@@ -1,17 +1,18 @@
 """Writing a stored table to CSV, TSV, parquet or xlsx, with its cells as they were read."""
 
 import csv
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from math import isfinite
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
 
-from fairgap.data.files import PARQUET
+from fairgap.data.columnar import PARQUET
 from fairgap.data.floats import as_printed
 from fairgap.data.numerals import COMMA, POINT
 from fairgap.data.spelling import key, written
@@ -34,6 +35,34 @@ def require_format(path: Path) -> None:
     """Refuse a name that does not say what to write."""
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"The name of {path} must end in one of {listing(_FORMATS)}.")
+
+
+def header_of(path: Path) -> list[str]:
+    """The words of the header of a table that `save` could have written; none for any other."""
+    import pyarrow.parquet as pq
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if path.suffix.lower() in PARQUET:
+            with pq.ParquetFile(path) as file:
+                return list(file.schema_arrow.names)
+        if path.suffix.lower() == ".xlsx":
+            with CalamineWorkbook.from_path(path) as book:
+                (only,) = book.sheet_names
+                return [*map(str, book.get_sheet_by_name(only).to_python(False, 1)[0])]
+        with path.open(encoding="utf-8-sig") as text:
+            return re.split("[,;|\t]", text.readline(1 << 22).rstrip("\n"))
+    except (OSError, ValueError, IndexError, CalamineError):
+        return []
+
+
+def require_own(path: Path, force: bool, is_own: Callable[[], bool], command: str) -> None:
+    """Refuse to replace a file that holds something other than a command's earlier output."""
+    if path.is_file() and path.stat().st_size and not (force or is_own()):
+        raise InputError(
+            f"{path} exists, and is not as fairgap {command} writes one. Give another --out, or "
+            "--force to replace it."
+        )
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:
@@ -62,6 +91,11 @@ def save(table: Stored, path: Path) -> list[str]:
 def _values(column: StoredColumn) -> list[Any]:
     if isinstance(column, list):
         return column
+    if isinstance(column.type, pa.ExtensionType):  # pandas' periods and intervals
+        return [
+            None if null else value
+            for value, null in zip(column.to_pandas(), column.is_null().to_pylist(), strict=True)
+        ]
     if column.type == pa.float32():
         column = pa.array(as_printed(np.asarray(column)), from_pandas=True)
     values: list[Any] = column.to_pylist()
@@ -73,27 +107,48 @@ def _blocks(table: Stored) -> Iterator[list[StoredColumn]]:
         yield [column[start : start + _BLOCK_ROWS] for column in table.columns]
 
 
+def _has_times(column: StoredColumn) -> bool:
+    """If so its midnights keep their time too."""
+    if isinstance(column, list) or not pa.types.is_timestamp(column.type):
+        return False
+    moments = column.to_pandas().dropna().dt.tz_localize(None)
+    return bool((moments != moments.dt.normalize()).any())
+
+
+class _Lines:
+    """The csv module quotes a bare carriage return only if its own lines end in one."""
+
+    def __init__(self, file: TextIO, newline: str) -> None:
+        self._file, self._newline = file, newline
+
+    def write(self, line: str) -> None:
+        self._file.write(line[:-2] + self._newline)
+
+
 def _save_delimited(table: Stored, path: Path, separator: str | None) -> None:
     dialect = table.dialect
     mark = COMMA if dialect.marks == COMMA and dialect.separator != COMMA else POINT
 
-    def texts(column: StoredColumn) -> list[Any]:
+    def text(value: object, timed: bool) -> str:
+        if isinstance(value, float):
+            return written(value).replace(POINT, mark)
+        return str(value) if timed and isinstance(value, datetime) else written(value)
+
+    def texts(column: StoredColumn, timed: bool) -> list[Any]:
         values = _values(column)
         if not isinstance(column, list) and column.type in (pa.large_string(), pa.int8()):
             return values
-        return [
-            written(value).replace(POINT, mark) if isinstance(value, float) else written(value)
-            for value in values
-        ]
+        return [text(value, timed) for value in values]
 
     # Without a byte-order mark, Excel garbles the accents that it read rightly in the input.
     encoding = "utf-8" if dialect.plain_utf8 else "utf-8-sig"
     with path.open("w", encoding=encoding, newline="") as file:
         delimiter = separator or dialect.separator
-        writer = csv.writer(file, delimiter=delimiter, lineterminator=dialect.newline)
+        writer = csv.writer(_Lines(file, dialect.newline), delimiter=delimiter)
+        timed = [*map(_has_times, table.columns)]
         writer.writerow(table.names)
         for block in _blocks(table):
-            writer.writerows(zip(*map(texts, block), strict=True))
+            writer.writerows(zip(*map(texts, block, timed), strict=True))
 
 
 def _typed(column: StoredColumn) -> pa.Array:
@@ -130,6 +185,15 @@ def _fits_sheet(value: object) -> bool:
     return isinstance(value, float) and isfinite(value)
 
 
+def _is_sheet_time(value: object) -> bool:
+    """A cell has no zone, no day before March 1900, and nothing finer than a millisecond."""
+    if isinstance(value, timedelta):
+        return value >= timedelta() and not value % timedelta(milliseconds=1)
+    if isinstance(value, datetime | time) and (value.tzinfo or value.microsecond % 1000):
+        return False
+    return not isinstance(value, date) or (value.year, value.month) >= (1900, 3)
+
+
 def _save_workbook(table: Stored, path: Path) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
@@ -141,7 +205,7 @@ def _save_workbook(table: Stored, path: Path) -> None:
         )
     rows = (row for block in _blocks(table) for row in zip(*map(_values, block), strict=True))
     try:
-        with Workbook(path, {"constant_memory": True, "remove_timezone": True}) as book:
+        with Workbook(path, {"constant_memory": True}) as book:
             sheet = book.add_worksheet()
             styles = {kind: book.add_format({"num_format": f}) for kind, f in _TIME_FORMATS.items()}
             for at, name in enumerate(table.names):
@@ -159,7 +223,9 @@ def _write_cell(sheet: Any, row: int, column: int, value: object, styles: dict[t
         sheet.write_boolean(row, column, value)
     elif _fits_sheet(value):
         sheet.write_number(row, column, value)
-    elif style := next((s for kind, s in styles.items() if isinstance(value, kind)), None):
+    elif _is_sheet_time(value) and (
+        style := next((s for kind, s in styles.items() if isinstance(value, kind)), None)
+    ):
         sheet.write_datetime(row, column, value, style)
     elif len(text := written(value)) > _CELL_LENGTH:
         raise InputError(

@@ -2,11 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Sequence
 from datetime import datetime, time
 from decimal import Decimal
+from difflib import get_close_matches
 from functools import lru_cache
 
 import numpy as np
+
+from fairgap.errors import InputError, choices, listing
+from fairgap.tables import Array
 
 # What programs and people write for a missing number, as `key` gives it.
 MISSING = frozenset(
@@ -14,10 +19,28 @@ MISSING = frozenset(
     | {"-", "--", "\N{EN DASH}", "\N{EM DASH}"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+# Of those, these may be a group's name: North America, or Native American. So may "none".
+MAYBE_A_NAME = frozenset({"na", "n.a.", "n.a"})
 
+_NOT_KNOWN = re.compile(
+    r"unknown|unk|missing|blank|empty|undefined|un(available|disclosed|recorded|reported|specified)"
+    r"|(i )?(do not|don t|dont) know|no (answer|data|information|response|value)( given| provided)?"
+    r"|((age|data|ethnicity|gender|information|race|sex) )?(unknown|not (answered|applicable|asked"
+    r"|available|collected|declared|disclosed|given|known|provided|recorded|reported|specified"
+    r"|stated))( by .*| ethnicity| gender| race| sex)?"
+)
+_NOT_TOLD = re.compile(
+    r"(patient |applicant )?(declined?|refused?)|invalid"
+    r"|(i |i d |i would |would )?(declined?s?|refused?"
+    r"|(prefer|prefers|preferred|choose|chose|wish) not|prefer|rather not"
+    r"|(do not|don t|does not|did not) (wish|want)|did not)( to)?( not)? "
+    r"(answer|disclose|identify|provide|report|respond|say|self identify|specify|state)( .*)?"
+)
 _INVISIBLE = dict.fromkeys(map(ord, "\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"))
 # No leading zeros, which mark a code; and no comma that could be a thousands separator.
-_NUMERAL = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*([eE][+-]?\d{1,2})?|,\d{1,2})?", re.ASCII)
+_NUMERAL = re.compile(
+    r"[+-]?(0|[1-9]\d*)(\.\d*([eE][+-]?\d{1,2})?|,\d{1,2}|,\d+[eE][+-]\d\d)?", re.ASCII
+)
 _DIGITS = re.compile(r"(\d{1,30})", re.ASCII)
 
 
@@ -25,11 +48,11 @@ def written(value: object) -> str:
     """A value as a spreadsheet shows it: whole numbers without `.0`, dates without midnight."""
     if value is None or (isinstance(value, float | np.floating | datetime) and value != value):
         return ""  # NaN and NaT differ from themselves
-    if isinstance(value, float | np.floating) and value.is_integer():
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e22:
         return str(int(value))
     if isinstance(value, Decimal):
         return format(value, "f")
-    if isinstance(value, datetime) and value.time() == time():
+    if isinstance(value, datetime) and value.time() == time() and value.tzinfo is None:
         return value.date().isoformat()
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
@@ -45,6 +68,51 @@ def tidy(value: object) -> str:
 def key(text: str) -> str:
     """What two spellings of one name or value have in common."""
     return tidy(text).casefold()
+
+
+def loose_key(text: str) -> str:
+    """The same for groups, where a letter's width and a mark at the end say nothing either."""
+    return key(unicodedata.normalize("NFKC", text)).rstrip(".,;: ") or key(text)
+
+
+def same(text: str) -> str:
+    """What a value in a setting has in common with the cells that it means."""
+    return numeral(key(text)) or numeral(loose_key(text)) or key(text)
+
+
+def _phrases(text: str) -> list[str]:
+    """The words on each side of a slash or an "or", as in `Unknown / Not reported`."""
+    return [" ".join(re.findall(r"\w+", part)) for part in re.split("/| or ", key(text))]
+
+
+@lru_cache(maxsize=1024)
+def says_unknown(text: str) -> bool:
+    """Whether a cell among numbers or outcomes says that its value is not known."""
+    return key(text) in MISSING or all(map(_NOT_KNOWN.fullmatch, _phrases(text)))
+
+
+@lru_cache(maxsize=1024)
+def is_no_answer(text: str) -> bool:
+    """Whether a group's name plainly says that it is not known, or was not told."""
+    if key(text) in MISSING:
+        return key(text) not in {"none", *MAYBE_A_NAME}
+    whole = " ".join(_phrases(text))
+    told = (_NOT_KNOWN.fullmatch(part) or _NOT_TOLD.fullmatch(part) for part in _phrases(text))
+    return bool(_NOT_KNOWN.fullmatch(whole)) or all(told) or set(key(text)) <= {"?", "-"}
+
+
+def require_named(
+    flag: str, column: str, absent: Sequence[str], others: Collection[str], hopeless: bool
+) -> str:
+    """A note on named values that no row holds. A likely misspelling of another is refused."""
+    for value in absent:
+        coded = any(map(str.isdigit, value))
+        if hopeless or (not coded and get_close_matches(key(value), [*map(key, others)], 1, 0.8)):
+            raise InputError(
+                f"--{flag} is {value!r}, which column {column!r} does not hold. "
+                f"{choices(value, others)}"
+            )
+    return f"No row of {column!r} holds {listing(absent)}."
 
 
 def numeral(text: str) -> str | None:
@@ -66,3 +134,12 @@ def natural_order(text: str) -> tuple[float, list[str | int], str]:
 def row_count(count: int | np.integer, kind: str = "row") -> str:
     """`1 row`, `2,000 rows`."""
     return f"{count:,} {kind}" + "s" * (int(count) != 1)
+
+
+def how_many(rows: Array, counts: Array | None, rowless: bool = False) -> str:
+    """Some rows; in an aggregated table, their people too."""
+    said = row_count(np.count_nonzero(rows))
+    people = 0 if counts is None else counts[rows].sum()
+    if rowless:
+        return f"{people:,.0f} {'person' if people == 1 else 'people'}"
+    return f"{people:,.0f} people in {said}" if people > np.count_nonzero(rows) else said

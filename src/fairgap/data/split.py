@@ -1,5 +1,6 @@
 """Dividing the labelled rows into training folds and a test part, stratified on group x label."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
@@ -8,7 +9,6 @@ import pandas as pd
 
 from fairgap.config.schema import SplitSettings
 from fairgap.data.people import UNLABELLED, Attribute, People
-from fairgap.errors import listing
 from fairgap.seeds import stream
 from fairgap.tables import Array
 
@@ -24,7 +24,7 @@ class Split:
     rows: Array
     fold: Array  # TEST, or the training fold
     count: Array | None = None  # for aggregated rows, the people in this part
-    notes: tuple[str, ...] = ()
+    lone: Sequence[Sequence[int]] = ()  # the group's code and the label of each stratum of one
 
     @property
     def boundary(self) -> int:
@@ -52,21 +52,19 @@ def split_rows(people: People, attribute: Attribute, settings: SplitSettings, se
         strata = strata[np.unique(person, return_index=True)[1]]
     sizes = np.bincount(strata, counts, minlength=2 * len(attribute.groups))
     lone = [
-        f"{attribute.groups[cell // 2]} with label {cell % 2}"
-        for cell in np.flatnonzero(sizes[: 2 * len(attribute.groups)] == 1)
+        divmod(int(cell), 2) for cell in np.flatnonzero(sizes[: 2 * len(attribute.groups)] == 1)
     ]
-    notes = (f"One row only, so in one part of the split: {listing(lone, 5)}.",) if lone else ()
     if counts is None:
         order, fold = _stratified(strata, sizes, settings, seed)
         if person is not None:
             place = np.argsort(order)[person]
             order = np.argsort(place, kind="stable")
             fold = fold[place[order]]
-        return Split(rows[order], fold, notes=notes)
+        return Split(rows[order], fold, lone=lone)
     parts = _divide_people(counts.astype(np.int64), strata, sizes, settings, seed)
     part, row = np.nonzero(parts)
     fold = np.where(part == settings.folds, TEST, part).astype(np.int8)
-    return Split(rows[row], fold, parts[part, row].astype(float), notes)
+    return Split(rows[row], fold, parts[part, row].astype(float), lone)
 
 
 def _stratified(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from fairgap.data.frames import as_series
 from fairgap.data.headers import Header, filled
 from fairgap.data.spelling import key, row_count
 from fairgap.data.values import Cells
@@ -50,8 +51,7 @@ class Stored:
 
 
 def _series(column: StoredColumn) -> "pd.Series":
-    series: pd.Series = pd.Series(column) if isinstance(column, list) else column.to_pandas()
-    return series
+    return pd.Series(column) if isinstance(column, list) else as_series(column)
 
 
 def require_room(rows: float, columns: int, reading_bytes: float = 0) -> None:

@@ -1,22 +1,26 @@
-"""Reading one column's cells as groups, numbers or yes-and-no."""
+"""Reading one column's cells as groups, numbers, dates or yes-and-no."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairgap.data.binary import read_binary
+from fairgap.config.sources import by_column
+from fairgap.data.binary import Hint, Sides, read_binary
+from fairgap.data.dates import date_readings, typed_days
 from fairgap.data.distinct import Distinct, as_attribute, distinct
 from fairgap.data.floats import as_printed
 from fairgap.data.headers import find_column
 from fairgap.data.numerals import POINT, Reading, plain_numbers, read_numerals
 from fairgap.data.people import Attribute, Column
-from fairgap.data.spelling import MISSING, tidy, written
-from fairgap.errors import InputError
+from fairgap.data.spelling import MISSING, key, loose_key, numeral, same, tidy, written
+from fairgap.errors import InputError, listing
 from fairgap.limits import MAX_GROUPS
 from fairgap.tables import Array
 
@@ -24,6 +28,8 @@ from fairgap.tables import Array
 _MAX_SPELLINGS = 10 * MAX_GROUPS
 _CODE = r"^\s*0\d+\s*$"
 _NUMERIC_ID = r"^\+?0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?$"
+
+Stated = Sequence[str] | Mapping[str, Sequence[str]]
 
 
 @dataclass
@@ -35,13 +41,61 @@ class Cells:
     rows: Array | None = None  # each row's number in its file
     marks: str = ""  # the decimal marks that the file makes likely
     whole_rows: dict[int, list[object]] = field(default_factory=dict)  # some, with every column
+    source_row: Array | None = None  # positions in the input, where some rows are not kept
+    literal: bool = False  # whether every spelling is a group, as version 1 policies have it
+    dated: set[str] = field(default_factory=set)  # the features that were read as dates
+    # By the column's own label: the values that are blanks, and those that are not.
+    _unknown: dict[object, list[str]] = field(default_factory=dict)
+    _known: dict[object, list[str]] = field(default_factory=dict)
+    _coded: list[object] = field(default_factory=list)
     _found: dict[str, "pd.Series"] = field(default_factory=dict, init=False, repr=False)
+
+    def declare(
+        self, unknown: Stated, known: Stated, grouping: Sequence[str], coded: Sequence[str] = ()
+    ) -> None:
+        """Take what the user says of the values. Without a column, that is of the `grouping`."""
+        for stated, found in ((unknown, self._unknown), (known, self._known)):
+            for name, values in by_column(stated, grouping).items():
+                found.setdefault(self._look_up(name).name, []).extend(map(same, values))
+                self._found.clear()
+        for label, values in self._known.items():
+            if both := set(values).intersection(self._unknown.get(label, ())):
+                raise InputError(f"In {label!r}, {listing(both)} is given as known and as unknown.")
+        self._coded += [self._look_up(name).name for name in coded]
+
+    def known(self, name: str) -> list[str]:
+        """The values that the user vouches for, as `same` gives them."""
+        return self._known.get(self.series(name).name, []) if self._known else []
+
+    def fold(self, text: str) -> str:
+        """What the spellings of one group have in common."""
+        return key(text) if self.literal else loose_key(text)
+
+    def take(self, kept: Array) -> "Cells":
+        """Some rows, under the numbers that they had."""
+        whole = {
+            int(kept.searchsorted(at)): row for at, row in self.whole_rows.items() if at in kept
+        }
+        return replace(
+            self,
+            frame=self.frame.iloc[kept],
+            rows=None if self.rows is None else self.rows[kept],
+            whole_rows=whole,
+            source_row=kept if self.source_row is None else self.source_row[kept],
+        )
+
+    @property
+    def labels(self) -> list[object]:
+        """Those of the columns, then of the index where it has a name of its own."""
+        labels = self.frame.columns.tolist()
+        return [*labels, *(n for n in self.frame.index.names if n is not None and n not in labels)]
 
     def place(self, position: int) -> str:
         """How a message names the row at a position: as its file or its DataFrame shows it."""
         if self.rows is not None:
             return f"row {self.rows[position]}"
-        return f"row {position + 1} (index {tidy(self.frame.index[position])})"
+        number = position if self.source_row is None else self.source_row[position]
+        return f"row {number + 1} (index {tidy(self.frame.index[position])})"
 
     def refusal(self, name: str, position: int, problem: str) -> InputError:
         """The error for one cell."""
@@ -53,14 +107,30 @@ class Cells:
     def series(self, name: str) -> "pd.Series":
         """The column that a user means by `name`."""
         if name not in self._found:
-            self._found[name] = self._look_up(name)
+            series = self._look_up(name)
+            if self._unknown and (values := self._unknown.get(series.name)):
+                blank = _matching(series, values)
+                nullable = series.dtype.kind in "iub" and blank.any()
+                series = (series.convert_dtypes() if nullable else series).mask(blank)
+            self._found[name] = series
         return self._found[name]
+
+    def matching(self, name: str, values: Sequence[str]) -> Array:
+        """The rows that hold any of these values; an empty one means a blank."""
+        return _matching(self.series(name), [*map(same, values)])
+
+    def spelt(self, name: str) -> tuple[str, ...]:
+        """A column's values, for a message."""
+        return as_attribute(name, distinct(self.series(name)))[0].groups
 
     def _look_up(self, name: str) -> "pd.Series":
         labels = self.frame.columns
         if labels.nlevels == 1 and labels.is_unique and name in labels:
             return self.frame[name]
-        first, *copies = positions = find_column(name, labels.tolist())
+        first, *copies = positions = find_column(name, self.labels)
+        if first >= len(labels):
+            level: Any = self.labels[first]
+            return self.frame.index.get_level_values(level).to_series(self.frame.index)
         series = self.frame.iloc[:, first]
         if not all(_same(series, self.frame.iloc[:, copy]) for copy in copies):
             raise InputError(
@@ -80,7 +150,8 @@ class Cells:
             if count > most:
                 raise InputError(
                     f"Column {name!r} has over {MAX_GROUPS:,} values, so it looks like an "
-                    "identifier. Name a column of groups, or cut numbers into bands (data.bands)."
+                    "identifier. Name a column of groups, or cut numbers into bands: "
+                    f"{bands_for(name)}."
                 )
 
         series = self.series(name)
@@ -101,16 +172,47 @@ class Cells:
             numbers = self._accepted(name, found, self._reading(found, _texts(found)))
         return self._finite(name, numbers)
 
+    def _days(self, name: str, found: Distinct | None = None) -> Array | None:
+        series = self.series(name)
+        if series.dtype.kind == "M":
+            return typed_days(series)
+        found = found or distinct(series)
+        readings = date_readings(_texts(found))
+        if len(readings) > 1:
+            differs = np.append(abs(readings[0] - readings[1]) > 0, False)[found.codes]
+            problem = "the day or the month could come first. Write the dates as 2024-01-31"
+            raise self.refusal(name, int(differs.argmax()), problem)
+        return np.append(readings[0], np.nan)[found.codes] if readings else None
+
+    def dates(self, name: str) -> Array:
+        """Days since 1970, with NaN for blanks."""
+        days = self._days(name)
+        if days is None and self.series(name).notna().any():
+            raise InputError(f"Column {name!r} does not hold dates that are all written one way.")
+        return np.full(len(self.frame), np.nan) if days is None else days
+
     def feature(self, name: str) -> Column:
-        """Numbers if the column holds numbers, and categories otherwise.
+        """Numbers if the column holds numbers or dates, and categories otherwise.
 
         Truth values, codes with leading zeros and a pandas categorical of numbers are categories.
         """
         series = self.series(name)
+        if series.name in self._coded:
+            return self.categories(name)
         if series.dtype.kind in "iuf":
             return self.numbers(name)
+        if series.dtype.kind == "M":
+            self.dated.add(name)
+            return typed_days(series)
         found = distinct(series)
         texts = _texts(found)
+        if (
+            len(texts)
+            and not numeral(texts[0].as_py())
+            and (days := self._days(name, found)) is not None
+        ):
+            self.dated.add(name)
+            return days
         worded = found.values.dtype.kind in "OU"
         if not worded or pc.any(pc.match_substring_regex(texts, _CODE)).as_py():
             return self._attribute(name, found)
@@ -119,36 +221,27 @@ class Cells:
             return self._attribute(name, found)
         return self._finite(name, self._accepted(name, found, reading))
 
-    def binary(
-        self,
-        name: str,
-        yes: str | None,
-        option: str,
-        hint: str | None = None,
-        label_values: Sequence[str] = (),
-    ) -> Array:
-        """1 for the value `yes`, 0 for the other, and 2 for blanks, as int8.
-
-        Without `yes`, the value is `hint` if that occurs, or else the evident one. `option` is the
-        setting that a message tells the user to give. `label_values` vouch for a decision column
-        that holds only the label's negative value.
-        """
+    def binary(self, name: str, sides: Sides = Sides(), hint: Hint = Hint()) -> Array:
+        """Each row's side as int8: POSITIVE, NEGATIVE, UNLABELLED for blanks, or NEITHER."""
         found = distinct(self.series(name))
         if len(found.values) > MAX_GROUPS:
             raise InputError(
-                f"Column {name!r} holds {len(found.values):,} different values, and must hold "
-                "two at most. If they are scores, give it as --score."
+                f"Column {name!r} holds {len(found.values):,} different values, where a few "
+                "outcomes are expected. If they are scores, give it as --score."
             )
-        column = self._attribute(name, found)
-        stated = None if yes is None else tidy(yes)
-        values, notes = read_binary(column, stated, option, hint, label_values, self.place)
-        self._note(notes)
+        values, notes = read_binary(
+            self._attribute(name, found), sides, hint, self.known(name), self.place
+        )
+        self.note(*notes)
         return values
 
-    def spelling(self, name: str, rows: Array) -> str | None:
-        """The value in the first of these rows, as the table has it."""
+    def spelling(self, name: str, rows: Array, several: bool) -> str | None:
+        """The value in the first of these rows, as the table has it; or all their values."""
         first = int(rows.argmax())
-        return tidy(self.series(name).array[first]) if rows[first] else None
+        if not (several and rows[first]):
+            return tidy(self.series(name).array[first]) if rows[first] else None
+        column = self.categories(name)
+        return " or ".join(column.groups[code] for code in np.unique(column.codes[rows]))
 
     def identifiers(self, name: str) -> Array:
         """Each row's id as text, the same whether it was read as text or as a number."""
@@ -184,12 +277,12 @@ class Cells:
         codes[nobody] = codes.max() + 1 + np.arange(len(nobody))
         return codes.astype(np.int32) if codes.max() + 1 < len(codes) else None
 
-    def _note(self, notes: list[str]) -> None:
+    def note(self, *notes: str) -> None:
         self.notes += [note for note in notes if note not in self.notes]
 
     def _attribute(self, name: str, found: Distinct) -> Attribute:
-        attribute, notes = as_attribute(name, found)
-        self._note(notes)
+        attribute, notes = as_attribute(name, found, self.fold)
+        self.note(*notes)
         return attribute
 
     def _plain(self, series: "pd.Series") -> Array | None:
@@ -216,12 +309,18 @@ class Cells:
 
     def _accepted(self, name: str, found: Distinct, reading: Reading) -> Array:
         """Each row's number, unless some value is in doubt."""
-        stray = "that is not a number. Correct it, empty the cell or delete the row"
-        for problem, values in {stray: reading.words, **reading.doubts}.items():
+        if reading.words.any():
+            position = int(np.append(reading.words, False)[found.codes].argmax())
+            blank = shlex.quote(f"{name}={tidy(self.series(name).iloc[position])[:60]}")
+            problem = (
+                f"that is not a number. Correct it, or if it means not known give --unknown {blank}"
+            )
+            raise self.refusal(name, position, problem)
+        for problem, values in reading.doubts.items():
             if values.any():
                 position = int(np.append(values, False)[found.codes].argmax())
                 raise self.refusal(name, position, problem)
-        self._note([f"In {name!r}, {note}." for note in reading.notes])
+        self.note(*(f"In {name!r}, {note}." for note in reading.notes))
         numbers: Array = np.append(reading.numbers, np.nan)[found.codes]
         return numbers
 
@@ -230,6 +329,29 @@ class Cells:
             problem = "numbers must be finite. Correct it, or empty the cell"
             raise self.refusal(name, int(infinite.argmax()), problem)
         return numbers
+
+
+def bands_for(name: str) -> str:
+    """The setting that cuts a column into bands, as it is typed."""
+    return shlex.quote(f"data.bands.{name}=[EDGE,EDGE]")
+
+
+def _matching(series: "pd.Series", wanted: Sequence[str]) -> Array:
+    if series.dtype.kind in "iuf":
+        numbers = [float(value) for value in wanted if numeral(value)]
+        kind = np.float32 if series.dtype == np.float32 else float
+        met = series.isin(np.array(numbers, kind)) | (series.isna() & ("" in wanted))
+        return met.to_numpy(bool)
+    found = distinct(series)
+    texts = _texts(found)
+    likely = np.ones(len(texts), bool)
+    if len(texts) > _MAX_SPELLINGS:
+        likely = np.logical_or.reduce(
+            [pc.match_substring(texts, v, ignore_case=True) for v in wanted]
+        )
+    hits = np.append(likely, "" in wanted)
+    hits[:-1][likely] = [same(text) in wanted for text in texts.filter(likely).to_pylist()]
+    return hits.take(found.codes)
 
 
 def _texts(found: Distinct) -> pa.Array:

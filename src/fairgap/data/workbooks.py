@@ -1,9 +1,9 @@
-"""Reading a table from an Excel workbook."""
+"""Reading a table from a workbook of Excel or LibreOffice."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import numpy as np
 from python_calamine import (
@@ -38,9 +38,7 @@ def read_workbook(
 ) -> Stored:
     """The named columns, or with `whole` all of them, from the sheet that holds them."""
     try:
-        with ZipFile(path) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        require_memory(_GROWTH * unpacked, "The workbook's rows")
+        require_memory(_GROWTH * _unpacked_size(path), "The workbook's rows")
         with CalamineWorkbook.from_path(path) as book:
             sheets = {
                 name: book.get_sheet_by_name(name, load_merged_cells=True)
@@ -48,7 +46,8 @@ def read_workbook(
             }
     except (BadZipFile, CalamineError) as error:
         raise InputError(
-            f"This is not a whole xlsx workbook ({error}). It may be cut short, protected by a "
+            f"This is not a whole {path.suffix[1:].lower()} workbook ({error}). It may be cut "
+            "short, protected by a "
             "password, or in another format: save it again as xlsx or CSV."
         ) from None
     tops = {name: _rows(found, SEARCHED_ROWS) for name, found in sheets.items()}
@@ -85,6 +84,13 @@ def read_workbook(
     return Stored(labels, columns, rows, notes, ends, Dialect(marks=marks))
 
 
+def _unpacked_size(path: Path) -> int:
+    if not is_zipfile(path):
+        return 3 * path.stat().st_size  # xls holds in a few bytes what XML spells out
+    with ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
 def _candidates(book: CalamineWorkbook, sheet: str | None) -> list[str]:
     """The sheet that was asked for, or else all of them, the hidden ones last."""
     sheets = [found for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
@@ -117,7 +123,7 @@ def _headers(
 
 def _fill_merged(grid: list[list[Any]], sheet: CalamineSheet, start: int) -> None:
     """A cell merged down over several rows shows its value in each, but stores it in the first."""
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         if start <= top < len(grid) and left < width(grid[top]):
             for row in grid[top + 1 : bottom + 1]:
                 row[left] = grid[top][left]

@@ -110,13 +110,21 @@ def _by_stratum(people: People, within: Attribute, attribute: Attribute, chance:
     return tally_places(people, place, shape, chance)
 
 
+def _shown(cells: Tally, people: People, attribute: Attribute) -> Tally:
+    """`[stratum, group]` cells, with the withheld ones empty. The unknown group may follow."""
+    if (hidden := people.hidden_cells.get(attribute.name)) is None:
+        return cells
+    kept = ~np.pad(hidden, [(0, 0), (0, cells.cells.shape[1] - hidden.shape[1])])
+    return cells.changed(lambda part: part * kept[..., None, None])
+
+
 def stratum_ratios_table(
     approach: str, people: People, attribute: Attribute, chance: Array, settings: AuditSettings
 ) -> Table:
     """The impact ratios inside each stratum."""
     within = people.within
     assert within is not None
-    cells = _by_stratum(people, within, attribute, chance)[:-1]
+    cells = _shown(_by_stratum(people, within, attribute, chance)[:-1], people, attribute)
     # The strata stand where the approaches usually do.
     found = ratios_table(
         Counts(attribute.name, attribute.groups, within.groups, cells, False), settings
@@ -148,8 +156,9 @@ def strata_tables(
         found = Rates(*(part[:, 0] for part in rates(cells, [metric])))
         inflation = _inflation(people, attribute, chance, metric, found.value)
         pairs = adjusted_differences(found.value, found.size, alpha, inflation)
-        gap = spread_limits(found.limits(per_pair(alpha, ~np.isnan(found.value))))
-        highest, lowest = extremes(found.value)
+        own = Rates(*(part[:, 0] for part in rates(_shown(cells, people, attribute), [metric])))
+        gap = spread_limits(own.limits(per_pair(alpha, ~np.isnan(own.value))))
+        highest, lowest = extremes(own.value)
         axes = {"approach": [approach], "attribute": [attribute.name], "criterion": [criterion]}
         overall = rates(everyone, [metric]).value[0]
         adjusted = pairs.at(np.ix_(largest, largest))
@@ -165,7 +174,7 @@ def strata_tables(
                 **gap._asdict(),
                 highest=names[highest],
                 lowest=names[lowest],
-                people=found.people.sum(axis=1),
+                people=own.people.sum(axis=1),
             ),
             cross(
                 {**axes, "within": [within.name], "kind": ["pooled"], "stratum": [None]},

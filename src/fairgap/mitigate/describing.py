@@ -1,11 +1,14 @@
 """A fitted rule as a policy, with what it achieved on its fitting rows."""
 
+from typing import Any
+
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.config.sources import UserTable
+from fairgap.config.sources import UserTable, by_column
 from fairgap.criteria import CRITERIA
 from fairgap.data.people import People
+from fairgap.data.spelling import key
 from fairgap.measure.counts import Tally
 from fairgap.measure.degeneracy import is_degenerate
 from fairgap.measure.gaps import gap_values
@@ -14,6 +17,7 @@ from fairgap.mitigate.approaches import Approach
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.policy import FORMAT_VERSION, Fitted, Policy, stored_rule
 from fairgap.mitigate.rules import Rule
+from fairgap.mitigate.scale import Scale
 
 
 def covered_only(tally: Tally, problem: Problem) -> Tally:
@@ -43,17 +47,26 @@ def describe_fit(approach: Approach, rule: Rule, problem: Problem, alpha: float)
 
 
 def as_policy(
-    approach: Approach, rule: Rule, people: People, config: Config, fitted: Fitted | None = None
+    approach: Approach,
+    rule: Rule,
+    people: People,
+    config: Config,
+    scale: Scale,
+    fitted: Fitted | None,
 ) -> Policy:
     """The rule with all that it takes to apply it to a new table."""
     attribute, table = people.attribute(config.mitigate.attribute), config.data
     parts = people.grouping if attribute is people.intersection else (attribute,)
     columns = [part.name for part in parts] if rule.own or rule.thin else []
     score, bands, merge = approach.scores, {}, {}
+    values: dict[str, Any] = {}
     if isinstance(table, UserTable):
         score = table.score or score
         bands = {name: edges for name, edges in table.bands.items() if name in columns}
         merge = {name: values for name, values in table.merge.items() if name in columns}
+        for kind, stated in (("unknown", table.unknown), ("known", table.known)):
+            named = {key(name): own for name, own in by_column(stated, table.grouping).items()}
+            values[kind] = {n: named[key(n)] for n in (score, *columns) if key(n) in named}
     note = f"It decides on the scores of the run's {score} model, and on no others."
     return Policy(
         format_version=FORMAT_VERSION,
@@ -66,5 +79,8 @@ def as_policy(
         **stored_rule(rule, config.decision.sign),
         seed=config.seed,
         fitted=fitted,
+        **values,
+        ranges={name: ends for name, ends in people.ranges.items() if name in columns},
+        scale=scale,
         notes=[note] if config.trains else [],
     )

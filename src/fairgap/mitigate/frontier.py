@@ -39,12 +39,18 @@ class HeldOut:
 
     def judge(self, rules: list[Rule], name: str) -> tuple[Tally, list[Array]]:
         """The rules' tallies, and each one's replicates of everyone as one group."""
+        if self._people.dependent or self._people.unveiled:
+            groups = self._people.decided_by(self._attribute.name)
+            chances = [rule.chance(groups, self._score) for rule in rules]
+            held = tallies(self._people, self._attribute, chances)
+        else:
+            held = stack_tallies(
+                [rule.tally(self._attribute.groups, self._curves) for rule in rules]
+            )
         if self._people.dependent:
-            chances = [rule.chance(self._attribute, self._score) for rule in rules]
             everyone = Attribute("", (), np.zeros(len(self._score), np.int8))
             draws = [self._resampler.cells(everyone, chance) for chance in chances]
-            return tallies(self._people, self._attribute, chances), draws
-        held = stack_tallies([rule.tally(self._attribute.groups, self._curves) for rule in rules])
+            return held, draws
         random, pooled = counting_stream(self._seed, "frontier", name), held.cells.sum(axis=1)
         return held, [draw_cells(cells[None], self._replicates, random) for cells in pooled]
 

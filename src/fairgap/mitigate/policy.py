@@ -10,28 +10,38 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from fairgap.config.checking import checked
-from fairgap.config.fields import Number, Section, Seed, Share
+from fairgap.config.fields import Edge, Number, Section, Seed, Share, Stated, Texts
 from fairgap.config.schema import SIGNS
-from fairgap.data.people import Attribute, intersect
-from fairgap.data.prepare import read_attribute
+from fairgap.config.sources import by_column
+from fairgap.data.frames import Frame, as_frame
+from fairgap.data.grouping import Grouping
+from fairgap.data.people import JOINER, Attribute, intersect
 from fairgap.data.spelling import key
 from fairgap.data.values import Cells
 from fairgap.errors import InputError, listing
+from fairgap.mitigate import lottery
 from fairgap.mitigate.rules import Rule
+from fairgap.mitigate.scale import Scale, check_scale
 from fairgap.tables import Array
 from fairgap.writing import write_text
 
-FORMAT_VERSION: Final = 1
+FORMAT_VERSION: Final = 2
 POLICY_FOLDER = "policies/"
 
 # JSON has no infinity.
 CutOff = Number | Literal["nobody", "everybody"]
+_SINCE_2 = {"unknown", "known", "ranges", "scale"}
 _ENDS = {"nobody": np.inf, "everybody": -np.inf}
 
 
 def policy_file(approach: str) -> str:
     """Where in a run's folder an approach's policy goes."""
     return f"{POLICY_FOLDER}{approach}.json"
+
+
+class _Values(Section):
+    unknown: Stated
+    known: Stated
 
 
 class Step(Section):
@@ -77,12 +87,12 @@ class Policy(Section):
     `shared_cut_off`. A group that the policy has never seen is an error.
     """
 
-    format_version: Literal[1]
+    format_version: Literal[1, 2]
     approach: str
     score: str
     direction: Literal["higher", "lower"]
     groups: list[str]
-    bands: dict[str, list[Number]]
+    bands: dict[str, list[Edge]]
     merge: dict[str, dict[str, list[str]]]
     cut_offs: dict[str, Annotated[list[Step], Field(min_length=1)]]
     shared_cut_off: CutOff
@@ -90,6 +100,11 @@ class Policy(Section):
     seed: Seed
     fitted: Fitted | None
     notes: list[str] = Field(default_factory=list)
+    # From version 2. Version 1 takes every value but a blank for a group.
+    unknown: dict[str, Texts] = Field(default_factory=dict)
+    known: dict[str, Texts] = Field(default_factory=dict)
+    ranges: dict[str, tuple[Number, Number]] = Field(default_factory=dict)  # of banded columns
+    scale: Scale | None = None
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -122,71 +137,103 @@ class Policy(Section):
         }
         return Rule(oriented(self.shared_cut_off), own, tuple(self.thin_groups))
 
-    def probability(self, df: pd.DataFrame) -> "pd.Series[float]":
-        """Each row's chance of being selected; null where it has no score."""
-        cells = Cells(df)
-        chance = self._chance(cells, cells.numbers(self.score) * self._sign)
-        return pd.Series(chance, index=df.index, name="selection_probability")
+    def declaring(self, unknown: object = None, known: object = None) -> Self:
+        """The policy with more values taken for blanks, or not, as in an audit."""
+        if unknown is None and known is None:
+            return self
+        stated, update = checked(_Values, {"unknown": unknown, "known": known}), {}
+        for name, own in (("unknown", self.unknown), ("known", self.known)):
+            more = by_column(vars(stated)[name], self.groups)
+            update[name] = {c: [*own.get(c, ()), *more.get(c, ())] for c in {**own, **more}}
+        return self.model_copy(update=update)
 
-    def decide(self, df: pd.DataFrame, *, id: str | None = None) -> "pd.Series[int]":
+    def probability(
+        self, df: Frame, *, unknown: object = None, known: object = None
+    ) -> "pd.Series[float]":
+        """Each row's chance of being selected; null where it has no score."""
+        cells = Cells(as_frame(df))
+        *_, chance = self.declaring(unknown, known)._read(cells)
+        return pd.Series(chance, index=cells.frame.index, name="selection_probability")
+
+    def decide(
+        self, df: Frame, *, id: str | None = None, unknown: object = None, known: object = None
+    ) -> "pd.Series[int]":
         """1 for each selected row and 0 for the others; null where it has no score.
 
         The same rows always get the same decisions. With an `id` column, so does the same person,
         whatever the order of the rows or the batch that they come in.
+
+        Raises:
+            InputError: if the policy would not keep its gap: for an id that is no id, a batch too
+                small to draw on without one, scores on another scale, or a group never seen.
         """
-        _, decision = self.outcomes(Cells(df), id)
-        series = pd.Series(decision, index=df.index, name="decision")
+        cells = Cells(as_frame(df))
+        _, decision = self.declaring(unknown, known).outcomes(cells, id)
+        series = pd.Series(decision, index=cells.frame.index, name="decision")
         return series.astype("Int64" if series.hasnans else "int64")
 
     def outcomes(self, cells: Cells, id: str | None = None) -> tuple[Array, Array]:
         """Chances and decisions as floats, NaN for rows with no score."""
-        score = cells.numbers(self.score) * self._sign
-        chance = self._chance(cells, score)
-        return chance, np.where(np.isnan(chance), np.nan, self._draws(cells, score, id) < chance)
+        grouping, score, chance = self._read(cells)
+        identity = None if id is None else lottery.by_id(cells, id)
+        if not ((chance > 0) & (chance < 1)).any():
+            return chance, chance
+        if id is not None and identity is not None:
+            lottery.check_id(id, identity, grouping)
+        elif self.format_version == 1:
+            identity = lottery.as_version_1(cells, score)
+        else:
+            identity = lottery.by_batch(cells, score, self.scale.ties if self.scale else 0)
+        drawn = lottery.uniform(identity, self.seed) < chance
+        return chance, np.where(np.isnan(chance), np.nan, drawn)
 
-    def _chance(self, cells: Cells, score: Array) -> Array:
-        chance = self.rule.chance(self._attribute(cells), score).astype(float)
-        blank = np.isnan(score)
-        if blank.any():
-            chance[blank] = np.nan
-            cells.notes.append(f"Rows with no score, and so no decision: {blank.sum():,}.")
-        return chance
-
-    def _attribute(self, cells: Cells) -> Attribute | None:
-        if not self.groups:
-            return None
-        parts = (
-            read_attribute(cells, n, self.bands.get(n), self.merge.get(n)) for n in self.groups
+    def _read(self, cells: Cells) -> tuple[tuple[Attribute, ...], Array, Array]:
+        """The group columns, the scores turned so that higher is selected, and the chances."""
+        cells.literal = self.format_version == 1
+        cells.declare(self.unknown, self.known, self.groups)
+        score = cells.numbers(self.score)
+        cuts = [
+            self.shared_cut_off,
+            *(s.cut_off for steps in self.cut_offs.values() for s in steps),
+        ]
+        check_scale(
+            self.score, score, self.scale, [cut for cut in cuts if not isinstance(cut, str)]
         )
-        found = intersect(tuple(parts))
-        known = {key(group): group for group in (*self.cut_offs, *self.thin_groups)}
-        if unseen := [group for group in found.groups if key(group) not in known]:
+        score = score * self._sign
+        reader = Grouping(self.groups, self.bands, self.merge, dict(self.ranges), fitted=True)
+        grouping = tuple(reader.read(cells, name) for name in self.groups)
+        attribute = self._as_fitted(cells, intersect(grouping)) if grouping else None
+        chance = self.rule.chance(attribute, score).astype(float)
+        if (blank := np.isnan(score)).any():
+            chance[blank] = np.nan
+            cells.note(f"Rows with no score, and so no decision: {blank.sum():,}.")
+        return grouping, score, chance
+
+    def _as_fitted(self, cells: Cells, found: Attribute) -> Attribute:
+        """With the groups under the policy's own spellings."""
+
+        def fold(group: str) -> tuple[str, ...]:
+            return tuple(map(cells.fold, group.split(JOINER)))
+
+        known = {fold(group): group for group in (*self.cut_offs, *self.thin_groups)}
+        if unseen := [group for group in found.groups if fold(group) not in known]:
             raise InputError(
                 f"The policy was not fitted for {listing(unseen)} in {found.name!r}. It knows "
-                f"{listing(known.values())}. Fit it on rows that include every group."
+                f"{listing(known.values())}. Fit it on rows that include every group, or give "
+                "--unknown for a value that means not known."
             )
         if blank := np.count_nonzero(found.codes == len(found.groups)):
-            cells.notes.append(f"Rows with no group, decided at the shared cut-off: {blank:,}.")
-        return Attribute(found.name, tuple(known[key(g)] for g in found.groups), found.codes)
-
-    def _draws(self, cells: Cells, score: Array, id: str | None) -> Array:
-        """A uniform number for each row, from its id, or else from its position and score."""
-        if id is None and len(score) == 1:
-            # Every lone row has position 0, so all else that is known of it has to tell it apart.
-            known = [*cells.frame.index, *cells.whole_rows.get(0, cells.frame.iloc[0])]
-            identity = pd.util.hash_array(np.array(["\t".join(map(str, known))], object))
-        elif id is None:
-            rounded = np.nan_to_num(np.clip(score, -1e38, 1e38)).astype(np.float32)
-            identity = np.arange(len(score), dtype=np.uint64) << 32 | rounded.view(np.uint32)
-        else:
-            identity = pd.util.hash_array(cells.identifiers(id), categorize=False)
-        salt = pd.util.hash_array(np.array([self.seed + 1], np.uint64))
-        draws: Array = (pd.util.hash_array(identity ^ salt) >> 11) / 2.0**53
-        return draws
+            cells.note(f"Rows with no group, decided at the shared cut-off: {blank:,}.")
+        return Attribute(found.name, tuple(known[fold(g)] for g in found.groups), found.codes)
 
     def to_json(self) -> str:
         """The text of the policy's file."""
-        return json.dumps(self.model_dump(), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        stored = self.model_dump(
+            exclude={name for name in _SINCE_2 if not vars(self)[name]}
+            if self.format_version == 1
+            else None
+        )
+        return json.dumps(stored, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the policy as JSON."""
@@ -202,9 +249,10 @@ class Policy(Section):
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is not a policy's JSON file: {error}.") from None
         version = stored.get("format_version") if isinstance(stored, dict) else None
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise InputError(
-                f"{path} has format_version {version}, and this fairgap reads policies of version "
+                f"{path} has format_version {version}, and this fairgap reads policies up to "
+                "version "
                 f"{FORMAT_VERSION}."
             )
         try:

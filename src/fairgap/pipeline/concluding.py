@@ -1,7 +1,8 @@
 """The steps that end a run or a sweep: its record, golden check, figures, page and gate."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ from fairgap.report.sweep import figures as sweep_figures
 from fairgap.report.sweep import page as sweep_page
 from fairgap.steps.graph import Inputs, Step, Store
 from fairgap.steps.parquet import read_frame
+from fairgap.steps.withholding import shown_steps
+from fairgap.sweeps.withholding import shown_table
 from fairgap.writing import write_bytes, write_text
 
 _EVERY_SETTING = " ".join(Config.model_fields)
@@ -52,6 +55,7 @@ class Conclusion:
     ) -> None:
         self._request, self._configs, self._sources = request, configs, sources
         self._tables = {name: table for name, table in tables.items() if name in SPECS}
+        self._shown = {} if request.axes else shown_steps(configs[0])
         self._goldens = golden.golden_files(request)
         self._provenance = Step(
             "provenance",
@@ -97,7 +101,22 @@ class Conclusion:
 
     def _content(self, config: Config, inputs: Inputs, names: list[str]) -> Content:
         tables = {name: read_frame(inputs.file(self._tables[name])) for name in names}
-        return Content(config, tables, {"swept": list(self._request.axes)})
+        files = {name: inputs.file(self._shown[name]) for name in names if name in self._shown}
+        shown = {name: read_frame(file) for name, file in files.items() if file.stat().st_size}
+        if self._request.axes and "summary" in tables and config.withholds:
+            listed = read_frame(inputs.file(self._tables["withheld"]))
+            shown["summary"] = shown_table(SPECS["summary"], tables["summary"], listed, 0)
+        return Content.showing(
+            config, tables, shown, provenance={"swept": list(self._request.axes)}
+        )
+
+    def _reading(self, names: Iterable[str]) -> list[Step[Any]]:
+        """The steps that hold some tables, whole and as they are shown."""
+        listed = ["withheld"] if self._request.axes else []
+        steps = (
+            each[n] for n in (*names, *listed) for each in (self._tables, self._shown) if n in each
+        )
+        return list(dict.fromkeys(steps))
 
     def _draw(self, figure: Plate) -> Step[bytes]:
         store: Store[bytes] = Store(
@@ -110,7 +129,7 @@ class Conclusion:
         return Step(
             f"figure_{figure.name}",
             lambda config, inputs: figure.png(self._content(config, inputs, figure.tables)),
-            [self._tables[name] for name in figure.tables],
+            self._reading(figure.tables),
             WORDING_SETTINGS,
             store,
         )
@@ -123,12 +142,16 @@ class Conclusion:
 
         def read(config: Config, inputs: Inputs) -> Content:
             # The page lists every setting, so it takes the whole of them.
-            tables = self._content(config, inputs, needed).tables
             outcome = inputs[self._golden[0]] if self._golden else None
-            return Content(self._request.first, tables, inputs[self._provenance], outcome)
+            return replace(
+                self._content(config, inputs, needed),
+                config=self._request.first,
+                provenance=inputs[self._provenance],
+                golden=outcome,
+            )
 
         # The page waits for every table, so that a folder with a report is a finished run.
-        reads = [self._provenance, *self._golden, *self._tables.values()]
+        reads = [self._provenance, *self._golden, *self._reading(self._tables)]
         content = Step("content", read, reads, _EVERY_SETTING)
         assessment = Step("assessed", lambda config, inputs: assess(inputs[content]), [content])
 
@@ -167,5 +190,5 @@ class Conclusion:
                 raise CheckFailedError("\n".join(problems))
             return ""
 
-        reads = [page, *self._golden, *(self._tables[name] for name in names)]
+        reads = [page, *self._golden, *self._reading(names)]
         return Step("passed", run, reads, WORDING_SETTINGS, _text("check_results", PASSED))

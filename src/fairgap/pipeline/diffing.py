@@ -33,7 +33,9 @@ def diff(old: Finished, new: Finished, tolerance: float) -> Differences:
                 counts[heading(name, column)] += count
                 changes.setdefault(heading(name, column), []).extend(some)
     origins = (origin(run.settings, run.provenance) for run in (old, new))
-    return Differences(list(causes(*origins)), changes, counts, "{} -> {}")
+    return Differences(
+        list(causes(*origins)), changes, counts, "{} -> {}", old.withholds or new.withholds
+    )
 
 
 def _frame(run: Finished, name: str, swept: list[str]) -> pd.DataFrame:

@@ -14,9 +14,9 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from fairgap.config.request import Request
-from fairgap.errors import CheckFailedError, InputError, explained
-from fairgap.mitigate.policy import policy_file
+from fairgap.errors import CheckFailedError, InputError, explained, listing
 from fairgap.pipeline.folder import REPORT, STATE, SUMMARY
+from fairgap.pipeline.policy_files import edit_notes, refit_file, write_policies
 from fairgap.pipeline.preflight import preflight
 from fairgap.pipeline.progress import Progress
 from fairgap.pipeline.rules import Rule
@@ -39,6 +39,8 @@ class Execution(Run):
         self.failures: list[Exception] = []
         self.began = self._tidied = False
         self._read: dict[str, Any] | None = None
+        self._refits = [*map(refit_file, self.policy_files)]
+        self._set_aside: list[Path] = []
 
     def check(self) -> None:
         """Refuse bad settings and bad data while earlier results are still whole."""
@@ -99,7 +101,7 @@ class Execution(Run):
         """Remove what this job outdates, and take the names that it will write."""
         with self.folder.editing:
             if not self._tidied:
-                self.folder.keep_only(self.names, self.rules)
+                self.folder.keep_only([*self.names, *self._refits], self.rules)
                 self._tidied = True
             later = self.outdated_by(rule)
             self.folder.remove([name for outdated in later for name in outdated.files])
@@ -122,10 +124,8 @@ class Execution(Run):
             store.write(self.folder.path / store.file, job[step], Inputs(step, job))
         if deciding.policies not in rule.outputs:
             return rule.files
-        copies = {policy_file(name): policy for name, policy in job[deciding.policies].items()}
-        self.folder.remove(set(self.policy_files).difference(copies))
-        for name, policy in copies.items():
-            policy.save(self.folder.path / name)
+        copies, self._set_aside = write_policies(self.folder, job[deciding.policies])
+        self.folder.remove({*self.policy_files, *self._refits}.difference(copies))
         return [*rule.files, *copies]
 
     def summary(self) -> str:
@@ -135,7 +135,11 @@ class Execution(Run):
         *lines, last = (self.folder.path / SUMMARY).read_text("utf-8").splitlines()
         if last.startswith(POLICY_LINE):
             last = f"{POLICY_LINE}{folder / last.removeprefix(POLICY_LINE)}"
-        return "\n".join([*lines, last, "", f"Report: {folder / REPORT}"])
+        lines += [last, *edit_notes(self.folder, self.policy_files, folder)]
+        if self._set_aside:
+            names = listing((path.name for path in self._set_aside), 2)
+            lines.append(f"Policies that were not as written are set aside as {names}.")
+        return "\n".join([*lines, "", f"Report: {folder / REPORT}"])
 
 
 @cache

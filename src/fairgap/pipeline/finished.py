@@ -1,6 +1,6 @@
 """Reading a finished run's folder: its tables, and the settings, code and inputs behind them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,13 @@ import yaml
 from fairgap.config.checking import dotted
 from fairgap.errors import InputError, choices
 from fairgap.pipeline.folder import CONFIG, PROVENANCE, REPORT, read_json
-from fairgap.report.export import to_publish
+from fairgap.report.export import PUBLISHED, to_publish
 from fairgap.steps import TABLES
 from fairgap.steps.declaring import TableSpec
 from fairgap.steps.parquet import read_arrow
+from fairgap.steps.withholding import SHOWN_FOLDER
 from fairgap.sweeps.tables import SWEEP_TABLES
+from fairgap.sweeps.withholding import shown_table
 
 SPECS = {**{name: table.spec for name, table in TABLES.items()}, **SWEEP_TABLES}
 
@@ -51,6 +53,28 @@ class Finished:
             return {name: spec for name, spec in SPECS.items() if spec.swept}
         return {name: spec for name, spec in SPECS.items() if name in TABLES}
 
+    @property
+    def withholds(self) -> bool:
+        """Whether some group is too small to be shown. An earlier version's run does not say."""
+        return (self.folder / "withheld.parquet").exists() and len(self.table("withheld")) > 0
+
+    def _shown(self, name: str) -> pd.DataFrame:
+        table: pd.DataFrame = self.table(name).to_pandas()
+        if not self._least or SPECS[name].open:
+            return table
+        if self.swept:
+            return shown_table(SPECS[name], table, self.table("withheld").to_pandas(), self._least)
+        file = self.folder / SHOWN_FOLDER / f"{name}.parquet"
+        if not (file.exists() and file.stat().st_size == 0):
+            table = self.table(f"{SHOWN_FOLDER}/{name}").to_pandas()
+        return table
+
+    @property
+    def _least(self) -> int:
+        """The fewest people that a rate is shown for; 0 where nothing is withheld."""
+        least = self.settings.get("report", {}).get("min_people", 2)
+        return least if self.settings["data"]["kind"] == "table" and least > 1 else 0
+
     def table(self, name: str) -> pa.Table:
         path = self.folder / f"{name}.parquet"
         try:
@@ -62,15 +86,21 @@ class Finished:
     def inputs(self) -> list[Path]:
         return [Path(file["path"]).resolve() for file in _inputs(self.provenance)]
 
+    @property
+    def headers(self) -> list[Sequence[str]]:
+        """The columns that each table has when it is handed on."""
+        return [PUBLISHED, *([n for n in s.required if n != "conditions"] for s in SPECS.values())]
+
     def to_read(self, name: str) -> pd.DataFrame:
         """A table as it is handed on. `ratios` is cut down to what is published of it."""
-        if name not in self.specs and (self.folder / f"{name}.parquet").is_file():
+        of_rows = name not in self.specs or (self.specs[name].row_level and self._least)
+        if of_rows and (self.folder / f"{name}.parquet").is_file():
             raise InputError(
                 f"{name}.parquet holds the rows, and is no table of results to hand on."
             )
         if name not in self.specs:
             raise InputError(f"{self.folder} has no table {name!r}. {choices(name, self.specs)}")
-        table: pd.DataFrame = self.table(name).to_pandas()
+        table = self._shown(name)
         if name != "ratios":
             return table
         weighted = bool(self.settings["data"].get("weight"))

@@ -1,5 +1,6 @@
 """A run's folder: who may write in it, which of its files are ours, and what made them."""
 
+import hashlib
 import json
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -40,6 +41,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
         self._list, self._done = self.path / STATE / "files.json", self.path / STATE / "done"
+        self._hashes = self.path / STATE / "editable.json"
         self._lock = FileLock(self.path / STATE / "lock", thread_local=False)
         # Jobs may be threads or processes, and take turns at the list.
         self.editing = FileLock(self.path / STATE / "editing")
@@ -78,6 +80,25 @@ class Folder:
         if name.startswith(POLICY_FOLDER):
             return read_json(path) is not None
         return path.is_file() and file_hash(path) == written
+
+    def _editable(self) -> dict[str, str]:
+        found = read_json(self._hashes)
+        return found if isinstance(found, dict) else {}
+
+    def has_written(self, name: str) -> bool:
+        return name in self._editable()
+
+    def is_edited(self, name: str) -> bool:
+        """Whether a policy's file is there, and is not known to be as it was written."""
+        path = self.path / name
+        editable = name.startswith(POLICY_FOLDER) and path.is_file()
+        return editable and file_hash(path) != self._editable().get(name)
+
+    def write_editable(self, name: str, text: str) -> None:
+        """A job's record goes when it starts, so these hashes are kept apart."""
+        write_text(self.path / name, text)
+        written = hashlib.sha256(text.encode()).hexdigest()
+        write_text(self._hashes, json.dumps({**self._editable(), name: written}, indent=0))
 
     def owned(self) -> set[str]:
         """The files that runs have made or were about to make, relative to the folder.
@@ -118,11 +139,13 @@ class Folder:
                 self._relist(owned.union(names))
 
     def remove(self, names: Collection[str]) -> None:
-        """Remove those of these files that are ours and inside the folder, and free the names."""
+        """Remove those that are ours, unedited and inside the folder, and free their names."""
         with self.editing:
             owned = self.owned()
             gone = {
-                name for name in owned.intersection(names) if self._is_inside(Path(name).parent)
+                name
+                for name in owned.intersection(names)
+                if self._is_inside(Path(name).parent) and not self.is_edited(name)
             }
             for path in (self.path / name for name in gone):
                 with suppress(IsADirectoryError):

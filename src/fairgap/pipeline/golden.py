@@ -160,6 +160,8 @@ def compare(
         "tolerance": goldens[-1].tolerance,
         "causes": [],
     }
+    if "withheld" in files and len(read_arrow(files["withheld"])):
+        outcome["withheld"] = True
     if not outcome["passed"]:
         then = goldens[-1].origin
         outcome["causes"] = list(causes(then, now))

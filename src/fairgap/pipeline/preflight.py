@@ -56,7 +56,11 @@ def _read_table(run: Run, config: Config) -> People:
     (path,) = rows.data.files(config)
     if Path(path).resolve() in {run.folder.path / name for name in run.folder.owned()}:
         raise InputError(f"{path} is a result that this run would replace. Choose another --out.")
-    if Path(path).is_file():
+    if run.folder.path.is_relative_to(Path(path).resolve()):
+        raise InputError(
+            f"The results would go into {path}, and be read as data. Give another --out."
+        )
+    if Path(path).is_file() or Path(path).is_dir():
         file_hash(path)  # first, so that a change while it is read shows in the next run
     return Computation(config)[rows.data]
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from snakemake.io import ancient, local, report
 
-from fairgap.config.composing import GROUPS
+from fairgap.config.overrides import GROUPS
 from fairgap.config.request import build_request, digest
 from fairgap.config.sources import Synthetic, UserTable
 from fairgap.errors import InputError, explained
@@ -21,6 +21,7 @@ from fairgap.pipeline.execution import REQUEST, Execution, for_snakemake, stored
 from fairgap.pipeline.folder import CONFIG, REPORT
 from fairgap.pipeline.run import RESULTS
 from fairgap.pipeline.sweeping import COLLECT_RULE, PLAN_RULE
+from fairgap.provenance import files_in
 from fairgap.steps import rows
 from fairgap.steps.graph import upstream
 from fairgap.writing import write_text
@@ -132,7 +133,8 @@ class Wiring:
         """What a cluster should give one job, from the size of the largest data."""
         data = [config.data for _, config in self.execution.points]
         sizes = [BYTES_A_ROW * d.n for d in data if isinstance(d, Synthetic)]
-        sizes += [30 * p.stat().st_size for p in map(Path, self.execution.sources) if p.exists()]
+        for path in filter(Path.exists, map(Path, self.execution.sources)):
+            sizes.append(30 * sum(file.stat().st_size for file in files_in(path) or [path]))
         size = max(sizes, default=0)
         return {"mem_mb": 1500 + size // 2**20, "runtime": 60 + size // 2**26}
 

@@ -69,6 +69,7 @@ class Axis:
     edges: Array | None = None
     costs: Array | None = None  # of each span
     value_cost: float = 0.0  # of each category after the first
+    dated: bool = False
 
     @property
     def bins(self) -> int:
@@ -129,7 +130,9 @@ class Axis:
             return Condition(self.feature, self.name, values=values)
         assert self.edges is not None
         edges = [None, *self.edges.tolist(), None]
-        return Condition(self.feature, self.name, edges[bins[0]], edges[bins[-1] + 1])
+        return Condition(
+            self.feature, self.name, edges[bins[0]], edges[bins[-1] + 1], dated=self.dated
+        )
 
 
 def axes_of(sample: Sample) -> list[Axis]:
@@ -138,7 +141,7 @@ def axes_of(sample: Sample) -> list[Axis]:
         _categories(sample, position, name, column)
         if isinstance(column, Attribute)
         else _numbers(sample, position, name, column)
-        for position, (name, column, _) in enumerate(sample.features)
+        for position, (name, column, *_) in enumerate(sample.features)
     )
     return [axis for axis in axes if np.count_nonzero(axis.counts[0]) > 1]
 
@@ -151,7 +154,8 @@ def _numbers(sample: Sample, feature: int, name: str, numbers: Array) -> Axis:
     start, stop, cost, _ = _spans(values, values + missing, True, missing)
     digits = _DIGIT_COST * np.concatenate([[0], roughness, [0, 0]])
     costs = (cost + digits[start] + digits[stop])[:-1]
-    return Axis(feature, name, codes, counts[:, : values + missing], missing, None, edges, costs)
+    counts, dated = counts[:, : values + missing], sample.features[feature].dated
+    return Axis(feature, name, codes, counts, missing, None, edges, costs, dated=dated)
 
 
 def _categories(sample: Sample, feature: int, name: str, column: Attribute) -> Axis:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fairgap.data.dates import date_text
 from fairgap.data.people import Attribute
 from fairgap.pockets.sample import Sample
 from fairgap.tables import Array, Table, objects
@@ -12,9 +13,9 @@ from fairgap.tables import Array, Table, objects
 EVERYONE = "everyone"
 
 
-def number_text(number: float) -> str:
-    """The shortest text that reads back as the same number."""
-    return repr(float(number) + 0.0).removesuffix(".0")
+def number_text(number: float, dated: bool = False) -> str:
+    """The shortest text that reads back as the same number, or the date that it stands for."""
+    return date_text(number) if dated else repr(float(number) + 0.0).removesuffix(".0")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Condition:
     high: float | None = None
     values: tuple[str, ...] | None = None
     missing: bool = False
+    dated: bool = False
 
     def holds(self, sample: Sample) -> Array:
         """Which rows meet the condition. A missing value meets no other than "is missing"."""
@@ -57,7 +59,10 @@ class Condition:
                 return f"{self.column} = {self.values[0]}"
             quoted = (f'"{value}"' if "," in value else value for value in self.values)
             return f"{self.column} in {{{', '.join(quoted)}}}"
-        low, high = (edge if edge is None else number_text(edge) for edge in (self.low, self.high))
+        low, high = (
+            edge if edge is None else number_text(edge, self.dated)
+            for edge in (self.low, self.high)
+        )
         if high is None:
             return f"{self.column} > {low}"
         return f"{self.column} <= {high}" if low is None else f"{low} < {self.column} <= {high}"

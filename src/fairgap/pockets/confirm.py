@@ -1,6 +1,7 @@
 """Searching one sample and confirming on another."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +32,11 @@ class Findings:
     inside: Parts
     p_values: Array
 
+    def on(self, confirming: Sample) -> "Findings":
+        """The same pockets, measured on other rows."""
+        inside = _inside(Candidate(rule, confirming) for rule in self.rules)
+        return replace(self, confirming=confirming, inside=inside)
+
     def table(self) -> Table:
         """One row a pocket."""
         overall, (rate, low, high) = self.confirming.overall, self.inside.limits(self.alpha)
@@ -46,6 +52,10 @@ class Findings:
             "lift": divide(rate, overall.rate),
             "p_value": self.p_values,
         }
+
+
+def _inside(candidates: Iterable[Candidate]) -> Parts:
+    return Parts(*np.array([[part[0] for part in c.parts] for c in candidates]).reshape(-1, 3).T)
 
 
 def _candidates(search: Sample, depth: int) -> list[tuple[Rule, float]]:
@@ -82,9 +92,8 @@ def find(search: Sample, confirming: Sample, depth: int, alpha: float) -> Findin
     ]
     passed.sort(key=lambda candidate: -candidate.overall - searched[candidate.rule])
     rules = [candidate.rule for candidate in distinct(passed)]
-    inside = Parts(*np.empty((3, 0)))
+    inside = _inside(tested[rule] for rule in rules)
     if rules:
-        inside = Parts(*np.array([[part[0] for part in tested[rule].parts] for rule in rules]).T)
         order = np.argsort(-inside.limits(alpha).low, kind="stable")
         rules, inside = [rules[at] for at in order], Parts(*(part[order] for part in inside))
     p_values = np.array([adjusted[rule] for rule in rules])

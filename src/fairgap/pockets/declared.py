@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fairgap.config import schema
+from fairgap.data.dates import as_number
 from fairgap.data.people import Attribute
 from fairgap.data.spelling import key
 from fairgap.errors import InputError, choices
@@ -48,7 +49,8 @@ def _named(name: str, features: Sequence[Feature]) -> list[int]:
 
 def _condition(stated: schema.Condition, features: Sequence[Feature]) -> Condition:
     named = _named(stated.column, features)
-    name, low, high = features[named[0]].name, stated.low, stated.high
+    name, edges = features[named[0]].name, (stated.low, stated.high)
+    low, high = (None if edge is None else as_number(edge) for edge in edges)
     if bool(stated.values) + (low is not None or high is not None) + stated.missing != 1:
         raise InputError(f"Give {name!r} either values, or a low or a high edge, or missing: true.")
     if stated.missing:
@@ -64,17 +66,22 @@ def _condition(stated: schema.Condition, features: Sequence[Feature]) -> Conditi
                 refusals.append(error)
         raise refusals[0]
     if low is not None and high is not None and low >= high:
-        raise InputError(f"No {name!r} is over {low:g} and at most {high:g}.")
+        raise InputError(f"No {name!r} is over {stated.low} and at most {stated.high}.")
     for at in named:
         if not isinstance(column := features[at].column, Attribute):
-            return Condition(at, name, low, high)
+            dated = features[at].dated
+            if any(isinstance(edge, str) != dated for edge in edges if edge is not None):
+                raise InputError(
+                    f"The edges of {name!r} must be {'dates' if dated else 'numbers'}."
+                )
+            return Condition(at, name, low, high, dated=dated)
     assert isinstance(column, Attribute)
     raise InputError(f"{name!r} holds categories, so it takes values. {choices('', column.groups)}")
 
 
 def _value(value: str, feature: Feature) -> str:
     """The value as the column spells it."""
-    name, column, _ = feature
+    name, column, *_ = feature
     if isinstance(column, Attribute):
         if value in column.groups:
             return value

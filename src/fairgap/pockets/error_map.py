@@ -65,7 +65,7 @@ def _evened(edges: Array) -> Array:
     return np.array([float(f"{edge:.15g}") for edge in multiples * step])
 
 
-def _numbers(name: str, numbers: Array, sample: Sample, rule: Rule) -> _Side:
+def _numbers(name: str, numbers: Array, sample: Sample, rule: Rule, dated: bool) -> _Side:
     """Round bins that have the rule's edges among theirs. The outer ones end just past the data."""
     known = numbers[np.isfinite(numbers)]
     if not len(known):
@@ -82,7 +82,7 @@ def _numbers(name: str, numbers: Array, sample: Sample, rule: Rule) -> _Side:
     room = (most / 20 - least / 20) or 1.0
     ends = roundest(np.array([least - room, most]), np.array([least, most + room]))[0]
     bounds = np.concatenate([ends[:1], edges, ends[1:]])
-    texts = [number_text(edge) for edge in edges]
+    texts = [number_text(edge, dated) for edge in edges]
     labels = ["any"]
     if texts:
         labels = [f"<= {texts[0]}", *(f"{a} to {b}" for a, b in pairwise(texts)), f"> {texts[-1]}"]
@@ -122,11 +122,11 @@ def error_map(rule: Rule, sample: Sample) -> Table:
     def side(at: int | None, most: int = _MOST_CATEGORIES) -> _Side:
         if at is None:
             return _unordered(None, np.zeros(len(sample), np.uint8), [""])
-        name, column, _ = sample.features[at]
+        name, column, _, dated = sample.features[at]
         own = _on(rule, at)
         if isinstance(column, Attribute):
             return _categories(name, column, sample, own, most)
-        return _numbers(name, column, sample, own)
+        return _numbers(name, column, sample, own, dated)
 
     places = [panel, *axes, None][:3]
     sides = panels, x, y = side(panel, _MOST_PANELS), side(places[1]), side(places[2])

@@ -19,17 +19,20 @@ class Feature(NamedTuple):
     name: str
     column: Column
     is_group: bool = False
+    dated: bool = False  # whether its numbers are days since 1970
 
 
 def features_of(people: People) -> tuple[Feature, ...]:
-    """The group columns, then the others, less any that repeats a group column."""
+    """The group columns, then the others, less any that repeats a group column or identifies
+    people."""
     groups = {attribute.name: attribute.groups for attribute in people.grouping}
     return (
         *(Feature(attribute.name, attribute, True) for attribute in people.grouping),
         *(
-            Feature(name, column)
+            Feature(name, column, dated=name in people.dates)
             for name, column in people.columns.items()
-            if not (isinstance(column, Attribute) and column.groups == groups.get(name))
+            if name not in people.identifiers
+            and not (isinstance(column, Attribute) and column.groups == groups.get(name))
         ),
     )
 

@@ -35,6 +35,13 @@ def headline(content: Content, finding: Finding) -> str:
         every = joined(map(code, content.attributes), 4)
         return f"By {every}, {criterion} holds to within {words.tolerance(content.config)}."
     why, pair = reason(content, finding.reason).why, finding.pair
+    if finding.withheld:
+        said = (
+            f"a gap in {criterion} is shown"
+            if finding.verdict == "exceeds"
+            else f"the data cannot settle whether {criterion} holds"
+        )
+        return f"{by}, {said}. Its figures would reveal a small group's, and are withheld."
     if finding.verdict == "degenerate":
         rule = words.term(content, "selected")
         gaps = "gaps in errors" if finding.reason in MISTAKES else "gaps"
@@ -129,7 +136,8 @@ def _next(content: Content, finding: Finding) -> str:
     if finding.may_be_blanks:
         return reason(content, "uneven_blanks").next
     if finding.verdict == "exceeds":
-        assert finding.pair is not None
+        if finding.pair is None:
+            return "The tables in parquet and in Python hold them."
         about_selection = RATES[finding.pair.metric].of in ("selected", "rejected")
         unsaid = about_selection and config.audit.selected_is is None
         return "To name who is worse off, give --selected-is good or bad." if unsaid else ""
@@ -177,10 +185,15 @@ def caution(content: Content, found: Caution) -> str:
         case "blanks":
             return _blanks(content, **facts)
         case "unknown_group":
-            return (
-                f"The group is unknown for {percent(facts['share'])} of people, of whom "
-                f"{percent(facts['selection_rate'])} have {words.term(content, 'selected')}."
+            rate = facts["selection_rate"]
+            whom = (
+                ""
+                if rate is None
+                else f", of whom {percent(rate)} have {words.term(content, 'selected')}"
             )
+            return f"The group is unknown for {percent(facts['share'])} of people{whom}."
+        case "withheld":
+            return words.withheld(content.config, **facts)
         case "sees_group":
             return "The model has the group among its features, and so uses it when deciding."
         case "note":
@@ -202,7 +215,8 @@ def price(content: Content, option: Option) -> str:
 
 def _moves(option: Option) -> str:
     if option.gap is None:
-        return "has no gap to speak of"
+        working = option.verdict not in ("degenerate", "undefined")
+        return "leaves a gap whose size is withheld" if working else "has no gap to speak of"
     if option.gap_in_use is None or points(option.gap_in_use) == points(option.gap):
         return f"leaves a gap of {points(option.gap)} points"
     return f"takes the gap from {points(option.gap_in_use)} to {points(option.gap)} points"

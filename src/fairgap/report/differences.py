@@ -54,6 +54,7 @@ class Differences:
     changes: Mapping[str, Sequence[Mapping[str, Any]]]
     counts: Mapping[str, int]
     form: str  # of a change, with places for the old and the new value
+    withheld: bool = False  # whether the numbers may be a small group's
 
     @classmethod
     def of_golden(cls, outcome: Mapping[str, Any]) -> "Differences":
@@ -65,7 +66,13 @@ class Differences:
                     found
                 )
         counts = Counter({name: len(listed) for name, listed in changes.items()})
-        return cls(outcome["causes"], changes, counts, "expected {}, found {}")
+        return cls(
+            outcome["causes"],
+            changes,
+            counts,
+            "expected {}, found {}",
+            outcome.get("withheld", False),
+        )
 
     def lines(self) -> Iterator[str]:
         if self.causes:
@@ -81,7 +88,8 @@ class Differences:
             yield f"{title}: {count:,}" + (f", the {part} being" if count > most else "")
             for change in sorted(self.changes[name], key=size, reverse=True)[:most]:
                 values = self.form.format(shown(change["expected"]), shown(change["found"]))
-                yield f"  {shortened(change['figure'], 140)}: {values}"
+                hide = self.withheld and name != VERDICTS
+                yield f"  {shortened(change['figure'], 140)}: {'withheld' if hide else values}"
 
 
 def golden_result(golden: Mapping[str, Any]) -> str:

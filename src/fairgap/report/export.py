@@ -1,7 +1,7 @@
 """Tables for people to read: CSV, xlsx, Markdown or LaTeX, in which users' text stays text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairgap.assess.content import missing
-from fairgap.data.saving import save
+from fairgap.data.saving import header_of, require_own, save
 from fairgap.data.stored import Dialect, Stored
 from fairgap.errors import InputError, listing
 from fairgap.report.formats import NULL, printable
@@ -29,6 +29,9 @@ _LATEX = {
 }
 
 
+PUBLISHED = ("selected", "rate", "impact_ratio", "unknown")
+
+
 def to_publish(
     ratios: pd.DataFrame, totals: pd.DataFrame, cell: list[str], weighted: bool
 ) -> pd.DataFrame:
@@ -37,8 +40,12 @@ def to_publish(
     audited = totals.drop_duplicates(on)[[*on, "approach", "unknown"]]
     table = ratios.merge(audited, on=[*on, "approach"])
     # The selected are rows, which are listed too where some people have several.
-    sizes = ["people"] if np.allclose(table["people"], table["rows"]) else ["people", "rows"]
-    columns = [*on, "group", *sizes, "selected", "rate", "impact_ratio", "unknown"]
+    sizes = (
+        ["people"]
+        if np.allclose(table["people"], table["rows"], equal_nan=True)
+        else ["people", "rows"]
+    )
+    columns = [*on, "group", *sizes, *PUBLISHED]
     # Where selection harms, the rate is of those who are not selected, and the table must say so.
     said = [] if (table["outcome"] == "selected").all() else ["outcome"]
     table = table.round({"rate": 4, "impact_ratio": 4})
@@ -87,11 +94,29 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def export(table: pd.DataFrame, path: Path) -> None:
-    """Write the table in the format that the name's ending says."""
+def _is_export(path: Path, headers: Collection[Collection[str]]) -> bool:
+    """Whether a file holds one table and no more, with the columns of one of ours."""
+    if path.suffix.lower() in (".csv", ".xlsx"):
+        names = header_of(path)
+    else:
+        lines = path.read_text("utf-8", "replace").splitlines()
+        framed = all(line.startswith(("|", "\\")) or line.endswith("\\\\") for line in lines)
+        names = re.findall(r"\w+", " ".join(lines[:3]).replace("\\_", "_")) if framed else []
+    return any(set(header).issubset(names) for header in headers)
+
+
+def export(
+    table: pd.DataFrame, path: Path, force: bool = False, headers: Collection[Collection[str]] = ()
+) -> None:
+    """Write the table in the format that the name's ending says.
+
+    It replaces a table with its own columns, or with those of one of the `headers`.
+    """
     suffix, table = path.suffix.lower(), table.drop(columns="conditions", errors="ignore")
     if suffix not in _FORMATS:
         raise InputError(f"The name of {path} must end in one of {listing(_FORMATS)}.")
+    own = [str(name) for name in table if str(name).isidentifier()]
+    require_own(path, force, lambda: _is_export(path, [*headers, own]), "table")
     if suffix in (".md", ".tex"):
         numeric = [kind.kind in "if" for kind in table.dtypes]
         write_text(path, (_markdown if suffix == ".md" else _latex)(table, numeric))

@@ -39,7 +39,7 @@ TOPICS = [*(module.TOPIC for module in _MODULES), *record.TOPICS]
 FIGURES = {figure.name: figure for topic in TOPICS for figure in topic.figures}
 
 # All that the wording of a finding or a figure depends on.
-WORDING_SETTINGS = "data model decision audit mitigate pockets"
+WORDING_SETTINGS = "data model decision audit mitigate pockets report"
 
 
 @dataclass(frozen=True)

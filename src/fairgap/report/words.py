@@ -7,7 +7,7 @@ from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
 from fairgap.criteria import CRITERIA, RATES
 from fairgap.mitigate.approaches import APPROACHES
-from fairgap.report.formats import code, count, shortened
+from fairgap.report.formats import code, count, joined, quoted, shortened
 
 USES = {"none": "nowhere", "training": "in training", "decision time": "when deciding"}
 
@@ -59,7 +59,7 @@ def subject(config: Config) -> str:
     data = config.data
     if not isinstance(data, UserTable) or data.trains:
         return "the baseline model, on the test rows"
-    return f"{code(data.score or data.decision or data.label)}, on all rows"
+    return f"{code(data.output or data.label)}, on all rows"
 
 
 def weighted(config: Config) -> bool:
@@ -82,6 +82,22 @@ def people(amount: float, content: Content, kind: str = "") -> str:
         return f"a {kind}weight of {count(amount)}"
     one = "row" if content.repeated else "person"
     return f"{count(amount)} {kind}{one if amount == 1 else unit(content)}"
+
+
+def withheld(config: Config, groups: list[str], others: int, left_out: bool) -> str:
+    """Which groups have no figures, and what that does to the rest."""
+    few = f"under {config.report.min_people} {'held-out ' if config.trains else ''}people"
+    named = [f"{joined(map(quoted, groups), 3)} ({few})"] if groups else []
+    if others:
+        named.append(
+            f"{others:,} {'group' if others == 1 else 'groups'} that would reveal "
+            f"{'them' if groups else 'one of ' + few}"
+        )
+    lacking = "Gaps, ratios and totals" if left_out else "Gaps and ratios"
+    return (
+        f"Figures are withheld for {', and for '.join(named)}. {lacking} are of the rest; verdicts "
+        "cover all."
+    )
 
 
 def people_title(config: Config) -> str:

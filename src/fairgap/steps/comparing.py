@@ -42,6 +42,7 @@ def _each(names: str, *suffixes: str) -> str:
     reads=[deciding.decisions, measuring.gaps, measuring.found_blanks, true_tally],
     settings="data seed split.test_share bootstrap audit mitigate",
     fitted=True,
+    of_all="*_verdict degenerate levels_down recommended best_group_blind large_groups",
 )
 def mitigations(config: Config, inputs: Inputs) -> Table:
     """Every approach on the same test rows, with its change from the audited one, its `price`

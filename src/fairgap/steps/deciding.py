@@ -18,6 +18,7 @@ from fairgap.mitigate.describing import as_policy, describe_fit
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.policy import Policy
 from fairgap.mitigate.rules import Rule
+from fairgap.mitigate.scale import Scale
 from fairgap.mitigate.tuning import tuned_on_test
 from fairgap.steps import rows
 from fairgap.steps.graph import Inputs, Store, step
@@ -96,6 +97,7 @@ def _read_policies(path: Path) -> dict[str, Policy]:
 def policies(config: Config, inputs: Inputs) -> dict[str, Policy]:
     """Every approach that decides by cut-offs. Only the one that says so sees a test label."""
     found: dict[str, Policy] = {}
+    scales: dict[str, Scale] = {}
     for approach in inputs[rows.approaches]:
         fitted = None
         if approach.rule == "none":
@@ -117,7 +119,11 @@ def policies(config: Config, inputs: Inputs) -> dict[str, Policy]:
             rule = tuned_on_test(people, attribute, score, found[approach.scores].rule.shared)
         else:
             assert_never(approach.rule)
-        found[approach.name] = as_policy(approach, rule, inputs[rows.data], config, fitted)
+        if approach.scores not in scales:
+            people, score = inputs[scored_parts].judging(approach)
+            scales[approach.scores] = Scale.of(score, people.counts, config.decision.sign)
+        scale = scales[approach.scores]
+        found[approach.name] = as_policy(approach, rule, inputs[rows.data], config, scale, fitted)
     return found
 
 
@@ -137,7 +143,7 @@ class Decisions:
         """Each row's chance of selection. Without a rule the score is that chance already."""
         if approach.rule == "none":
             return score
-        return self.policies[approach.name].rule.chance(people.attribute(self._attribute), score)
+        return self.policies[approach.name].rule.chance(people.decided_by(self._attribute), score)
 
     @cached_property
     def on_test(self) -> dict[str, Array]:

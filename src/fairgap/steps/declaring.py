@@ -56,6 +56,8 @@ class TableSpec:
     compared: bool = True  # whether golden files and `fairgap diff` cover it
     row_level: bool = False  # it says something of single people, and stays out of reports
     fitted: bool = False  # in the library, it is what makes the mitigations be fitted
+    open: bool = False  # it says nothing of anyone's outcome, so nothing in it is withheld
+    of_all: str = ""  # the columns that speak for every group, the withheld ones too
 
     @cached_property
     def _kinds(self) -> dict[str, str]:
@@ -67,6 +69,12 @@ class TableSpec:
         """The columns that it always has, keys first."""
         names = (name for names in self.columns.values() for name in names.split())
         return list(dict.fromkeys([*self.keys, *(n for n in names if not {"?", "*"} & set(n))]))
+
+    def declares(self, column: str) -> bool:
+        return any(fnmatchcase(column, pattern) for pattern in self._kinds)
+
+    def speaks_for_all(self, column: str) -> bool:
+        return any(fnmatchcase(column, pattern) for pattern in self.of_all.split())
 
     def kind(self, column: str) -> str:
         """A column's type."""
@@ -151,7 +159,7 @@ def table_named(name: str) -> TableStep:
 
 
 def table(
-    rule: str, *, keys: str, columns: Mapping[str, str], reads: Reads, settings: Names, **more: bool
+    rule: str, *, keys: str, columns: Mapping[str, str], reads: Reads, settings: Names, **more: Any
 ) -> Callable[[Callable[[Config, Inputs], Table]], TableStep]:
     """Declare a function as the table of the same name. Its docstring goes into the manual."""
 

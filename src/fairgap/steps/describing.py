@@ -88,6 +88,7 @@ def coefficients(config: Config, inputs: Inputs) -> Table:
     reads=[rows.data, deciding.policies],
     settings="decision.direction mitigate.attribute",
     fitted=True,
+    open=True,
 )
 def cut_offs(config: Config, inputs: Inputs) -> Table:
     """Every policy's cut-offs in the scores' own units, with the chance that each is used."""
@@ -134,6 +135,7 @@ def _cut(column: str | None, cut: float | str, sign: int) -> list[tuple[str | No
     settings="data decision.direction",
     swept=False,
     compared=False,
+    open=True,
 )
 def terms(config: Config, inputs: Inputs) -> Table:
     """What `selected`, `rejected`, `positive` and `negative` mean in the data's own words. A
@@ -153,6 +155,8 @@ def terms(config: Config, inputs: Inputs) -> Table:
         decision = _cut(column, cut, config.decision.sign)
     elif isinstance(data, UserTable) and data.decision is not None:
         decision = _stated(data.decision, spelt["selected"], spelt["rejected"])
+    elif isinstance(data, UserTable) and data.selected_count is not None:
+        decision = _stated(data.selected_count, "yes", "no")
     kinds = ["selected", "rejected", "positive", "negative"][: 2 + len(label)]
     names, relations, values = map(objects, zip(*decision, *label, strict=True))
     return cross({"kind": kinds}, column=names, relation=relations, value=values)
@@ -179,7 +183,15 @@ def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
             "labels on one side of the cut-off only."
         )
         return
-    yield from inputs[rows.split].notes
+    attribute = inputs[rows.data].attribute(settings.attribute)
+    # A group with no rows here is a withheld one.
+    lone = [
+        f"{attribute.groups[code]} with label {label}"
+        for code, label in inputs[rows.split].lone
+        if (attribute.codes == code).any()
+    ]
+    if lone:
+        yield f"One row only, so in one part of the split: {listing(lone, 5)}."
     if thin := next((p.thin_groups for p in policies.values() if p.fitted and p.groups), None):
         yield (
             f"Too thin for their own cut-off, with under {settings.min_class} positives or "

@@ -125,6 +125,9 @@ class Inputs:
         assert isinstance(self._computation, Job)
         return self._computation.file(self._checked(needed))
 
+    def variant(self, changed: "Changed") -> "Variant":
+        return Variant(self._computation, changed)
+
     def _checked(self, needed: Step[T]) -> Step[T]:
         if needed not in self.declared:
             raise UndeclaredError(
@@ -151,6 +154,26 @@ class Computation:
     def close(self) -> None:
         """Free the values now. Some refer back here, and would wait for the garbage collector."""
         self._values.clear()
+
+
+Changed = Mapping[Step[Any], Callable[[Computation], Any]]
+
+
+class Variant(Computation):
+    """Another computation with the values of some steps changed. What it stores is taken from
+    it."""
+
+    def __init__(self, original: Computation, changed: Changed) -> None:
+        super().__init__(original.config)
+        self._original, self._changed = original, changed
+
+    def _find(self, wanted: Step[T]) -> T:
+        if wanted in self._changed:
+            return cast(T, self._changed[wanted](self._original))
+        return self.recomputed(wanted) if wanted.store is None else self._original[wanted]
+
+    def recomputed(self, wanted: Step[T]) -> T:
+        return super()._find(wanted)
 
 
 class Job(Computation):

@@ -81,6 +81,7 @@ def tallies(config: Config, inputs: Inputs) -> list[Counts]:
         "flag": "uneven_unlabelled uneven_left_out",
     },
     reads=[rows.data, found_blanks],
+    of_all="uneven_*",
     settings="",
     swept=False,
 )
@@ -109,6 +110,7 @@ def counts(config: Config, inputs: Inputs) -> Table:
     _RULE,
     keys="approach attribute",
     columns={"text": "approach attribute", "count": f"{_CELLS} unknown unknown_selected"},
+    of_all="unknown unknown_selected",
     reads=[tallies],
     settings="",
 )
@@ -146,6 +148,7 @@ def rates(config: Config, inputs: Inputs) -> Table:
     },
     reads=[tallies, true_tally],
     settings="audit",
+    of_all="verdict reason flaw degenerate may_be_blanks rows_needed",
 )
 def gaps(config: Config, inputs: Inputs) -> Table:
     """Each criterion's gap, from the `highest` group's rate to the `lowest`, with its interval, its

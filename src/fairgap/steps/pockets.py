@@ -6,6 +6,7 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.config.sources import Synthetic
+from fairgap.data.dates import date_text
 from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED, Attribute, People
 from fairgap.mitigate.lineup import LINEUP_SETTINGS, searched_approach
 from fairgap.pockets import error_map as maps
@@ -70,18 +71,15 @@ class Errors:
         return self._targeted(self.all_test, self.decisions.parts.test(self.approach)[0])
 
     @cached_property
-    def findings(self) -> Findings:
-        config = self._config
+    def samples(self) -> tuple[Sample, Sample]:
+        """The rows to search, and those to confirm on."""
         if self.obstacle:
-            search = confirming = Sample((), np.empty(0, bool))
-        else:
-            people, score = self.decisions.parts.train(self.approach)
-            if np.isnan(score).any():
-                # Errors on the rows that a model was trained on are not those that it will make.
-                search, confirming = halves(self.test, config.seed)
-            else:
-                search, confirming = self._targeted(self._sample(people, score), people), self.test
-        return find(search, confirming, config.pockets.depth, config.audit.alpha)
+            return (Sample((), np.empty(0, bool)),) * 2
+        people, score = self.decisions.parts.train(self.approach)
+        if np.isnan(score).any():
+            # Errors on the rows that a model was trained on are not those that it will make.
+            return halves(self.test, self._config.seed)
+        return self._targeted(self._sample(people, score), people), self.test
 
 
 @step(
@@ -90,6 +88,11 @@ class Errors:
 )
 def errors(config: Config, inputs: Inputs) -> Errors:
     return Errors(config, inputs)
+
+
+@step(reads=[errors], settings="pockets.depth audit.confidence")
+def findings(config: Config, inputs: Inputs) -> Findings:
+    return find(*inputs[errors].samples, config.pockets.depth, config.audit.alpha)
 
 
 @table(
@@ -102,14 +105,14 @@ def errors(config: Config, inputs: Inputs) -> Errors:
         "count": "rows errors",
         "number": "share error_rate low high lift p_value",
     },
-    reads=[errors],
+    reads=[errors, findings],
     settings="",
     fitted=True,
 )
 def pockets(config: Config, inputs: Inputs) -> Table:
     """Confirmed pockets, ranked by the lower limit of their error rate. Every figure is from the
     confirming rows, and `p_value` is adjusted for the other candidates."""
-    return inputs[errors].named(inputs[errors].findings.table())
+    return inputs[errors].named(inputs[findings].table())
 
 
 @table(
@@ -121,7 +124,7 @@ def pockets(config: Config, inputs: Inputs) -> Table:
         "count": "rows errors",
         "number": "search_rows error_rate low high detectable_share detectable_rate",
     },
-    reads=[errors],
+    reads=[errors, findings],
     settings="pockets.target",
     fitted=True,
 )
@@ -129,7 +132,7 @@ def pocket_search(config: Config, inputs: Inputs) -> Table:
     """The overall error rate, the number of candidates, and the pocket that could have been
     found."""
     found, target = inputs[errors], config.pockets.target
-    summary = summary_table(found.findings, target.replace("_", " "))
+    summary = summary_table(inputs[findings], target.replace("_", " "))
     if found.obstacle:
         summary["note"] = objects([f"{found.obstacle}, so no pocket was searched for."])
     return found.named({"target": objects([target]), **summary})
@@ -163,14 +166,14 @@ def declared_pockets(config: Config, inputs: Inputs) -> Table:
     "find_pockets",
     keys="panel x_index y_index",
     columns=_MAP,
-    reads=[errors],
+    reads=[errors, findings],
     settings="",
     swept=False,
     fitted=True,
 )
 def error_map(config: Config, inputs: Inputs) -> Table:
     """Rows and errors on a grid around the leading pocket."""
-    found = inputs[errors].findings
+    found = inputs[findings]
     if not found.rules:
         return {}
     return inputs[errors].named(maps.error_map(found.rules[0], found.confirming))
@@ -247,11 +250,13 @@ def confident_errors(config: Config, inputs: Inputs) -> Table:
             "margin": margin[wrong],
         }
     )
-    for name, column, _ in features_of(people.take(wrong)):
+    for name, column, _, dated in features_of(people.take(wrong)):
         while name in listed:
             name += " (input)"
         if isinstance(column, Attribute):
             column = objects([*column.groups, None])[column.codes]
+        elif dated:
+            column = objects(None if np.isnan(day) else date_text(day) for day in column)
         listed[name] = column
     return listed
 

@@ -22,6 +22,7 @@ from fairgap.steps.parquet import read_arrow, write_arrow
 from fairgap.tables import Array
 
 _ROLES = b"fairgap"
+_FACTS = ("survey", "spellings", "left_out", "dates", "identifiers", "ranges", "notes")
 
 
 class _Writer:
@@ -30,7 +31,9 @@ class _Writer:
     def __init__(self) -> None:
         self.columns: dict[str, pa.Array] = {}
 
-    def add(self, name: str | None, column: Column | None, blank: int | None = None) -> Any:
+    def add(
+        self, name: str | None, column: Column | None, blank: int | None = None, dated: bool = False
+    ) -> Any:
         """Add a column, and return what it takes to read it back."""
         if name is None or column is None:
             return None
@@ -44,6 +47,8 @@ class _Writer:
             return {"column": stored, "name": name, "groups": column.groups}
         mask = None if blank is None else column == blank
         self.columns[stored] = pa.array(column, mask=mask, from_pandas=True)
+        if dated:
+            self.columns[stored] = self.columns[stored].cast(pa.int32()).cast(pa.date32())
         return {"column": stored, "blank": blank}
 
     def write(self, path: Path, roles: dict[str, Any]) -> None:
@@ -60,6 +65,8 @@ class _Reader:
         if role is None:
             return None
         column = self.table[role["column"]]
+        if column.type == pa.date32():
+            column = column.cast(pa.int32()).cast(pa.float64())
         if "groups" not in role:
             return (column if role["blank"] is None else column.fill_null(role["blank"])).to_numpy()
         groups = pa.array(role["groups"], pa.string())
@@ -75,7 +82,7 @@ def _names(config: Config) -> dict[str, str | None]:
     if isinstance(data, Synthetic):
         return {"label": LABEL, "score": None, "decision": None, "weight": None}
     weight = data.count or data.weight
-    decision = data.label if data.label_alone else data.decision
+    decision = data.label if data.label_alone else data.decision or data.selected_count
     return {"label": data.label, "score": data.score, "decision": decision, "weight": weight}
 
 
@@ -88,7 +95,10 @@ def write_people(path: Path, people: People, inputs: Inputs) -> None:
     names, sign, out = _names(inputs.config), inputs.config.decision.sign, _Writer()
     roles = {
         "grouping": [out.add(attribute.name, attribute) for attribute in people.grouping],
-        "columns": {name: out.add(name, column) for name, column in people.columns.items()},
+        "columns": {
+            name: out.add(name, column, dated=name in people.dates)
+            for name, column in people.columns.items()
+        },
         "label": out.add(names["label"], people.label, UNLABELLED),
         "score": out.add(names["score"], _turned(people.score, sign)),
         "decision": out.add(names["decision"], people.decision),
@@ -98,17 +108,8 @@ def write_people(path: Path, people: People, inputs: Inputs) -> None:
         "probability": out.add("true_probability", people.probability),
         "source_row": out.add("source_row", people.source_row),
     }
-    facts = {"crossed": people.intersection is not None, "survey": people.survey, "sign": sign}
-    out.write(
-        path,
-        {
-            **roles,
-            **facts,
-            "spellings": people.spellings,
-            "left_out": people.left_out,
-            "notes": people.notes,
-        },
-    )
+    facts = {"crossed": people.intersection is not None, "sign": sign}
+    out.write(path, {**roles, **facts, **{name: vars(people)[name] for name in _FACTS}})
 
 
 def read_people(path: Path) -> People:
@@ -122,10 +123,7 @@ def read_people(path: Path) -> People:
         intersection=intersect(grouping) if roles["crossed"] else None,
         columns={name: file.get(role) for name, role in roles["columns"].items()},
         score=_turned(file.get(roles["score"]), roles["sign"]),
-        survey=roles["survey"],
-        spellings=roles["spellings"],
-        left_out=roles["left_out"],
-        notes=tuple(roles["notes"]),
+        **{name: roles[name] for name in _FACTS},
         **{name: file.get(roles[name]) for name in plain},
     )
 
@@ -140,13 +138,13 @@ def _positions(split: Split) -> tuple[_Writer, Any]:
 def write_split(path: Path, split: Split, inputs: Inputs) -> None:
     out, rows = _positions(split)
     fold, count = out.add("fold", split.fold, TEST), out.add("count", split.count)
-    out.write(path, {"rows": rows, "fold": fold, "count": count, "notes": split.notes})
+    out.write(path, {"rows": rows, "fold": fold, "count": count, "lone": split.lone})
 
 
 def read_split(path: Path) -> Split:
     file = _Reader(path)
     rows, fold, count = (file.get(file.roles[name]) for name in ("rows", "fold", "count"))
-    return Split(rows, fold, count, tuple(file.roles["notes"]))
+    return Split(rows, fold, count, file.roles["lone"])
 
 
 def write_scores(

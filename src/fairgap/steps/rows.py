@@ -9,7 +9,7 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.config.sources import Synthetic
-from fairgap.data.files import read_cells
+from fairgap.data.files import Layout, read_cells
 from fairgap.data.people import People
 from fairgap.data.prepare import needed_columns, prepare
 from fairgap.data.split import Split, split_rows
@@ -52,7 +52,9 @@ def data(config: Config, inputs: Inputs) -> People:
     if isinstance(source, Synthetic):
         return generate(source, config.seed)
     path, names = Path(*_source(config)), needed_columns(config, source)
-    return prepare(read_cells(path, names, header=source.header, sheet=source.sheet), config)
+    return prepare(
+        read_cells(path, names, Layout(source.header, source.sheet, source.encoding)), config
+    )
 
 
 @step(

@@ -106,7 +106,7 @@ def scorers(config: Config, inputs: Inputs) -> list[Scores]:
     ]
     if length(inputs[calibrators]):
         test, raw = parts.test(approaches[0])
-        attribute = test.attribute(config.mitigate.attribute)
+        attribute = test.decided_by(config.mitigate.attribute)
         score = calibrated_scores(inputs[calibrators], attribute, raw, sign)
         if np.isnan(score).any():
             kept = np.flatnonzero(~np.isnan(score))

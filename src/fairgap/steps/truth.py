@@ -19,6 +19,7 @@ from fairgap.tables import Table, cross
     reads=[rows.models, deciding.decisions],
     settings="data model",
     swept=False,
+    open=True,
 )
 def truth(config: Config, inputs: Inputs) -> Table:
     """The share of the whole synthetic population in each cell."""

@@ -39,12 +39,16 @@ _MOST_PANELS = 4
 _FEWEST_IN_CELL = 10
 
 
+def _fewest(content: Content) -> int:
+    return max(_FEWEST_IN_CELL, content.config.report.min_people)
+
+
 def shown_cells(content: Content, name: str) -> pd.DataFrame:
     """A map's cells with no rate where people are few, and the rate that each is `shown` to
     reach."""
     cells = content.tables[name]
     people = in_people(content, cells["rows"].to_numpy(float))
-    rate = np.where(people >= _FEWEST_IN_CELL, cells["error_rate"], np.nan)
+    rate = np.where(people >= _fewest(content), cells["error_rate"], np.nan)
     return cells.assign(
         error_rate=rate, shown=rate_limits(rate, people, content.config.audit.alpha).low
     )
@@ -93,7 +97,7 @@ def draw_map(content: Content, name: str) -> Drawing | None:
     panels = [partial(_map, part, max(cells["shown"].max(), 0.01)) for part in parts[:_MOST_PANELS]]
     note = (
         "Percentages on the confirming rows. The colour is the least rate that a cell is shown to "
-        f"have, and grey cells have under {_FEWEST_IN_CELL} people. A range includes its top end."
+        f"have, and grey cells have under {_fewest(content)} people. A range includes its top end."
     )
     title = (
         f"{capitalised(RATE_NAMES[content.config.pockets.target])} around {cells['rule'].iloc[0]}"

@@ -30,7 +30,8 @@ _DECLARED = {"color": MUTED, "marker": "o", "markerfacecolor": "white", "label":
 
 def remark(content: Content) -> str:
     """The strongest pocket. An empty search is spoken of only if columns were named for it."""
-    config, found = content.config, content.rows("pockets")
+    config = content.config
+    found = [row for row in content.rows("pockets") if not missing(row["error_rate"])]
     if not found:
         asked = config.labelled and joined(map(code, config.pockets.columns), 4)
         return f"No error pocket was found in {asked}." if asked else ""
@@ -56,6 +57,8 @@ def against_parent(pocket: Row, config: Config) -> bool | None:
 
 def _declared(pocket: Row, content: Content) -> str:
     lead = f"The declared pocket {quoted(pocket['name'])} ({shortened(pocket['rule'], 200)})"
+    if missing(pocket["errors"]):
+        return f"{lead} has, or leaves out, too few people for its figures to be shown."
     if missing(pocket["error_rate"]) or missing(pocket["error_outside"]):
         return (
             f"{lead} holds {'none' if missing(pocket['error_rate']) else 'all'} of the rows that "

@@ -36,7 +36,7 @@ def golden_check(content: Content) -> Iterator[Block]:
     yield golden_result(golden)
     if not golden["passed"]:
         yield Code("\n".join(Differences.of_golden(golden).lines()))
-    if len(golden["comparisons"]) <= _MOST_MATCHES:
+    if len(golden["comparisons"]) <= _MOST_MATCHES and not golden.get("withheld"):
         sides = [Column(side.capitalize(), side, shown) for side in ("expected", "found")]
         yield Fold(
             "Every figure", Grid(golden["comparisons"], [Column("Figure", "figure"), *sides])

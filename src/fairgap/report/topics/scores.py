@@ -66,7 +66,8 @@ def _reliability(
 def _draw(content: Content, attribute: str) -> Drawing | None:
     """A few groups share a panel, beside their recalibrated scores; more get a panel each."""
     bins = content.select("calibration", attribute=attribute)
-    bins = bins[in_people(content, bins["rows"]) >= _FEWEST_IN_BIN]
+    fewest = max(_FEWEST_IN_BIN, content.config.report.min_people)
+    bins = bins[in_people(content, bins["rows"]) >= fewest]
     own, after = (bins[bins["approach"] == a.name] for a in (content.approach, CALIBRATED))
     first = names(_miscalibrated(content, attribute))[:_MOST_PANELS]
     groups, some = telling(content, attribute, _MOST_PANELS, first)
@@ -82,8 +83,7 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
     end = max(part["predicted"].max() for _, part, _ in parts if len(part))
     panels = [partial(_reliability, *part, end) for part in parts if len(part[1])]
     note = (
-        f"The share with {words.term(content, 'positive')} in each bin of {_FEWEST_IN_BIN} people "
-        "or more."
+        f"The share with {words.term(content, 'positive')} in each bin of {fewest} people or more."
     )
     note = sentences(note, measured(content.config), some)
     return Drawing(

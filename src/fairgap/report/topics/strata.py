@@ -125,6 +125,12 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
 def _of(content: Content, attribute: str) -> Iterator[Block]:
     config, every = content.config, _pooled(content, attribute)
     stratum = Column(shortened(every[0]["within"]), "stratum")
+    if cells := content.select("withheld", attribute=attribute)["stratum"].count():
+        yield (
+            f"The strata's figures leave out {cells:,} cells that hold, or would reveal, a group "
+            "of "
+            f"under {config.report.min_people} people. The pooled figures cover them."
+        )
     ends = [Column("Highest", "highest"), Column("Lowest", "lowest")]
     gap = [
         Column(words.people_title(config), "people", count),

@@ -1,0 +1,127 @@
+"""A table's label, decision and weights, and the rows that its settings keep."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairgap.config.sources import UserTable, by_column
+from fairgap.data.binary import COUNTS_HINT, NEITHER, Hint, Sides
+from fairgap.data.people import UNLABELLED, Attribute
+from fairgap.data.spelling import how_many, require_named, row_count
+from fairgap.data.values import Cells
+from fairgap.errors import InputError, listing
+from fairgap.tables import Array
+
+# Whole numbers are exact up to 2**53. Weights are squared, and their sums squared again.
+_MOST_PEOPLE, _WEIGHT_RANGE = 1e15, (1e-30, 1e30)
+_HIGHEST_CODE = 2
+
+
+def read_labels(cells: Cells, table: UserTable) -> Array:
+    if table.label is None:
+        return np.full(len(cells.frame), UNLABELLED, np.int8)
+    if table.label_at_least is None:
+        return cells.binary(table.label, Sides(table.positive, table.negative))
+    numbers = cells.numbers(table.label)
+    return np.where(np.isnan(numbers), UNLABELLED, numbers >= table.label_at_least).astype(np.int8)
+
+
+def read_decisions(cells: Cells, table: UserTable) -> Array:
+    assert table.decision is not None
+    hint = Hint()
+    if table.label and (table.positive or table.negative):
+        hint = Hint(Sides(table.positive, table.negative), cells.categories(table.label).groups)
+    sides = Sides(table.selected, table.rejected, ("selected", "rejected"))
+    return cells.binary(table.decision, sides, hint)
+
+
+def _read_counts(cells: Cells, name: str, advice: str = "") -> Array:
+    count = cells.numbers(name)
+    if (wrong := ~(count >= 0) | (count != np.floor(count))).any():
+        raise cells.refusal(
+            name, int(wrong.argmax()), f"a count is a whole number of 0 or more{advice}"
+        )
+    if count.sum() > _MOST_PEOPLE:
+        problem = f"the counts may add up to {_MOST_PEOPLE:.0e} at most"
+        raise cells.refusal(name, int(count.argmax()), problem)
+    return count
+
+
+def read_weights(cells: Cells, count: str | None, survey: str | None) -> Array | None:
+    """The column of counts or of survey weights, if either is named."""
+    if count is not None:
+        return _read_counts(cells, count, " (give survey weights as --weight)")
+    if survey is None:
+        return None
+    weight, (least, most) = cells.numbers(survey), _WEIGHT_RANGE
+    if (wrong := ~(weight >= 0)).any():
+        raise cells.refusal(survey, int(wrong.argmax()), "a weight is a number of 0 or more")
+    if (wrong := (weight > most) | ((weight > 0) & (weight < least))).any():
+        problem = f"a weight is 0, or from {least:.0e} to {most:.0e}. Rescale the column"
+        raise cells.refusal(survey, int(wrong.argmax()), problem)
+    return weight
+
+
+def read_selected_counts(cells: Cells, table: UserTable, count: Array) -> Array:
+    assert table.selected_count is not None
+    selected = _read_counts(cells, table.selected_count)
+    if (over := selected > count).any():
+        problem = f"that is more than the row's {table.count!r}, which must count everyone"
+        raise cells.refusal(table.selected_count, int(over.argmax()), problem)
+    return selected
+
+
+def refuse_counted_outcomes(
+    cells: Cells, name: str, categories: Sequence[Attribute], count: Array
+) -> None:
+    """With one row a group, a column of whole numbers under the counts is counts too."""
+    if len(count) > 1000 or len({*zip(*(a.codes for a in categories), strict=True)}) < len(count):
+        return
+    values = cells.categories(name)
+    if all(map(str.isdecimal, values.groups)):
+        numbers = np.array([*map(float, values.groups), 0])[values.codes]
+        if (numbers <= count).all() and numbers.max() > _HIGHEST_CODE:
+            raise InputError(
+                f"Each group has one row, and {name!r} holds {listing(values.groups)}. "
+                f"{COUNTS_HINT}"
+            )
+        if (numbers <= count).all():
+            cells.note(f"Each group has one row, and {name!r} is read as yes or no. {COUNTS_HINT}")
+
+
+def kept_rows(cells: Cells, table: UserTable) -> Cells:
+    """Those that `where` keeps, less those whose label or decision is on neither side.
+
+    They go before any other cell is read, so nothing in them is a reason to stop.
+    """
+    if wanted := by_column(table.where, ()):
+        keep = np.logical_and.reduce([_meets(cells, *each) for each in wanted.items()])
+        said = " and ".join(f"{name!r} is {listing(values)}" for name, values in wanted.items())
+        if not keep.any():
+            raise InputError(f"There is no row where {said}.")
+        cells.note(f"Kept the {row_count(keep.sum())}, of {len(keep):,}, where {said}.")
+        cells = cells.take(np.flatnonzero(keep))
+    sided = []
+    if table.label and table.negative:
+        sided.append((table.label, read_labels(cells, table) == NEITHER))
+    if table.decision and (table.rejected or table.negative):
+        sided.append((table.decision, read_decisions(cells, table) == NEITHER))
+    if not (sided := [(name, neither) for name, neither in sided if neither.any()]):
+        return cells
+    counts = read_weights(cells, table.count, None)
+    for name, neither in sided:
+        column = cells.categories(name)
+        values = listing((column.groups[code] for code in np.unique(column.codes[neither])), 8)
+        cells.note(
+            f"{how_many(neither, counts)} left out, with {name!r} on neither side: {values}."
+        )
+    return cells.take(np.flatnonzero(~np.logical_or.reduce([rows for _, rows in sided])))
+
+
+def _meets(cells: Cells, name: str, values: list[str]) -> Array:
+    each = [cells.matching(name, [value]) for value in values]
+    met: Array = np.logical_or.reduce(each)
+    if absent := [value for value, rows in zip(values, each, strict=True) if not rows.any()]:
+        others = cells.take(np.flatnonzero(~met)[:10_000]).spelt(name)
+        cells.note(require_named("where", name, absent, others, not met.any()))
+    return met
