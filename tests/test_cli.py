@@ -110,7 +110,18 @@ def test_odd_names_survive_every_file_and_a_saved_experiment(tmp_path):
     column, path = "a {b} ${c} #d", "données [1] $x.csv"
     table = {column: names * 2, "row": [1, 0, 1, 0, 1, 0, 1, 1], "1e3": range(8)}
     pd.DataFrame(table).to_csv(tmp_path / path, index=False)
-    flags = ["--group", column, "--label", "row", "--score", "1e3", "--threshold", "4"]
+    flags = [
+        "--group",
+        column,
+        "--label",
+        "row",
+        "--score",
+        "1e3",
+        "--threshold",
+        "4",
+        "--known",
+        "NA",
+    ]
     fairgap("audit", path, *flags, "--save", "odd", cwd=tmp_path)
     folder = tmp_path / "results/odd"
     counts = pd.read_parquet(folder / "counts.parquet").query("approach == 'given'")

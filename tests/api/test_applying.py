@@ -31,9 +31,9 @@ POLICY = Policy(
 )
 
 
-def applied(folder, text, out="out.csv", source="in.csv", id=None):
+def applied(folder, text, out="out.csv", source="in.csv", **options):
     (folder / source).write_bytes(text.encode() if isinstance(text, str) else text)
-    return apply_to_file(POLICY, folder / source, folder / out, id=id)
+    return apply_to_file(POLICY, folder / source, folder / out, **options)
 
 
 def test_other_columns_stay_as_they_were(tmp_path):
@@ -137,7 +137,7 @@ def test_the_input_is_never_overwritten(tmp_path, out):
 def test_a_refusal_leaves_the_earlier_output(tmp_path, text, out, message):
     (tmp_path / out).write_text("earlier")
     with pytest.raises(InputError, match=message):
-        applied(tmp_path, text, out)
+        applied(tmp_path, text, out, force=True)
     assert (tmp_path / out).read_text() == "earlier"
     assert {path.name for path in tmp_path.iterdir()} == {"in.csv", out}
 

@@ -40,7 +40,7 @@ def test_tables_do_not_follow_later_edits_of_the_frame():
 
 
 def test_the_report_holds_findings_and_no_ones_row(tmp_path):
-    audit = fairgap.audit(LOANS, **SCORED, search=["age", "work", "id"])
+    audit = fairgap.audit(LOANS, **SCORED, search=["age", "work"], features="id")
     page = audit.report(tmp_path / "new" / "audit.html").read_text()
     assert "self-employed" in audit.pockets.rule[0] and "self-employed" in page
     text = "".join(part.split('"', 1)[-1] for part in page.split("base64,"))

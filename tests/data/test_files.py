@@ -148,7 +148,7 @@ def test_a_quote_left_open_in_a_long_file(tmp_path, monkeypatch):
 def test_a_missing_file_and_a_folder(tmp_path):
     with pytest.raises(InputError, match="No such file"):
         read_cells(tmp_path / "absent.csv", NAMES)
-    with pytest.raises(InputError, match="is a folder"):
+    with pytest.raises(InputError, match="holds no parquet file"):
         read_cells(tmp_path, NAMES)
 
 

@@ -34,7 +34,7 @@ def test_a_lone_stratum_is_split_and_named():
     cell = np.repeat(range(4), [4, 4, 4, 1])
     found = split(cell // 2, cell % 2, share=0.25)
     assert (found.boundary, len(found.rows)) == (9, 13)
-    assert "'b with label 1'" in found.notes[0]
+    assert found.lone == [(1, 1)]
 
 
 @given(

@@ -17,7 +17,9 @@ def test_a_blank_group_is_in_the_total_and_outside_the_gaps():
 
 
 def test_names_that_look_missing_are_groups():
-    found = audit({"g": ["NA", "NA", "None", "None", "EU", "EU"], "d": [1, 0, 0, 0, 1, 1]})
+    found = audit(
+        {"g": ["NA", "NA", "None", "None", "EU", "EU"], "d": [1, 0, 0, 0, 1, 1]}, known="NA"
+    )
     assert dict(found.rates[["group", "value"]].values) == {"NA": 0.5, "None": 0, "EU": 1}
 
 

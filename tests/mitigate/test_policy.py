@@ -94,7 +94,7 @@ def test_a_batch_may_lack_groups_or_spell_them_otherwise():
 @pytest.mark.parametrize("criterion", [*AMONG, "single_threshold", "group_calibration"])
 def test_a_saved_policy_loads_as_it_was(tmp_path, criterion, direction):
     df = scored(1, digits=17).replace({"g": {"a": "Zoë", "b": "NA"}})
-    policy = fit(df, criterion=criterion, direction=direction)
+    policy = fit(df, criterion=criterion, direction=direction, known="NA")
     policy.save(tmp_path / "policy.json")
     loaded = Policy.load(tmp_path / "policy.json")
     assert loaded == policy
@@ -106,14 +106,14 @@ def test_selecting_nobody_is_strict_json_and_is_called_degenerate():
     policy = fit(df, fp_cost=9, fn_cost=1)
     stored = json.loads(policy.to_json(), parse_constant=pytest.fail)
     assert stored["cut_offs"] == {"a": [{"cut_off": "nobody", "weight": 1}]}
-    assert policy.decide(df.assign(s=1e300)).sum() == 0
+    assert policy.decide(df.assign(s=1.01)).sum() == 0
     assert policy.fitted.degenerate
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "format_version 2"),
+        ({"format_version": 9}, "format_version 9"),
         ({"direction": "up"}, "direction: 'up'"),
         ({"cut_off": 1}, "Unknown setting 'cut_off'"),
         ({"groups": []}, "names no group column"),

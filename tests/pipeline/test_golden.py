@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 from support import ROOT, compared, fairgap, refusal
 
+from fairgap.errors import InputError
+from fairgap.pipeline.golden import load_golden
+
 AUDIT = "audit loans.csv --group sex --label repaid --score score --threshold 600".split()  # noqa: SIM905
 
 
@@ -47,6 +50,15 @@ def test_counts_are_exact_and_floats_have_a_tolerance(frozen, tmp_path, table, c
     folder = shutil.copytree(frozen / "results" / "loans", tmp_path / "copy")
     change(pd.read_parquet(folder / f"{table}.parquet")).to_parquet(folder / f"{table}.parquet")
     assert compared(frozen / "config/golden/loans.json", folder)["passed"] is passes
+
+
+def test_an_entry_with_nothing_to_compare_is_refused(tmp_path):
+    golden = {"format_version": 1, "about": "", "tolerance": 0, "lengths": {}}
+    (tmp_path / "g.json").write_text(
+        json.dumps({**golden, "figures": [{"table": "gaps", "row": {}}]})
+    )
+    with pytest.raises(InputError, match="nothing to compare"):
+        load_golden(tmp_path / "g.json")
 
 
 def test_only_a_finished_run_can_be_frozen(tmp_path):

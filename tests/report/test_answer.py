@@ -44,7 +44,7 @@ def test_compas_leads_with_the_published_pair(compas):
 
 
 def test_the_interval_is_the_lead_pairs_own():
-    audit = decisions({"a": (600, 1000), "b": (400, 1000), "tiny": (0, 4)})
+    audit = decisions({"a": (600, 1000), "b": (400, 1000), "tiny": (0, 5)})
     pair = audit.assessment.finding.pair
     expected = confint_proportions_2indep(600, 1000, 400, 1000, method="newcomb", alpha=0.05 / 3)
     assert pair.groups == ("a", "b")
@@ -138,7 +138,9 @@ def test_harm_follows_what_selection_means(counted, selected_is, said):
 
 
 def test_the_users_own_values_are_quoted(audited):
-    df = pd.DataFrame({"g": list("abab"), "approved": ["Yes", "No"] * 2, "repaid": list("yynn")})
+    df = pd.DataFrame(
+        {"g": list("abab"), "approved": ["Yes", "No"] * 2, "repaid": list("yynn")}
+    ).loc[[*range(4)] * 3]
     audit = audited(
         df, groups="g", decision="approved", label="repaid", criterion="predictive_equality"
     )
@@ -153,7 +155,7 @@ def test_a_label_alone_is_not_called_a_selection(audited):
 
 
 def test_the_unknown_are_given_with_their_rate(audited):
-    df = pd.DataFrame({"g": ["a", "a", "b", "b", None], "d": [1, 0, 1, 1, 0]})
+    df = pd.DataFrame({"g": ["a", "a", "b", "b", None], "d": [1, 0, 1, 1, 0]}).loc[[*range(5)] * 5]
     assert "unknown for 20.0% of people, of whom 0.0% have `d` = 1" in told(
         audited(df, groups="g", decision="d")
     )
@@ -180,10 +182,10 @@ def test_a_reversal_that_is_shown():
     assert "shown to reverse" in told(decisions(cells, ("g", "site"), groups="g", within="site"))
 
 
-def test_a_benchmark_of_two_people_is_warned_of(read):
-    audit = decisions({"a": (500, 1000), "b": (490, 1000), "c": (2, 2)}, selected_is="good")
+def test_a_benchmark_of_five_people_is_warned_of(read):
+    audit = decisions({"a": (500, 1000), "b": (490, 1000), "c": (5, 5)}, selected_is="good")
     for text in (told(audit), read(audit, "ratios")):
-        assert 'The benchmark, "c", has only 2 people' in text
+        assert 'The benchmark, "c", has only 5 people' in text
 
 
 def test_tiny_groups_do_not_hide_a_fix_for_the_large_ones():

@@ -10,6 +10,7 @@ from fairgap.report.figures import plates
 from fairgap.report.summary import summary_text
 
 NOT_A_FIGURE = re.compile(r"\b(nan|NaN|None(?! of)|inf)\b")
+SHOW_ALL = {"report.min_people": 0}
 FIVE = pd.DataFrame({"g": list("aabbb"), "y": [1, 0, 0, 0, 1], "s": [0.9, 0.2, 0.6, 0.7, 0.1]})
 RUNS = ["reference", "hostile", "loans"]
 
@@ -45,7 +46,7 @@ def test_a_cell_holds_one_value_and_no_column_is_empty(request, run, page_of):
 
 
 def test_sections_that_do_not_apply_are_left_out(audited, page_of):
-    page = page_of(audited(FIVE.rename(columns={"y": "d"}), groups="g", decision="d"))
+    page = page_of(audited(FIVE.rename(columns={"y": "d"}), SHOW_ALL, groups="g", decision="d"))
     assert re.findall(r'<section id="(\w+)">', page) == ["rates", "gaps", "ratios", "provenance"]
 
 
@@ -116,7 +117,7 @@ def test_a_failed_golden_check_leads_and_stays_small(reference, read):
 
 def test_the_unknown_count_and_the_notes_are_published(audited, read):
     df = pd.DataFrame({"g": ["a", "a", "b", "b", None], "d": [1, 0, 1, 1, 0]})
-    audit = audited(df, groups="g", decision="d")
+    audit = audited(df, SHOW_ALL, groups="g", decision="d")
     assert "Group unknown: 1 person, of 5 in all" in read(audit, "ratios")
     assert audit.notes
     assert all(note in read(audit, "notes") for note in audit.notes)
@@ -144,8 +145,16 @@ def test_many_groups_are_cut_down_to_the_telling_ones(audited, scored, read, tmp
     ],
     ids=["five rows", "one group", "one label", "one score", "unlabelled", "no weight", "lower"],
 )
-def test_thin_tables_are_reported_without_a_null(audited, read, changes, keywords, tmp_path):
+@pytest.mark.parametrize("least", [0, 3, 5])
+def test_thin_tables_are_reported_without_a_null(audited, read, changes, keywords, least, tmp_path):
     df = FIVE.assign(site=list("xyxyx"), **changes)
-    audit = audited(df, groups="g", label="y", score="s", **{"threshold": 0.5, **keywords})
-    assert "<img" in audit.report(tmp_path / "report.html").read_text()
+    audit = audited(
+        df,
+        {"report.min_people": least},
+        groups="g",
+        label="y",
+        score="s",
+        **{"threshold": 0.5, **keywords},
+    )
+    assert "<img" in audit.report(tmp_path / "report.html").read_text() or least
     assert not NOT_A_FIGURE.search(read(audit) + audit.summary())

@@ -32,7 +32,7 @@ DEGENERATE = {
         g=BASE.g.where(BASE.index < 2), s=BASE.s.mask(BASE.index < 2)
     ),
     "two labels": BASE.assign(y=BASE.y.where(BASE.index < 2)),
-    "all groups thin": BASE.assign(g=np.arange(120) % 40),
+    "all groups thin": BASE.assign(g=np.arange(120) % 20),
     "no strata": BASE.assign(unit=None),
     "uneven weights": BASE.assign(w=np.where(BASE.index % 7, 1, 10**12)),
 }

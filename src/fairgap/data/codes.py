@@ -21,7 +21,7 @@ def is_far(value: float, low: float, high: float, common: bool = True) -> bool:
     if _CODE.fullmatch(written(value)):
         negative = value < 0 <= low and distance > 2
         return negative or distance > max(width, min(abs(low), abs(high)) / 2) / 2
-    scale = max(width, abs(high) if value > high else 3 * abs(value))
+    scale = max(width, abs(high) if value > high else 4 * abs(value))
     return common and distance > 3 * scale > 0
 
 

@@ -10,7 +10,7 @@ from fairgap.data.stored import Stored
 from fairgap.data.values import Cells
 from fairgap.errors import InputError
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _READERS = {
     **dict.fromkeys(columnar.PARQUET, columnar.read_parquet),
     **dict.fromkeys((".feather", ".arrow"), columnar.read_feather),
@@ -18,7 +18,18 @@ _READERS = {
     ".dta": columnar.read_stata,
 }
 _NEVER_COMPRESSED = (*_WORKBOOKS, *columnar.PARQUET, ".feather", ".arrow", ".tar")
-_UNREAD = (".pkl", ".pickle", ".sav", ".sas7bdat", ".rds", ".rdata", ".numbers", ".7z", ".tar")
+_UNREAD = (
+    ".xlsb",
+    ".pkl",
+    ".pickle",
+    ".sav",
+    ".sas7bdat",
+    ".rds",
+    ".rdata",
+    ".numbers",
+    ".7z",
+    ".tar",
+)
 
 
 class Layout(NamedTuple):

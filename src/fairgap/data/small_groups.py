@@ -90,28 +90,59 @@ def _hidden_in_strata(people: People, within: Attribute, attribute: Attribute, l
     return np.array(each).T
 
 
+def _leave_out_more(veil: Veil, shown: People, least: int) -> bool:
+    """A column's small groups are left out if they are few in all. Otherwise any total, less the
+    other groups, would be of them."""
+    for column in shown.grouping:
+        sizes, small = heads(shown, column), veil.hidden[column.name]
+        small |= _small(sizes[:-1], least)
+        few = sizes[:-1][small].sum()
+        if few and (column.name in veil.left_out or few < least <= sizes.sum() - few):
+            veil.left_out[column.name] = small
+            return True
+    return False
+
+
+def _may_be_derived(hidden: Array, small: Array, lines: Sequence[_Line]) -> bool:
+    """Whether the lines' sums, taken together, fix a small cell."""
+    sums = np.array(
+        [np.isin(np.flatnonzero(hidden), cells) for cells, rest in lines if not rest], float
+    )
+    if not (len(sums) and small.any()):
+        return False
+    projection = np.linalg.pinv(sums) @ sums
+    return bool((projection.diagonal()[small[hidden]] > 1 - 1e-9).any())
+
+
+def _hide_combinations(veil: Veil, shown: People, crossed: Attribute, least: int) -> bool:
+    """Hide the small ones and enough others. If no others will do, leave the small ones out."""
+    sizes = heads(shown, crossed)[:-1]
+    small = hidden = _small(sizes, least)
+    derived = False
+    if small.any():
+        lines = [*_margins(shown, crossed, sizes)]
+        hidden = _completed(sizes, lines, least)
+        derived = _may_be_derived(hidden, small, lines) and sizes[~small].any()
+    if derived:
+        veil.left_out[crossed.name] = veil.left_out.get(crossed.name, False) | small
+    veil.hidden[crossed.name] |= small if derived else hidden
+    return derived
+
+
 def veil_for(people: People, least: int) -> Veil:
     """What must be withheld of these people, if no rate may be of under `least` of them."""
-    hidden, left_out = {}, {}
-    for column in people.grouping:
-        sizes = heads(people, column)
-        hidden[column.name] = small = _small(sizes[:-1], least)
-        # Otherwise any total, less the other groups, would be of these few.
-        if 0 < sizes[:-1][small].sum() < least <= sizes.sum() - sizes[:-1][small].sum():
-            left_out[column.name] = small
-    veil = Veil(hidden, left_out)
-    shown = people.take(veil.kept(people)) if left_out else people
-    if shown.intersection is not None and people.intersection is not None:
-        sizes, whole = (
-            heads(shown, shown.intersection)[:-1],
-            heads(people, people.intersection)[:-1],
-        )
-        found = _small(sizes, least)
-        if found.any():
-            found = _completed(sizes, [*_margins(shown, shown.intersection, sizes)], least)
-        hidden[shown.intersection.name] = found | _small(whole, least)
-    for attribute in shown.attributes if shown.within is not None else ():
-        assert shown.within is not None
-        cells = _hidden_in_strata(shown, shown.within, attribute, least)
-        veil.strata[attribute.name] = cells & ~hidden[attribute.name]
+    veil, shown = (
+        Veil({a.name: _small(heads(people, a)[:-1], least) for a in people.attributes}, {}),
+        people,
+    )
+    # Leaving out a few people can leave too few in some other group.
+    while _leave_out_more(veil, shown, least) or (
+        shown.intersection is not None
+        and _hide_combinations(veil, shown, shown.intersection, least)
+    ):
+        shown = people.take(veil.kept(people))
+    if shown.within is not None:
+        for attribute in shown.attributes:
+            cells = _hidden_in_strata(shown, shown.within, attribute, least)
+            veil.strata[attribute.name] = cells & ~veil.hidden[attribute.name]
     return veil

@@ -117,7 +117,8 @@ class Cells:
 
     def matching(self, name: str, values: Sequence[str]) -> Array:
         """The rows that hold any of these values; an empty one means a blank."""
-        return _matching(self.series(name), [*map(same, values)])
+        wanted = [*map(same, values)]
+        return _matching(self.series(name) if wanted == [""] else self._look_up(name), wanted)
 
     def spelt(self, name: str) -> tuple[str, ...]:
         """A column's values, for a message."""
@@ -313,7 +314,7 @@ class Cells:
             position = int(np.append(reading.words, False)[found.codes].argmax())
             blank = shlex.quote(f"{name}={tidy(self.series(name).iloc[position])[:60]}")
             problem = (
-                f"that is not a number. Correct it, or if it means not known give --unknown {blank}"
+                f"that is not a number. Give --unknown {blank} if it means not known, or correct it"
             )
             raise self.refusal(name, position, problem)
         for problem, values in reading.doubts.items():

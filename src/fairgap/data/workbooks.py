@@ -1,5 +1,6 @@
 """Reading a table from a workbook of Excel or LibreOffice."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -37,14 +38,17 @@ def read_workbook(
     path: Path, names: Sequence[str], given: Sequence[str], sheet: str | None, whole: bool
 ) -> Stored:
     """The named columns, or with `whole` all of them, from the sheet that holds them."""
+    is_ods = path.suffix.lower() == ".ods"
     try:
         require_memory(_GROWTH * _unpacked_size(path), "The workbook's rows")
+        if is_ods:
+            _refuse_merged_rows(path)
         with CalamineWorkbook.from_path(path) as book:
             sheets = {
-                name: book.get_sheet_by_name(name, load_merged_cells=True)
+                name: book.get_sheet_by_name(name, load_merged_cells=not is_ods)
                 for name in _candidates(book, sheet)
             }
-    except (BadZipFile, CalamineError) as error:
+    except (BadZipFile, CalamineError, KeyError) as error:
         raise InputError(
             f"This is not a whole {path.suffix[1:].lower()} workbook ({error}). It may be cut "
             "short, protected by a "
@@ -57,7 +61,8 @@ def read_workbook(
     source = sheets[header.reading]
     require_room(source.height, len(named))
     grid = _rows(source)
-    _fill_merged(grid, source, header.start)
+    if not is_ods:
+        _fill_merged(grid, source, header.start)
     skipped, probe = Skipped(header), named[0]
     suspects = {"", key(header.names[probe])}
     numbers = [
@@ -89,6 +94,16 @@ def _unpacked_size(path: Path) -> int:
         return 3 * path.stat().st_size  # xls holds in a few bytes what XML spells out
     with ZipFile(path) as archive:
         return sum(member.file_size for member in archive.infolist())
+
+
+def _refuse_merged_rows(path: Path) -> None:
+    """The reader does not say where they are in an ods file, and all but the first would be
+    blank."""
+    with ZipFile(path) as archive:
+        if re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")):
+            raise InputError(
+                "Some cells are merged over several rows. Save it as xlsx, or unmerge them."
+            )
 
 
 def _candidates(book: CalamineWorkbook, sheet: str | None) -> list[str]:
@@ -123,7 +138,7 @@ def _headers(
 
 def _fill_merged(grid: list[list[Any]], sheet: CalamineSheet, start: int) -> None:
     """A cell merged down over several rows shows its value in each, but stores it in the first."""
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         if start <= top < len(grid) and left < width(grid[top]):
             for row in grid[top + 1 : bottom + 1]:
                 row[left] = grid[top][left]

@@ -66,7 +66,8 @@ def _condition(stated: schema.Condition, features: Sequence[Feature]) -> Conditi
                 refusals.append(error)
         raise refusals[0]
     if low is not None and high is not None and low >= high:
-        raise InputError(f"No {name!r} is over {stated.low} and at most {stated.high}.")
+        ends = [number_text(edge, isinstance(stated.low, str)) for edge in (low, high)]
+        raise InputError(f"No {name!r} is over {ends[0]} and at most {ends[1]}.")
     for at in named:
         if not isinstance(column := features[at].column, Attribute):
             dated = features[at].dated

@@ -29,7 +29,7 @@ def _sizes(people: People, codes: Array, groups: int) -> dict[str, Array]:
 
 
 @table(
-    "split_rows",
+    "count_people",
     keys="part",
     columns={"text": "part", "count": "rows", "number": "prevalence"},
     reads=[*_PARTS.values()],
@@ -46,7 +46,7 @@ def parts(config: Config, inputs: Inputs) -> Table:
 
 
 @table(
-    "split_rows",
+    "count_people",
     keys="part attribute group",
     columns={"text": "part attribute group", "count": "rows", "number": "share prevalence"},
     reads=[*_PARTS.values()],

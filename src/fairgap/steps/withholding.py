@@ -35,7 +35,7 @@ def _judged(config: Config) -> list[Step[People]]:
 
 
 @table(
-    "find_small_groups",
+    "count_people",
     keys="attribute group stratum",
     columns={"text": "attribute group stratum", "flag": "small left_out"},
     reads=_judged,
@@ -56,7 +56,7 @@ def withheld(config: Config, inputs: Inputs) -> Table:
         name, sizes = attribute.name, heads(people, attribute)
         names, small = objects([*attribute.groups, None]), (sizes > 0) & (sizes < least)
         at = np.flatnonzero(np.append(veil.hidden[name], small[-1]))
-        left_out = name in veil.left_out and at < len(attribute.groups)
+        left_out = name in veil.left_out and np.append(veil.left_out[name], False)[at]
         own = {"small": small[at], "left_out": left_out, "stratum": objects([None])}
         found.append(cross({"attribute": [name], "group": names[at]}, **own))
         if people.within is not None:
@@ -79,7 +79,7 @@ def _veil(listed: Table, people: People) -> Veil:
             objects(attribute.groups), [*filter(None, own["group"][overall])]
         )
         if own["left_out"].any():
-            veil.left_out[name] = veil.hidden[name]
+            veil.left_out[name] = np.isin(objects(attribute.groups), own["group"][own["left_out"]])
         if people.within is not None:
             cells = set(zip(own["stratum"], own["group"], strict=True))
             veil.strata[name] = np.array(
