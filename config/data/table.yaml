@@ -4,9 +4,9 @@ path: null # a file, or a folder of parquet files; relative to the folder that y
 sheet: null # of a workbook; by default the one that holds the named columns
 header: [] # names for all the columns of a file that has no header row
 encoding: null # of a text file, e.g. cp1251; by default UTF-8, UTF-16 or Windows-1252
-where: {} # keep only these rows; column: values, e.g. year: [2023, 2024]
-unknown: {} # column: values that are blanks; a list is of the group columns
-known: {} # the same for values that only look like blanks, such as NA
+where: null # keep only these rows; column: values, e.g. year: [2023, 2024]
+unknown: null # column: values that are blanks; a list is of the group columns
+known: null # the same for values that only look like blanks, such as NA
 categories: [] # features whose numbers are codes
 groups: [] # the group columns
 label: null # the true outcome; without it, selection rates and ratios only

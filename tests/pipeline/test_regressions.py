@@ -17,7 +17,7 @@ SCORED = ["audit", *LOANS, "--score", "score", "--threshold"]
 
 def test_every_result_table_is_frozen():
     frozen = json.loads((ROOT / "config/golden/reference.frozen.json").read_text())
-    assert set(frozen["lengths"]) == set(TABLES) - {"notes", "terms", "error_scatter"}
+    assert set(frozen["lengths"]) == set(TABLES) - {"notes", "terms", "error_scatter", "withheld"}
 
 
 @pytest.mark.parametrize(

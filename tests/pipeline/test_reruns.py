@@ -31,6 +31,8 @@ def test_changed_settings_rerun_their_steps_only(tmp_path):
     assert contents(out)["counts.parquet"] == counts
     assert not {"data.parquet", "scores.parquet", "curve.parquet"} & remade(out, before)
 
+    policy.unlink()
+
     # Snakemake's own records are not needed, and what the new settings do not make is removed.
     shutil.rmtree(out / ".snakemake")
     changes += ["decision.top=0.2", "mitigate.approaches=[reweighted]", "calibration.bins=3"]

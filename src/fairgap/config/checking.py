@@ -71,7 +71,8 @@ def updated(settings: Settings, changes: Mapping[str, Any]) -> Settings:
         *sections, last = path = _path(key, value)
         node = result
         for section in sections:
-            inner = node.get(section, {})
+            inner = node.get(section)
+            inner = {} if inner is None or inner == [] else inner
             if not isinstance(inner, dict):
                 raise InputError(f"Unknown setting {key!r}: {section!r} has no settings under it.")
             node[section] = node = dict(inner)

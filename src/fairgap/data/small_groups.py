@@ -122,7 +122,7 @@ def _hide_combinations(veil: Veil, shown: People, crossed: Attribute, least: int
     if small.any():
         lines = [*_margins(shown, crossed, sizes)]
         hidden = _completed(sizes, lines, least)
-        derived = _may_be_derived(hidden, small, lines) and sizes[~small].any()
+        derived = _may_be_derived(hidden, small, lines) and bool(sizes[~small].any())
     if derived:
         veil.left_out[crossed.name] = veil.left_out.get(crossed.name, False) | small
     veil.hidden[crossed.name] |= small if derived else hidden

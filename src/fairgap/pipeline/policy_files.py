@@ -21,7 +21,8 @@ def _set_aside(path: Path) -> Path:
 def write_policies(folder: Folder, policies: Mapping[str, Policy]) -> tuple[list[str], list[Path]]:
     """Write each, but never over an edit. Returns the files, and those that were set aside.
 
-    A file that is no longer JSON, or of which there is no record, may be damage or an edit.
+    A file that is no longer JSON, or of which there is no record, may be an edit, unless it is cut
+    short.
     """
     names, aside = [], []
     for approach, policy in policies.items():
@@ -34,7 +35,7 @@ def write_policies(folder: Folder, policies: Mapping[str, Policy]) -> tuple[list
         else:
             folder.remove([refit_file(name)])
         path = folder.path / name
-        if folder.is_edited(name) and path.read_bytes() not in (b"", text.encode()):
+        if folder.is_edited(name) and not text.encode().startswith(path.read_bytes()):
             aside.append(_set_aside(path))
         folder.write_editable(name, text)
         names.append(name)
