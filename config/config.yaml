@@ -8,11 +8,11 @@ defaults:
 seed: 42 # drives generation, the split, resampling and the bootstrap
 
 split:
-  test_share: 0.3 # of the rows, held out to judge everything that is fitted
-  folds: 5 # for the out-of-fold scores that policies and the pocket search learn from
+  test_share: 0.3 # of the rows, held out to judge trained models and to confirm pockets
+  folds: 5 # for a trained model's out-of-fold scores, or to cross-fit policies on given ones
 
 decision:
-  threshold: 0.5 # selected when score >= threshold; "median" selects those above the median
+  threshold: 0.5 # selected when score >= threshold; "median" selects those above the median; or one a score
   top: null # select this share of the best scores instead
   direction: higher # "lower" selects when score <= threshold
 
@@ -27,6 +27,7 @@ audit:
   intersections: true # with several group columns, audit their intersection too
   min_share: 0.0 # groups under this share leave the impact ratios (Local Law 144 allows 0.02)
   gate: [] # criteria that must be "within", or the run exits with 1
+  alarm: [] # criteria that make the run exit with 1 only if a gap is shown
 
 thresholds:
   grid: null # cut-offs to sweep; by default about 50 round ones across the scores
@@ -55,8 +56,8 @@ mitigate:
   plain: false # say in the summary what the leading criterion's plain policy does
   attribute: null # whose groups the policies use; the intersection if there is one
   tolerance: 0.0 # the gap that policies are fitted to
-  fp_cost: null # with neither cost set, the objective is balanced error;
-  fn_cost: null # with one set, the other is 1
+  fp_cost: null # with no cost and no budget, each fitted rule selects the audited rule's share;
+  fn_cost: null # with one cost set, the other is 1
   budget: null # the largest share that may be selected
   min_class: 5 # a group with fewer positives or negatives gets the shared cut-off
   calibrator: isotonic # or sigmoid

@@ -67,7 +67,7 @@ def fixes(setting: Setting, audits: int) -> tuple[float, float]:
             setting.strength - shifts[cuts.group.astype(int)] - cuts.cut_off
         )
         tpr = caught.groupby([cuts.approach, cuts.group]).sum().unstack().loc[table.index]
-        # A group with no positive among the test rows is outside the gap.
+        # A group with no positive is outside the gap.
         tpr = tpr.loc[:, [table[f"tpr_{name}"].notna().all() for name in tpr.columns]]
         gap = tpr.max(axis=1) - tpr.min(axis=1)
         covered.append(covers(table, gap - gap["given"], "equal_opportunity_change_"))
@@ -82,7 +82,9 @@ def narrowing(samples: int) -> float:
     people, shown = People((attribute,), np.ones(900, np.int8)), []
     for place in random.random((samples, 900)):
         rules = [place < np.take(rates, codes) for rates in ((0.77, 0.6), (0.72, 0.7))]
-        changes = Changes(people, attribute, rules, tallies(people, attribute, rules))
+        changes = Changes(
+            people, attribute, rules, tallies(people, attribute, rules), ("tpr",), np.zeros(2, bool)
+        )
         new, old = np.array([1]), np.array([0])
         shown.append(changes.upper(CRITERIA["equal_opportunity"], new, old, 0.05, slice(None)) < 0)
     return np.mean(shown)

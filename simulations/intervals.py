@@ -19,6 +19,7 @@ from fairgap.measure.gaps import spread
 from fairgap.measure.verdicts import Verdicts
 from fairgap.seeds import stream
 from fairgap.tables import Array
+from simulations.figures import Figure, report
 
 GROUPS = (2, 3, 5, 8, 12)
 EQUAL_SIZES = (5, 10, 20, 50, 200, 1000, 5000)
@@ -35,18 +36,6 @@ ENUMERATED_SIZES = (*range(1, 41), 50, 70, 100, 200, 500)
 class Setting(NamedTuple):
     sizes: tuple[int, ...]
     rates: tuple[float, ...]
-
-
-class Figure(NamedTuple):
-    name: str
-    at_least: bool
-    target: float
-    ours: float
-    bootstrap: float
-
-    @property
-    def met(self) -> bool:
-        return self.ours >= self.target if self.at_least else self.ours <= self.target
 
 
 def _between(first: float, last: float, groups: int) -> Iterator[list[float]]:
@@ -123,25 +112,23 @@ def figures(settings: Sequence[Setting], samples: int = SAMPLES) -> list[Figure]
     covered = results[..., 0]
     alarms = results[[len(set(setting.rates)) == 1 for setting in settings], :, 1]
     power = simulate(Setting((200, 200), (0.5, 0.7)), POWER_SAMPLES, audit)[:, 1]
-    return [
-        Figure("Interval covers the gap, worst setting", True, 0.92, *covered.min(axis=0)),
-        Figure("Interval covers the gap, on average", True, 0.95, *covered.mean(axis=0)),
-        Figure("Equal groups called `exceeds`, worst setting", False, 0.05, *alarms.max(axis=0)),
-        Figure("0.5 against 0.7 at 200 each called `exceeds`", True, 0.85, *power),
+    rows = [
+        ("Interval covers the gap, worst setting", covered.min(axis=0), {"at_least": 0.92}),
+        ("Interval covers the gap, on average", covered.mean(axis=0), {"at_least": 0.95}),
+        ("Equal groups called `exceeds`, worst setting", alarms.max(axis=0), {"at_most": 0.05}),
+        ("0.5 against 0.7 at 200 each called `exceeds`", power, {"at_least": 0.85}),
     ]
+    ours = [Figure(name, found[0], **target) for name, found, target in rows]
+    return [*ours, *(Figure(f"Bootstrap: {name.lower()}", found[1]) for name, found, _ in rows)]
 
 
 def main() -> int:
     settings = grid()
-    found = figures(settings)
     print(f"{len(settings):,} settings, {SAMPLES:,} samples of each.\n")
-    print("| figure | target | fairgap | percentile bootstrap |\n|---|---|---|---|")
-    for figure in found:
-        target = f"at {'least' if figure.at_least else 'most'} {figure.target:.0%}"
-        print(f"| {figure.name} | {target} | {figure.ours:.1%} | {figure.bootstrap:.1%} |")
+    status = report(figures(settings))
     covered, where = worst_two_groups(ENUMERATED_SIZES, load_config().audit)
     print(f"\nThe lowest exact coverage for two groups is {covered:.1%}: {where}.")
-    return 0 if all(figure.met for figure in found) else 1
+    return status
 
 
 if __name__ == "__main__":

@@ -10,13 +10,13 @@ known: null # the same for values that only look like blanks, such as NA
 categories: [] # features whose numbers are codes
 groups: [] # the group columns
 label: null # the true outcome; without it, selection rates and ratios only
-positive: [] # the label's positive values, where that is not evident (1, yes, true)
-negative: [] # its negative ones; "*" is every other, and rows on neither side are left out
+positive: null # the label's positive values, where that is not evident (1, yes, true)
+negative: null # its negative ones; "*" is every other, and rows on neither side are left out
 label_at_least: null # or make the label by a cut: positive when the number is at least this
-score: null # a column of scores to audit,
-decision: null # or a column of decisions,
-selected: [] # with its values for "selected", where that is not evident,
-rejected: [] # and for "rejected"
+score: null # a column of scores to audit, or several, the first being the one in use,
+decision: null # or of decisions,
+selected: null # with its values for "selected", where that is not evident,
+rejected: null # and for "rejected"
 features: [] # with neither, train on these; with either, search these for pockets
 probabilities: null # whether scores are probabilities; by default, if they lie in [0, 1]
 count: null # people a row, for aggregated tables

@@ -11,16 +11,16 @@ import pandas as pd
 from fairgap.api.inputs import Names, Values, read_inputs
 from fairgap.assess.assessment import ASSESSED_TABLES, Assessment, assess
 from fairgap.assess.content import Content
-from fairgap.config.schema import Config
+from fairgap.config.schema import Config, Threshold
 from fairgap.data.frames import Frame, as_frame
 from fairgap.data.people import People
 from fairgap.errors import InputError, choices, explained
 from fairgap.mitigate.policy import Policy
 from fairgap.provenance import provenance
 from fairgap.report.figures import FIGURES, plate, reported_tables
-from fairgap.report.gate import failed_gates
+from fairgap.report.gate import alarms, failed_gates
 from fairgap.report.summary import SUMMARISED_TABLES, summary_html, summary_text
-from fairgap.steps import TABLES, deciding, rows
+from fairgap.steps import TABLES, fitting, rows
 from fairgap.steps.checking import check_rows, check_training
 from fairgap.steps.declaring import table_named
 from fairgap.steps.graph import Computation
@@ -71,15 +71,18 @@ class Audit:
 
     @property
     def passed(self) -> bool:
-        """Whether every criterion given as `gate` is `within` for every attribute."""
-        if not self.config.audit.gate:
-            raise InputError("No gate was given. Pass gate= to audit(), or read the verdicts.")
-        return not failed_gates(Content(self.config, {"gaps": self.gaps}))
+        """Whether every criterion given as `gate` is `within`, and no `alarm`'s gap is shown."""
+        if not (self.config.audit.gate or self.config.audit.alarm):
+            raise InputError(
+                "No gate was given. Pass gate= or alarm= to audit(), or read the verdicts."
+            )
+        content = Content(self.config, {"gaps": self.gaps})
+        return not (failed_gates(content) or alarms(content))
 
     @property
     def policies(self) -> dict[str, Policy]:
         """The policies that `mitigations` judges."""
-        return dict(self._full[deciding.policies])
+        return dict(self._full[fitting.policies])
 
     @property
     def notes(self) -> list[str]:
@@ -157,12 +160,12 @@ def audit(
     positive: object = None,
     negative: object = None,
     label_at_least: float | None = None,
-    score: str | None = None,
-    threshold: float | Literal["median"] | None = None,
+    score: Names | None = None,
+    threshold: Threshold | Sequence[Threshold] | None = None,
     top: float | None = None,
     direction: Literal["higher", "lower"] | None = None,
     probabilities: bool | None = None,
-    decision: str | None = None,
+    decision: Names | None = None,
     selected: object = None,
     rejected: object = None,
     features: Names | None = None,
@@ -183,6 +186,7 @@ def audit(
     criterion: str | None = None,
     tolerance: float | None = None,
     gate: Names | None = None,
+    alarm: Names | None = None,
     confidence: float | None = None,
     fp_cost: float | None = None,
     fn_cost: float | None = None,

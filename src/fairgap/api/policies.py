@@ -79,7 +79,7 @@ def fit_policy(
         approach = next(a for a in fitting if a.plain and a.criterion is approach.criterion)
     approach = replace(approach, scores=GIVEN.name)
     assert callable(approach.rule)
-    problem = Problem(people, people.attribute(None), people.score, config.mitigate)
+    problem = Problem.of(people, people.attribute(None), people.score, config.mitigate)
     rule = approach.rule(problem)
     fitted = describe_fit(approach, rule, problem, config.audit.alpha)
     if budget is not None and fitted.selection_rate == 0:

@@ -9,7 +9,8 @@ from fairgap.assess.finding import Finding, lead_finding
 from fairgap.criteria import CRITERIA
 from fairgap.measure.degeneracy import MISTAKES
 from fairgap.measure.gaps import TINY
-from fairgap.mitigate.approaches import APPROACHES
+from fairgap.mitigate.approaches import approach_named
+from fairgap.mitigate.comparison import THIN_JOINER
 
 ASSESSED_TABLES = (
     "counts",
@@ -20,6 +21,7 @@ ASSESSED_TABLES = (
     "mitigations",
     "notes",
     "withheld",
+    "changes",
 )
 
 
@@ -32,10 +34,15 @@ class Option:
     uses_group: str
     has_policy: bool
     verdict: str  # over every group
+    large_groups_verdict: str
+    thin_groups: tuple[str, ...]  # too small to judge, so none is called fixed
     rows: float
     groups: int  # the large ones that it is ranked on, whose gaps these are
     gap_in_use: float | None  # None where that rule is degenerate
     gap: float | None
+    gap_at_most: float | None  # for a cross-fitted rule, whose gap as seen is too small
+    selection_rate: float
+    randomised_share: float
     false_positives: float  # more than the rule in use, in 1,000 rows
     false_negatives: float
     levels_down: bool
@@ -44,6 +51,18 @@ class Option:
     @property
     def changes_errors(self) -> bool:
         return bool(round(self.false_positives) or round(self.false_negatives))
+
+
+@dataclass(frozen=True)
+class Challenger:
+    """A given model against the one in use. Its changes come with their limits."""
+
+    approach: str
+    attribute: str
+    shown: Literal["narrower", "wider"] | None  # allowing for all that were tried
+    groups: int  # the large ones, whose leading gap this is about
+    change: tuple[float, float, float] | None
+    accuracy: tuple[float, float, float] | None
 
 
 @dataclass(frozen=True)
@@ -70,6 +89,7 @@ class Assessment:
     fix: Option | None
     group_blind: Option | None  # the best that needs no one's group, whether or not it is a fix
     cautions: tuple[Caution, ...]
+    challengers: tuple[Challenger, ...] = ()
 
     @property
     def verdict(self) -> str:
@@ -96,12 +116,39 @@ def assess(content: Content) -> Assessment:
         next((option(row, rows[0], content) for row in rows if row[column]), None)
         for column in ("recommended", "best_group_blind")
     )
-    return Assessment(finding, fix, blind, tuple(_cautions(content, finding)))
+    return Assessment(
+        finding,
+        fix,
+        blind,
+        tuple(_cautions(content, finding)),
+        tuple(_challengers(content, finding.attribute)),
+    )
+
+
+def _thin_groups(row: Row, content: Content) -> tuple[str, ...]:
+    return () if missing(row["thin_groups"]) else tuple(row["thin_groups"].split(THIN_JOINER))
+
+
+def _challengers(content: Content, attribute: str) -> Iterator[Challenger]:
+    for name in content.judged[1:]:
+        rows = {
+            row["measure"]: row
+            for row in content.rows("changes", approach=name, attribute=attribute)
+        }
+        gap = rows[content.config.criterion]
+        change, accuracy = (
+            None
+            if row is None or missing(row[f"{part}value"])
+            else (row[f"{part}value"], row[f"{part}low"], row[f"{part}high"])
+            for row, part in ((gap, "large_"), (rows.get("accuracy"), ""))
+        )
+        shown = None if missing(gap["shown"]) else gap["shown"]
+        yield Challenger(name, attribute, shown, gap["large_groups"], change, accuracy)
 
 
 def option(row: Row, in_use: Row, content: Content) -> Option:
     """A row of the mitigation table against its first."""
-    criterion, approach = content.config.criterion, APPROACHES[row["approach"]]
+    criterion, approach = content.config.criterion, approach_named(row["approach"])
     before, after = (
         None if own["degenerate"] or missing(own["large_groups_gap"]) else own["large_groups_gap"]
         for own in (in_use, row)
@@ -113,7 +160,14 @@ def option(row: Row, in_use: Row, content: Content) -> Option:
         approach=approach.name,
         attribute=row["attribute"],
         uses_group=row["uses_group"],
-        has_policy=approach.rule != "none",
+        has_policy=approach.rule != "none" and content.config.scored,
+        large_groups_verdict=row["large_groups_verdict"],
+        thin_groups=_thin_groups(row, content),
+        gap_at_most=row["large_groups_gap_high"]
+        if row["cross_fitted"] and after is not None
+        else None,
+        selection_rate=row["selection_rate"],
+        randomised_share=row["randomised_share"],
         verdict=row[f"{criterion}_verdict"],
         rows=row["rows"],
         groups=row["large_groups"],

@@ -81,6 +81,11 @@ class Content:
         return lineup(self.config)[0]
 
     @cached_property
+    def judged(self) -> list[str]:
+        """Its name, then those of any given challengers. A gate covers them all."""
+        return [a.name for a in lineup(self.config) if a.given] or [self.approach.name]
+
+    @cached_property
     def repeated(self) -> bool:
         """Whether some people have several rows, so that a count of rows is not one of people."""
         counts = self.tables["counts"]

@@ -11,7 +11,8 @@ from fairgap.config.schema import AuditSettings
 from fairgap.config.sources import UserTable
 from fairgap.criteria import CRITERIA, PARITY, RATES
 from fairgap.data.spelling import key
-from fairgap.measure.intervals import Estimate, difference, divide, per_pair, rate_limits, ratio
+from fairgap.measure.intervals import Estimate, divide, ratio
+from fairgap.measure.spreads import Critical, Limits
 from fairgap.measure.verdicts import are_rare_and_apart
 
 URGENCY = ("exceeds", "degenerate", "inconclusive", "undefined", "within")
@@ -39,7 +40,7 @@ class Ratio:
 
 @dataclass(frozen=True)
 class Pair:
-    """Two groups' rates. The limits of their difference allow for every pair that was compared."""
+    """Two groups' rates. The lower limit of their difference allows for the other pairs."""
 
     metric: str
     higher: Side
@@ -95,7 +96,7 @@ def _ratios(
         )
 
 
-def _strongest(content: Content, gap: Row, reference: str | None, alpha: float) -> _Evidence | None:
+def _strongest(content: Content, gap: Row, reference: str | None) -> _Evidence | None:
     """The pair whose excess over the limit is the largest multiple of its margin of error.
 
     Where no pair is over the limit, it is the pair that is furthest apart.
@@ -106,9 +107,9 @@ def _strongest(content: Content, gap: Row, reference: str | None, alpha: float) 
         rows = content.audited("rates", attribute=gap["attribute"], metric=metric)
         value, size = (np.array([r[n] for r in rows], float) for n in ("value", "effective_size"))
         named = np.array([reference is None or key(r["group"]) == key(reference) for r in rows])
-        limits = rate_limits(value, size, per_pair(alpha, ~np.isnan(value)) / len(metrics))
-        first, second = limits.at((slice(None), None)), limits.at((None, slice(None)))
-        apart = difference(first, second)
+        limits = Limits.of(value, size, Critical.of(~np.isnan(value), audit.alpha, len(metrics)))
+        first, second = limits.lower.at((slice(None), None)), limits.lower.at((None, slice(None)))
+        apart = limits.pairs()
         by_points = divide(apart.value - audit.tolerance, apart.value - apart.low)
         ratios = list(_ratios(first, second, gap["criterion"], audit))
         by_ratio = np.array([divide(least - r.value, r.high - r.value) for *_, r, least in ratios])
@@ -132,19 +133,16 @@ def _strongest(content: Content, gap: Row, reference: str | None, alpha: float) 
     return max(found, key=lambda evidence: evidence.strength, default=None)
 
 
-def _finding(content: Content, gap: Row, among: int) -> tuple[Finding, float]:
+def _finding(content: Content, gap: Row) -> tuple[Finding, float]:
     config, attribute, verdict = content.config, gap["attribute"], gap["verdict"]
-    alpha, reference = config.audit.alpha, config.audit.reference.get(attribute)
+    reference = config.audit.reference.get(attribute)
     reason = None if missing(gap["reason"]) else gap["reason"]
     if verdict == "degenerate" or missing(gap["value"]):
         return Finding(verdict, reason, attribute, gap["criterion"], None, None, None, False), 0.0
-    anywhere = _strongest(content, gap, None, alpha)
-    named = (_strongest(content, gap, reference, alpha) if reference else None) or anywhere
+    anywhere = _strongest(content, gap, None)
+    named = (_strongest(content, gap, reference) if reference else None) or anywhere
     assert anywhere is not None and named is not None
-    weakened = False
-    if verdict == "exceeds" and among > 1:
-        strict = _strongest(content, gap, None, alpha / among)
-        weakened = not (strict and strict.pair.shown)
+    weakened = verdict == "exceeds" and not gap["alarm"]
     exceeds, pair = verdict == "exceeds" and not weakened, named.pair
     worse_off, side = None, RATES[pair.metric].of
     doubted = exceeds and bool(gap["may_be_blanks"])
@@ -169,7 +167,7 @@ def _finding(content: Content, gap: Row, among: int) -> tuple[Finding, float]:
 def _as_shown(content: Content, finding: Finding) -> Finding:
     """The same verdict, with the pair that is the strongest among the groups that are shown."""
     (gap,) = content.audited("gaps", attribute=finding.attribute, criterion=finding.criterion)
-    own = _finding(content, gap, 1)[0]
+    own = _finding(content, gap)[0]
     pair, claimed = own.elsewhere or own.pair, gap["verdict"] == "exceeds"
     if pair is None or (claimed and not pair.shown):
         return replace(finding, pair=None, worse_off=None, elsewhere=None, withheld=True)
@@ -193,7 +191,7 @@ def lead_finding(content: Content) -> Finding:
         unnamed = finding.attribute not in config.audit.reference
         return URGENCY.index(finding.verdict), unnamed, finding.attribute not in columns, -strength
 
-    whole, among = content.whole, len(content.attributes)
+    whole = content.whole
     gaps = whole.audited("gaps", criterion=config.criterion)
-    found = min((_finding(whole, gap, among) for gap in gaps), key=rank)[0]
+    found = min((_finding(whole, gap) for gap in gaps), key=rank)[0]
     return _as_shown(content, found) if found.pair and "gaps" in content.unveiled else found

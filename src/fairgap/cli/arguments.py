@@ -29,7 +29,8 @@ _EXAMPLES = {
     "freeze": "  fairgap freeze results/loans                   # later runs must match this one",
 }
 _STATUS = (
-    "exit status: 0 done, 1 a gate, golden check or diff failed, 2 bad input, 3 any other fault"
+    "exit status: 0 done, 1 a gate, alarm, golden check or diff failed, 2 bad input, 3 any other "
+    "fault"
 )
 
 
@@ -130,11 +131,11 @@ def _audit_flags(parser: argparse.ArgumentParser) -> None:
     )
     _file_flags(add)
     add = section("what to audit: scores, decisions, or a model trained on features")
-    add("--score", metavar="COL", help="with --threshold or --top")
-    add("--threshold", type=_threshold, metavar="T", help="selected when score >= T; or 'median'")
+    add("--score", **_values("with --threshold or --top; the first is the one in use", "COL"))
+    add("--threshold", type=_threshold, **_values("selected when score >= T; or 'median'", "T"))
     add("--top", type=float, metavar="SHARE", help="select this share of the best scores")
     add("--direction", choices=["higher", "lower"], help="which scores are selected")
-    add("--decision", metavar="COL", help="decisions already made")
+    add("--decision", **_values("decisions already made", "COL"))
     add("--selected", **_values("the decision's values for selected"))
     add("--rejected", **_values("and for rejected; rows on neither side are left out"))
     add("--selected-count", metavar="COL", help="how many of --count were selected")
@@ -150,6 +151,7 @@ def _audit_flags(parser: argparse.ArgumentParser) -> None:
     add("--criterion", metavar="NAME", help=f"the one to lead with: {', '.join(CRITERIA)}")
     add("--tolerance", type=float, metavar="GAP", help="the largest fair gap (default: 0.05)")
     add("--gate", action="append", metavar="CRITERION", help="exit 0 only if shown to be within")
+    add("--alarm", action="append", metavar="CRITERION", help="exit 1 only if a gap is shown")
     add("--reference", action="append", metavar="[COL=]GROUP", help="default: the largest group")
     add("--within", metavar="COL", help="also compare groups inside each value of this column")
     add(

@@ -40,6 +40,9 @@ def _run(arguments: Namespace) -> None:
 
 def _audit(arguments: Namespace) -> None:
     given = {k: v for k, v in vars(arguments).items() if k in SETTING_OF and v is not None}
+    for name in ("score", "decision", "threshold", "positive", "selected"):
+        if len(given.get(name, ())) == 1:
+            (given[name],) = given[name]
     if "reference" in given:
         named = [text.partition("=") for text in given["reference"]]
         by_column = {

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 from fairgap.criteria import CRITERIA
 from fairgap.errors import choices
@@ -58,6 +58,10 @@ def _not_boolean(value: Any) -> Any:
 
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[list[Text], BeforeValidator(as_list)]
+# As a run's config.yaml has it, one value stands alone and none is null.
+Several = Annotated[
+    Texts, PlainSerializer(lambda texts: texts if len(texts) > 1 else next(iter(texts), None))
+]
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
 Number = Annotated[float, BeforeValidator(_not_boolean)]
 Edge = Annotated[float | str, BeforeValidator(_number_or_date)]

@@ -10,7 +10,7 @@ _SECTIONS = {
     "negative label_at_least score decision selected rejected features probabilities count "
     "selected_count weight id within bands merge",
     "decision": "threshold top direction",
-    "audit": "criterion tolerance confidence selected_is reference gate",
+    "audit": "criterion tolerance confidence selected_is reference gate alarm",
     "mitigate": "fp_cost fn_cost budget plain min_class",
 }
 SETTING_OF = {

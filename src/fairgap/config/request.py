@@ -82,8 +82,8 @@ def _check_axes(swept: Mapping[str, Sequence[Any]], settings: SweepSettings) -> 
             f"This sweep has {cells:,} cells, over the limit of {settings.max_cells:,}. "
             f"To run it anyway, add sweep.max_cells={cells}"
         )
-    if "audit.gate" in swept:
-        raise InputError("A gate cannot be swept. For several gates write audit.gate=[a,b].")
+    for key in {"audit.gate", "audit.alarm"}.intersection(swept):
+        raise InputError(f"{key} cannot be swept. For several criteria write {key}=[a,b].")
     for key, values in swept.items():
         if not values:
             raise InputError(f"{key} is swept over no values.")

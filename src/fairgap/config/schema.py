@@ -24,6 +24,8 @@ from fairgap.criteria import PARITY
 # For each direction in which scores are selected, the factor that makes it "higher".
 SIGNS = {"higher": 1, "lower": -1}
 
+Threshold = Number | Literal["median"]
+
 
 class ModelSettings(Section):
     estimator: str
@@ -48,9 +50,19 @@ class SplitSettings(Section):
 
 
 class DecisionSettings(Section):
-    threshold: Number | Literal["median"]
+    threshold: Threshold | Annotated[list[Threshold], Field(min_length=1)]
     top: OpenShare | None
     direction: Literal["higher", "lower"]
+
+    @property
+    def thresholds(self) -> list[Threshold]:
+        """One for every score, or one for each."""
+        return self.threshold if isinstance(self.threshold, list) else [self.threshold]
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether the audited cut-off follows from the scores."""
+        return self.top is not None or self.thresholds[0] == "median"
 
     @property
     def sign(self) -> int:
@@ -69,6 +81,7 @@ class AuditSettings(Section):
     intersections: bool
     min_share: Annotated[Number, Field(ge=0, lt=0.5)]
     gate: Annotated[list[CriterionName], BeforeValidator(as_list)]
+    alarm: Annotated[list[CriterionName], BeforeValidator(as_list)]
 
     @property
     def alpha(self) -> float:
@@ -105,12 +118,16 @@ class MitigateSettings(Section):
     frontier: Annotated[list[Share], Field(max_length=101)]
     tune_on_test: bool
 
+    @property
+    def has_costs(self) -> bool:
+        return self.fp_cost is not None or self.fn_cost is not None
+
     def unit_costs(self, negatives: Any, positives: Any) -> tuple[Any, Any]:
         """What one false positive and one false negative add to the cost of a sample.
 
         That cost is the mean a person, or with no costs set the balanced error (FPR + FNR) / 2.
         """
-        if self.fp_cost is None and self.fn_cost is None:
+        if not self.has_costs:
             return 0.5 / negatives, 0.5 / positives
         people = negatives + positives
         return (self.fp_cost or 1) / people, (self.fn_cost or 1) / people
@@ -183,7 +200,12 @@ class Config(Section):
     @property
     def scored(self) -> bool:
         data = self.data
-        return isinstance(data, Synthetic) or data.trains or data.score is not None
+        return isinstance(data, Synthetic) or data.trains or bool(data.score)
+
+    @property
+    def held_out_share(self) -> float:
+        """Of the labelled rows, those that judge a fitted rule."""
+        return self.split.test_share if self.trains else 1.0
 
     @property
     def withholds(self) -> bool:
@@ -197,13 +219,20 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        if not self.labelled and set(self.audit.gate) - {PARITY.name}:
+        if not self.labelled and {*self.audit.gate, *self.audit.alarm} - {PARITY.name}:
             raise ValueError(
-                "Without both a label and decisions only demographic_parity can be a gate."
+                "Without both a label and decisions only demographic_parity can be a gate or an "
+                "alarm."
             )
         if self.trains and self.decision.direction == "lower":
             raise ValueError("decision.direction: a trained model's higher scores are selected.")
-        threshold = self.decision.threshold
+        threshold, *others = self.decision.thresholds
+        scores = len(self.data.score) if isinstance(self.data, UserTable) else 0
+        if others and len(others) + 1 != scores:
+            raise ValueError(
+                f"--threshold is given {len(others) + 1} times. Give it once, or once for each "
+                "--score."
+            )
         if self.trains and threshold != "median" and not 0 <= threshold <= 1:
             raise ValueError("decision.threshold: a trained model's scores lie from 0 to 1.")
         if self.mitigate.tune_on_test and not self.trains:

@@ -12,6 +12,7 @@ from fairgap.config.fields import (
     OpenShare,
     Positive,
     Section,
+    Several,
     Stated,
     Text,
     Texts,
@@ -124,13 +125,13 @@ class UserTable(Section):
     categories: Texts
     groups: Texts
     label: Text | None
-    positive: Texts
-    negative: Texts
+    positive: Several
+    negative: Several
     label_at_least: Number | None
-    score: Text | None
-    decision: Text | None
-    selected: Texts
-    rejected: Texts
+    score: Several
+    decision: Several
+    selected: Several
+    rejected: Several
     features: Texts
     probabilities: bool | None
     count: Text | None
@@ -147,18 +148,19 @@ class UserTable(Section):
         return self.groups if self.within is None else [*self.groups, self.within]
 
     @property
-    def output(self) -> str | None:
-        """The column of given scores or decisions."""
-        return self.score or self.decision or self.selected_count
+    def outputs(self) -> list[str]:
+        """The columns of given scores or decisions. The first is in use, and the others challenge
+        it."""
+        return self.score or self.decision or [*filter(None, [self.selected_count])]
 
     @property
     def trains(self) -> bool:
-        return self.output is None and bool(self.features)
+        return not self.outputs and bool(self.features)
 
     @property
     def label_alone(self) -> bool:
         """Whether the label's own rate is audited, as if it were a decision."""
-        return self.output is None and not self.features
+        return not self.outputs and not self.features
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -171,7 +173,7 @@ class UserTable(Section):
                 raise ValueError(f"{option} needs a {needs} column.")
         if not self.groups:
             raise ValueError("name at least one group column.")
-        if self.output is None and self.label is None:
+        if not self.outputs and self.label is None:
             raise ValueError(
                 "say what to audit: --score with --threshold, --decision, --count with "
                 "--selected-count, --features with --label to train a model, or --label alone to "

@@ -26,13 +26,12 @@ def read_labels(cells: Cells, table: UserTable) -> Array:
     return np.where(np.isnan(numbers), UNLABELLED, numbers >= table.label_at_least).astype(np.int8)
 
 
-def read_decisions(cells: Cells, table: UserTable) -> Array:
-    assert table.decision is not None
+def read_decisions(cells: Cells, table: UserTable, name: str) -> Array:
     hint = Hint()
     if table.label and (table.positive or table.negative):
         hint = Hint(Sides(table.positive, table.negative), cells.categories(table.label).groups)
     sides = Sides(table.selected, table.rejected, ("selected", "rejected"))
-    return cells.binary(table.decision, sides, hint)
+    return cells.binary(name, sides, hint)
 
 
 def _read_counts(cells: Cells, name: str, advice: str = "") -> Array:
@@ -104,8 +103,8 @@ def kept_rows(cells: Cells, table: UserTable) -> Cells:
     sided = []
     if table.label and table.negative:
         sided.append((table.label, read_labels(cells, table) == NEITHER))
-    if table.decision and (table.rejected or table.negative):
-        sided.append((table.decision, read_decisions(cells, table) == NEITHER))
+    for name in table.decision if table.rejected or table.negative else ():
+        sided.append((name, read_decisions(cells, table, name) == NEITHER))
     if not (sided := [(name, neither) for name, neither in sided if neither.any()]):
         return cells
     counts = read_weights(cells, table.count, None)

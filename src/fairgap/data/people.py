@@ -73,6 +73,8 @@ class People:
     columns: dict[str, Column] = field(default_factory=dict)  # features and others to search
     score: Array | None = None  # given scores, turned so that higher is selected
     decision: Array | None = None  # given decisions
+    challengers: dict[str, Array] = field(default_factory=dict)  # other given columns, by name
+    fold: Array | None = None  # where rules are cross-fitted
     weight: Array | None = None  # people a row, or survey weights
     survey: bool = False
     person: Array | None = None  # whose row each is, where someone has several
@@ -138,6 +140,8 @@ class People:
             columns={name: column[rows] for name, column in self.columns.items()},
             score=part(self.score),
             decision=part(self.decision),
+            challengers={name: column[rows] for name, column in self.challengers.items()},
+            fold=part(self.fold),
             weight=part(self.weight) if weight is None else weight,
             person=part(self.person),
             within=None if self.within is None else self.within[rows],

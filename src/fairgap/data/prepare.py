@@ -44,17 +44,19 @@ def needed_columns(config: Config, table: UserTable) -> list[str]:
 
 
 def _roles(table: UserTable) -> list[str]:
-    outcomes = [table.label, table.score, table.decision, table.selected_count]
+    outcomes = [table.label, *table.outputs]
     return [*table.groups, *filter(None, [*outcomes, table.count, table.weight, table.within])]
 
 
 def _check_roles(table: UserTable) -> None:
     if len(set(map(key, table.groups))) < len(table.groups):
         raise InputError("A group column is named twice.")
+    if len(set(map(key, table.outputs))) < len(table.outputs):
+        raise InputError("A score or decision column is named twice.")
     audited: dict[str, Sequence[str | None]] = {
         "a feature": table.features,
-        "the score": [table.score],
-        "the decision": [table.decision, table.selected_count],
+        "the score": table.score,
+        "the decision": [*table.decision, table.selected_count],
     }
     for role, names in audited.items():
         if table.label and key(table.label) in map(key, filter(None, names)):
@@ -121,28 +123,28 @@ def _read(cells: Cells, config: Config, table: UserTable) -> tuple[People, dict[
     if weight is not None:
         refuse_total_groups(cells, categories, weight)
         unusable[f"a zero in {table.count or table.weight!r}"] = weight == 0
-        if table.count and (outcome := table.label if table.label_alone else table.decision):
-            refuse_counted_outcomes(cells, outcome, categories, weight)
+        for name in filter(None, [table.label] if table.label_alone else table.decision):
+            if table.count:
+                refuse_counted_outcomes(cells, name, categories, weight)
     label = read_labels(cells, table)
     spellings: dict[str, str | None] = {}
     if table.label is not None:
         several = bool(table.negative) or len(table.positive) > 1
         for kind, value in (("positive", POSITIVE), ("negative", NEGATIVE)):
             spellings[kind] = cells.spelling(table.label, label == value, several)
-    score = decision = None
-    if table.score is not None:
-        score = cells.numbers(table.score)
-        score = -score if config.decision.sign < 0 else score
-        unusable[f"no score in {table.score!r}"] = np.isnan(score)
-    if table.decision is not None:
-        stated = read_decisions(cells, table)
-        decision = stated == POSITIVE
+    given: list[Array] = []
+    for name in table.score:
+        score = cells.numbers(name)
+        given.append(-score if config.decision.sign < 0 else score)
+        unusable[f"no score in {name!r}"] = np.isnan(score)
+    for name in table.decision:
+        stated = read_decisions(cells, table, name)
+        given.append(stated == POSITIVE)
         several = bool(table.rejected or table.negative) or len(table.selected) > 1
         for kind, value in (("selected", POSITIVE), ("rejected", NEGATIVE)):
-            spellings[kind] = cells.spelling(table.decision, stated == value, several)
-        unusable[f"no decision in {table.decision!r}"] = stated == UNLABELLED
-    if table.label_alone:
-        decision = label == POSITIVE
+            spellings.setdefault(kind, cells.spelling(name, stated == value, several))
+        unusable[f"no decision in {name!r}"] = stated == UNLABELLED
+    first, others = next(iter(given), label == POSITIVE if table.label_alone else None), given[1:]
     if table.trains or table.label_alone:
         unusable[f"no label in {table.label!r}"] = label == UNLABELLED
     columns = {name: cells.feature(name) for name in searched_columns(config, table)}
@@ -152,8 +154,9 @@ def _read(cells: Cells, config: Config, table: UserTable) -> tuple[People, dict[
         label=label,
         intersection=intersect(grouping) if crossed else None,
         columns=columns,
-        score=score,
-        decision=decision,
+        score=first if table.score else None,
+        decision=None if table.score else first,
+        challengers=dict(zip(table.outputs[1:], others, strict=True)),
         weight=weight,
         survey=table.weight is not None,
         within=None if table.within is None else categories[-1],

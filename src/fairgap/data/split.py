@@ -1,35 +1,34 @@
-"""Dividing the labelled rows into training folds and a test part, stratified on group x label."""
+"""Dividing the labelled rows into folds and a test part, stratified on group x label."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
 import pandas as pd
 
 from fairgap.config.schema import SplitSettings
+from fairgap.data.ordering import canonical_order
 from fairgap.data.people import UNLABELLED, Attribute, People
-from fairgap.seeds import stream
+from fairgap.seeds import counting_stream
 from fairgap.tables import Array
 
-TEST = -1
 # Aggregated rows that stand for more people than this are divided at random, without strata.
-_MOST_LISTED = 2_000_000
+_MOST_STRATIFIED = 2_000_000
 
 
 @dataclass(frozen=True)
 class Split:
-    """Training rows, then test rows. An aggregated row can stand in several parts."""
+    """Training rows, then test rows. An aggregated row can stand in several parts and folds.
+
+    A model is scored out of fold on the training rows. Given scores are cross-fitted on all rows.
+    """
 
     rows: Array
-    fold: Array  # TEST, or the training fold
-    count: Array | None = None  # for aggregated rows, the people in this part
+    fold: Array
+    boundary: int  # where the test rows begin
+    count: Array | None = None  # for aggregated rows, the people in this part and fold
     lone: Sequence[Sequence[int]] = ()  # the group's code and the label of each stratum of one
-
-    @property
-    def boundary(self) -> int:
-        """Where the test rows begin."""
-        return int(np.count_nonzero(self.fold != TEST))
 
     def train(self, people: People) -> People:
         return self._part(people, slice(None, self.boundary))
@@ -37,13 +36,21 @@ class Split:
     def test(self, people: People) -> People:
         return self._part(people, slice(self.boundary, None))
 
+    def both(self, people: People) -> People:
+        return self._part(people, slice(None))
+
     def _part(self, people: People, part: slice) -> People:
-        return people.take(self.rows[part], None if self.count is None else self.count[part])
+        taken = people.take(self.rows[part], None if self.count is None else self.count[part])
+        return replace(taken, fold=self.fold[part])
 
 
-def split_rows(people: People, attribute: Attribute, settings: SplitSettings, seed: int) -> Split:
-    """Split, keeping the order in which scikit-learn returns the rows."""
-    rows = np.flatnonzero(people.label != UNLABELLED).astype(np.int32)
+def split_rows(
+    people: People, attribute: Attribute, settings: SplitSettings, seed: int, as_given: bool = False
+) -> Split:
+    """Split the rows in an order of their own, or `as_given`. The parts keep scikit-learn's
+    order."""
+    rows = (np.arange(len(people)) if as_given else canonical_order(people)).astype(np.int32)
+    rows = rows[people.label[rows] != UNLABELLED]
     strata = (attribute.codes * 2 + people.label)[rows]
     counts, person = None if people.counts is None else people.counts[rows], None
     if people.person is not None:
@@ -55,36 +62,49 @@ def split_rows(people: People, attribute: Attribute, settings: SplitSettings, se
         divmod(int(cell), 2) for cell in np.flatnonzero(sizes[: 2 * len(attribute.groups)] == 1)
     ]
     if counts is None:
-        order, fold = _stratified(strata, sizes, settings, seed)
+        order, fold, boundary = _stratified(strata, sizes, settings, seed)
         if person is not None:
             place = np.argsort(order)[person]
-            order = np.argsort(place, kind="stable")
+            order, boundary = (
+                np.argsort(place, kind="stable"),
+                int(np.count_nonzero(place < boundary)),
+            )
             fold = fold[place[order]]
-        return Split(rows[order], fold, lone=lone)
+        return Split(rows[order], fold, boundary, lone=lone)
     parts = _divide_people(counts.astype(np.int64), strata, sizes, settings, seed)
     part, row = np.nonzero(parts)
-    fold = np.where(part == settings.folds, TEST, part).astype(np.int8)
-    return Split(rows[row], fold, parts[part, row].astype(float), lone)
+    fold, boundary = (
+        (part % settings.folds).astype(np.int8),
+        int(np.count_nonzero(part < settings.folds)),
+    )
+    return Split(rows[row], fold, boundary, parts[part, row].astype(float), lone)
 
 
 def _stratified(
     strata: Array, sizes: Array, settings: SplitSettings, seed: int
-) -> tuple[Array, Array]:
-    """The positions of the training rows and then the test rows, and the fold of each."""
+) -> tuple[Array, Array, int]:
+    """The positions of the training rows and then the test rows, their folds, and the boundary."""
     rows = len(strata)
     test_size = min(ceil(settings.test_share * rows), rows - 1)
     if test_size < 1:
-        return np.arange(rows), np.zeros(rows, np.int8)
+        return np.arange(rows), np.zeros(rows, np.int8), rows
     from sklearn.model_selection import StratifiedShuffleSplit  # slow to import
 
     pooled = _pool_thin(sizes, min(test_size, rows - test_size))[strata]
     splitter = StratifiedShuffleSplit(1, test_size=test_size, random_state=seed)
     train, test = next(splitter.split(strata, pooled))
-    fold = np.full(rows, TEST, np.int8)
-    # Dealing by label, then group, spreads each label and each stratum evenly over the folds.
-    dealt = np.lexsort((strata[train], strata[train] % 2))
-    fold[dealt] = np.arange(len(train)) % settings.folds
-    return np.concatenate([train, test]), fold
+
+    def dealt(part: Array) -> Array:
+        """By label, then group, which spreads each label and each stratum evenly over the folds."""
+        fold = np.empty(len(part), np.int8)
+        fold[np.lexsort((strata[part], strata[part] % 2))] = np.arange(len(part)) % settings.folds
+        return fold
+
+    return (
+        np.append(train, test),
+        np.append(dealt(train), settings.folds - 1 - dealt(test)),
+        len(train),
+    )
 
 
 def _pool_thin(sizes: Array, most: int) -> Array:
@@ -101,15 +121,20 @@ def _pool_thin(sizes: Array, most: int) -> Array:
 def _divide_people(
     counts: Array, strata: Array, sizes: Array, settings: SplitSettings, seed: int
 ) -> Array:
-    """`[part, row]`: each aggregated row's people in each fold, and last in the test part.
+    """`[part and fold, row]`: each aggregated row's people in the training folds, then the test
+    ones.
 
     They go where they would if the table listed them one by one.
     """
     folds, share = settings.folds, settings.test_share
-    if counts.sum() > _MOST_LISTED:
-        return stream(seed, "split").multinomial(counts, [(1 - share) / folds] * folds + [share]).T
+    if counts.sum() > _MOST_STRATIFIED:
+        chances, random = (
+            np.repeat([1 - share, share], folds) / folds,
+            counting_stream(seed, "split"),
+        )
+        return np.array([random.multinomial(count, chances) for count in counts]).T
     row = np.repeat(np.arange(len(counts)), counts)
-    order, fold = _stratified(strata[row], sizes, settings, seed)
-    part = np.where(fold == TEST, folds, fold).astype(np.intp)
-    people = np.bincount(part * len(counts) + row[order], minlength=(folds + 1) * len(counts))
-    return people.reshape(folds + 1, len(counts))
+    order, fold, boundary = _stratified(strata[row], sizes, settings, seed)
+    part = fold + folds * (np.arange(len(fold)) >= boundary)
+    people = np.bincount(part * len(counts) + row[order], minlength=2 * folds * len(counts))
+    return people.reshape(2 * folds, len(counts))

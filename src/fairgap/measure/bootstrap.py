@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fairgap.criteria import RATES
+from fairgap.data.ordering import canonical_order
 from fairgap.data.people import Attribute, People
 from fairgap.measure.counts import Counts, Tally, count_cells, tally
 from fairgap.measure.rates import by_group, rates
@@ -38,7 +39,12 @@ class Resampler:
     """
 
     def __init__(self, people: People, replicates: int, seed: int) -> None:
-        person = np.arange(len(people)) if people.person is None else pd.factorize(people.person)[0]
+        order, person = canonical_order(people), np.empty(len(people), np.intp)
+        person[order] = (
+            np.arange(len(people))
+            if people.person is None
+            else pd.factorize(people.person[order])[0]
+        )
         count, random = person.max(initial=0) + 1, counting_stream(seed, "people")
         self._people, self._bundles = people, min(count, _MOST_BUNDLES)
         self._bundle = (random.permutation(count) % self._bundles)[person]

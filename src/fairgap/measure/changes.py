@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from fairgap.criteria import EQUALISED, Criterion
-from fairgap.data.people import Attribute, People
+from fairgap.criteria import Criterion
+from fairgap.data.people import UNLABELLED, Attribute, People
 from fairgap.measure.counts import Tally, masks, unit_cells
 from fairgap.measure.dependence import Units
 from fairgap.measure.intervals import divide, per_pair
+from fairgap.measure.pairs import contenders, highest
 from fairgap.measure.rates import Rates, rates
 from fairgap.tables import Array
 
@@ -25,7 +26,11 @@ _OLD_ENDS = 4
 
 
 def _covariances(
-    people: People, attribute: Attribute, chances: Sequence[Array], found: Rates
+    people: People,
+    attribute: Attribute,
+    chances: Sequence[Array],
+    metrics: tuple[str, ...],
+    found: Rates,
 ) -> Array:
     """`[rule, rule, metric, group]`, of the linearised rates."""
     codes, groups = attribute.codes, len(attribute.groups)
@@ -38,9 +43,10 @@ def _covariances(
         ):
             key += chance * (mark / len(chances))
         units = Units.of_like_rows(key, codes, groups + 1, people.weight, people.survey)
-    cells = np.hstack([unit_cells(units, people, chance)[:, :4] for chance in chances])
-    products = units.products(cells)[:-1].reshape(groups, len(chances), 4, len(chances), 4)
-    events, among = masks(EQUALISED)[:, :4, None, :, None]
+    used = 6 if (people.label == UNLABELLED).any() else 4
+    cells = np.hstack([unit_cells(units, people, chance)[:, :used] for chance in chances])
+    products = units.products(cells)[:-1].reshape(groups, len(chances), used, len(chances), used)
+    events, among = masks(metrics)[:, :used, None, :, None]
     pull = np.nan_to_num(divide(events - found.value * among, found.denominator))
     half = np.einsum("camg,gacbd->abdmg", pull, products)
     covariances: Array = np.einsum("abdmg,dbmg->abmg", half, pull)
@@ -52,35 +58,17 @@ class _Side(NamedTuple):
     variance: Array
 
 
-def _top(values: Array, count: int) -> Array:
-    return np.argsort(-values, axis=-1, kind="stable")[..., :count]
-
-
-def _contenders(value: Array, margin: Array) -> Array:
-    """The groups that can be the higher one of the greatest new pair.
-
-    A group loses to any other whose rate and whose upper limit are both as high, unless that other
-    has one of the three other parts in the comparison. So four layers of such winners are enough.
-    """
-    order = _top(value, value.shape[-1])
-    reach = np.nan_to_num(np.take_along_axis(value + margin, order, -1), nan=-np.inf)
-    kept = np.zeros(reach.shape, bool)
-    for _ in range(4):
-        best = np.maximum.accumulate(np.where(kept, -np.inf, reach), axis=-1)
-        kept |= best > np.insert(best[..., :-1], 0, -np.inf, axis=-1)
-    return np.take_along_axis(order, _top(kept * 1, kept.sum(axis=-1).max()), -1)
-
-
 def _uppers(new: _Side, old: _Side, covariance: Array, z: Array) -> Array:
     """`[..., k, l]`: for each old pair, the greatest upper limit over the new pairs."""
     shape = covariance.shape
     new, old = (_Side(*(np.broadcast_to(part, shape) for part in side)) for side in (new, old))
     i = j = k = el = np.broadcast_to(np.arange(shape[-1]), shape)
     if shape[-1] > _OLD_ENDS:
-        k, el = (_top(way * old.value - z * np.sqrt(old.variance), _OLD_ENDS) for way in (1, -1))
+        k, el = (highest(way * old.value - z * np.sqrt(old.variance), _OLD_ENDS) for way in (1, -1))
         margin = z * np.sqrt(new.variance)
         i, j = (
-            np.concatenate([k, el, _contenders(way * new.value, margin)], -1) for way in (1, -1)
+            np.concatenate([k, el, contenders(way * new.value, way * new.value + margin, 4)], -1)
+            for way in (1, -1)
         )
 
     def placed(values: Array, axis: int) -> Array:
@@ -104,27 +92,40 @@ def _uppers(new: _Side, old: _Side, covariance: Array, z: Array) -> Array:
 
 
 class Changes:
-    """Several rules' decisions on the same labelled people."""
+    """Several rules' decisions on the same people. One that was `fitted` to them, even out of fold,
+    shows nearly no gap whatever its true one, so its limits allow for the new pairs too."""
 
     def __init__(
-        self, people: People, attribute: Attribute, chances: Sequence[Array], tally: Tally
+        self,
+        people: People,
+        attribute: Attribute,
+        chances: Sequence[Array],
+        tally: Tally,
+        metrics: tuple[str, ...],
+        fitted: Array,
     ) -> None:
-        found = rates(tally.known, EQUALISED)
+        found, self._metrics, self._fitted = rates(tally.known, metrics), metrics, fitted
         # Half a person is added to each of a group's four joint counts, so no variance is 0.
         padded, self._value = found.size + 2, found.value
         real, shrunk = found.size / padded, (found.value * found.size + 1) / padded
         self._variance = shrunk * (1 - shrunk) / padded
         lean = np.sqrt(real * (1 - real) / padded) * (found.value - 0.5)
-        sampled = _covariances(people, attribute, chances, found)
+        sampled = _covariances(people, attribute, chances, metrics, found)
         most = np.sqrt(self._variance[:, None] * self._variance)
         covariance = sampled * real[:, None] * real + lean[:, None] * lean
         self._covariance = np.nan_to_num(np.clip(covariance, -most, most))
+
+    def of_rates(self) -> tuple[Array, Array]:
+        """`[new, old, metric, group]`: the change in each rate, and its variance."""
+        variance = np.maximum(self._variance[:, None] + self._variance - 2 * self._covariance, 0)
+        others = 1 - np.eye(len(variance))[..., None, None]
+        return self._value[:, None] - self._value, variance * others
 
     def upper(
         self, criterion: Criterion, new: Array, old: Array, alpha: float, groups: Array | slice
     ) -> Array:
         """The upper limit of each `new` rule's gap among these groups, less its `old` rule's."""
-        metrics = [EQUALISED.index(rate) for rate in criterion.rates]
+        metrics = [self._metrics.index(rate) for rate in criterion.rates]
         value, variance, covariance = (
             part[..., metrics, :][..., groups]
             for part in (self._value, self._variance, self._covariance[new, old])
@@ -132,7 +133,8 @@ class Changes:
         # The axes are the comparison, the new metric, the old metric and the group.
         after = _Side(value[new][:, :, None], variance[new][:, :, None])
         before = _Side(value[old][:, None], variance[old][:, None])
-        z = -ndtri(per_pair(alpha, ~np.isnan(before.value)) / len(metrics) / 2)
+        share = per_pair(1, ~np.isnan(before.value)) / len(metrics)
+        z = -ndtri(alpha * share * np.where(self._fitted[new, None, None, None], share, 1) / 2)
         same_rate = np.eye(len(metrics))[..., None]
         uppers = _uppers(after, before, covariance[:, None] * same_rate, z).max(axis=1)
         least = np.fmin.reduce(uppers.reshape(*uppers.shape[:2], -1), axis=-1).min(axis=1)

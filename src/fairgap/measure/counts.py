@@ -71,6 +71,9 @@ class Counts:
     tally: Tally
     labelled: bool
     blanks: Array | None = None  # the uneven ones, as `measure.blanks` counts them
+    fitted: Array | bool = (
+        False  # whether each was fitted to the rows that judge it, even out of fold
+    )
 
     @property
     def metrics(self) -> tuple[str, ...]:

@@ -34,7 +34,11 @@ def flaws(known: Tally, alpha: float) -> dict[str, Array]:
     }
 
 
+def any_flaw(found: dict[str, Array]) -> Array:
+    holds: Array = np.logical_or.reduce(list(found.values()))
+    return holds
+
+
 def is_degenerate(known: Tally, alpha: float) -> Array:
     """Whether a rule has any flaw."""
-    found: Array = np.logical_or.reduce(list(flaws(known, alpha).values()))
-    return found
+    return any_flaw(flaws(known, alpha))

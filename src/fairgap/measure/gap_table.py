@@ -1,5 +1,7 @@
 """The table of gaps: each with its verdict, the groups behind it and what would settle it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fairgap.config.schema import AuditSettings
@@ -10,6 +12,8 @@ from fairgap.measure.intervals import Estimate, divide
 from fairgap.measure.rates import Rates, rates
 from fairgap.measure.verdicts import Verdicts, good_outcome, true_verdicts
 from fairgap.tables import Array, Table, cross, objects
+
+EQUAL, AS_SEEN = "equal groups", "the gap as seen"
 
 
 def _round_up(values: Array) -> Array:
@@ -43,8 +47,32 @@ def _for_parity(values: Array) -> Array:
     return np.where(np.arange(len(CRITERIA)) == 0, values[:, None], np.nan)
 
 
-def gaps_table(counts: Counts, settings: AuditSettings, truth: Tally | None = None) -> Table:
-    found = Verdicts(counts.tally.known, settings, counts.blanks)
+def _plans(found: Verdicts, rows: Array) -> dict[str, Array]:
+    equal, seen = (
+        _round_up(rows * growth) for growth in (found.growth_if_equal, found.growth_as_seen)
+    )
+    assumed = np.where(np.isnan(equal), np.where(np.isnan(seen), 0, 2), 1)
+    return {
+        "rows_needed": np.where(np.isnan(equal), seen, equal),
+        "planned_for": objects([None, EQUAL, AS_SEEN])[assumed],
+        "rows_needed_as_seen": seen,
+    }
+
+
+def _alarms(found: Verdicts, attributes: int) -> Array:
+    exceeds: Array = found.verdict == "exceeds"
+    if attributes == 1 or not exceeds.any():
+        return exceeds
+    strict = found.settings.model_copy(update={"confidence": 1 - found.settings.alpha / attributes})
+    shown: Array = exceeds & (replace(found, settings=strict).verdict == "exceeds")
+    return shown
+
+
+def gaps_table(
+    counts: Counts, settings: AuditSettings, attributes: int = 1, truth: Tally | None = None
+) -> Table:
+    """`attributes` is how many the audit has."""
+    found = Verdicts(counts.tally.known, settings, counts.blanks, counts.fitted)
     verdict, rows = found.verdict, found.terms.size[:, 0].sum(axis=-1, keepdims=True)
     degenerate = found.degenerate if counts.labelled else verdict[:, 0] == "degenerate"
     columns = {
@@ -60,7 +88,8 @@ def gaps_table(counts: Counts, settings: AuditSettings, truth: Tally | None = No
             zip(("ratio", "ratio_low", "ratio_high"), map(_for_parity, found.ratio), strict=True)
         ),
         "rows": np.broadcast_to(rows, verdict.shape),
-        "rows_needed": _round_up(rows * found.growth),
+        **_plans(found, rows),
+        "alarm": _alarms(found, attributes),
     }
     if truth is not None:
         selection = rates(truth.known, TERMS[:1]).value[:, 0]

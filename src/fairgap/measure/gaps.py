@@ -3,12 +3,14 @@
 from functools import reduce
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fairgap.criteria import CRITERIA, PARITY
 from fairgap.measure.counts import Tally
-from fairgap.measure.intervals import Estimate, difference_low, divide, per_pair, rate_limits
-from fairgap.measure.pairs import over_pairs, ratio_to_best
+from fairgap.measure.intervals import Estimate, divide
+from fairgap.measure.pairs import ratio_to_best
 from fairgap.measure.rates import Rates, rates
+from fairgap.measure.spreads import Critical, Limits
 from fairgap.tables import Array
 
 # A criterion has one term for each rate that it equalises. Demographic parity's comes first.
@@ -53,25 +55,13 @@ def gap_values(tally: Tally) -> Array:
     return by_criterion(spread(rates(Tally(tally.known.cells), TERMS).value))
 
 
-def spread_limits(estimate: Estimate) -> Estimate:
-    """The largest difference between groups, with limits from those of every pair.
-
-    If every pair's interval holds its true difference, the largest true difference lies between
-    the largest lower limit and the largest upper limit.
-    """
-    least, greatest = over_pairs(estimate, difference_low)
-    low = np.maximum(np.fmax.reduce(greatest, axis=-1, initial=np.nan), 0)
-    high = np.minimum(-np.fmin.reduce(least, axis=-1, initial=np.nan), 1)
-    return Estimate(spread(estimate.value), low, high)
-
-
-def lowest_ratio(estimate: Estimate) -> Estimate:
-    """The lowest group's rate over the highest's, with limits from those of every pair."""
-    lowest, low, high = (
-        np.fmin.reduce(part, axis=-1, initial=np.nan)
-        for part in (estimate.value, *ratio_to_best(estimate))
+def lowest_ratio(lower: Estimate, upper: Estimate) -> Estimate:
+    """The lowest group's rate over the highest's, from the limits for each end of their gap."""
+    low = np.fmin.reduce(ratio_to_best(upper)[0], axis=-1, initial=np.nan)
+    high = np.fmin.reduce(ratio_to_best(lower)[1], axis=-1, initial=np.nan)
+    lowest, highest = (
+        end.reduce(lower.value, axis=-1, initial=np.nan) for end in (np.fmin, np.fmax)
     )
-    highest = np.fmax.reduce(estimate.value, axis=-1, initial=np.nan)
     # With fewer than two rates there is no pair, and so no lower limit.
     value = divide(lowest, highest) + low * 0
     return Estimate(value, low + value * 0, high + value * 0)
@@ -82,20 +72,20 @@ def per_term(values: Array) -> Array:
     return np.repeat(values, _WIDTHS, axis=-1)[..., None]
 
 
-def term_limits(terms: Rates, alpha: float, growth: Array | float = 1.0) -> Estimate:
-    """Limits that are simultaneous over each criterion's pairs, in a sample `growth` times this."""
-    share = per_pair(alpha, ~np.isnan(terms.value)) / _SHARING
-    return rate_limits(terms.value, terms.size * growth, share)
+def term_critical(terms: Rates, alpha: float, fitted: ArrayLike) -> Critical:
+    """For each criterion's terms. `fitted` is of the leading axes."""
+    return Critical.of(~np.isnan(terms.value), alpha, _SHARING, np.asarray(fitted)[..., None, None])
 
 
-def gap_limits(limits: Estimate) -> Estimate:
+def gap_limits(limits: Limits) -> Estimate:
     """Each criterion's gap, from its terms' limits."""
-    return Estimate(*map(by_criterion, spread_limits(limits)))
+    return Estimate(*map(by_criterion, limits.spread()))
 
 
-def gaps(tally: Tally, alpha: float) -> Estimate:
-    """Each criterion's gap, with an interval that is simultaneous over pairs of groups."""
-    return gap_limits(term_limits(rates(tally.known, TERMS), alpha))
+def gaps(tally: Tally, alpha: float, fitted: ArrayLike = False) -> Estimate:
+    """Each criterion's gap with its interval."""
+    terms = rates(tally.known, TERMS)
+    return gap_limits(Limits.of(terms.value, terms.size, term_critical(terms, alpha, fitted)))
 
 
 def gap_columns(gap: Estimate) -> dict[str, Array]:

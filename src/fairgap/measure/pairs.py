@@ -32,6 +32,27 @@ def over_pairs(
     return least, greatest
 
 
+def highest(values: Array, count: int) -> Array:
+    """The places of the greatest along the last axis, from the top down."""
+    return np.argsort(-values, axis=-1, kind="stable")[..., :count]
+
+
+def contenders(value: Array, reach: Array, layers: int) -> Array:
+    """The groups that can be the higher one of the pair with the greatest limit.
+
+    A group loses to any other whose rate and whose own limit, its `reach`, are both as high, unless
+    that other has another part in the comparison. So a layer of such winners for each part is
+    enough.
+    """
+    order = highest(value, value.shape[-1])
+    reach = np.nan_to_num(np.take_along_axis(reach, order, -1), nan=-np.inf)
+    kept = np.zeros(reach.shape, bool)
+    for _ in range(layers):
+        best = np.maximum.accumulate(np.where(kept, -np.inf, reach), axis=-1)
+        kept |= best > np.insert(best[..., :-1], 0, -np.inf, axis=-1)
+    return np.take_along_axis(order, highest(kept * 1, kept.sum(axis=-1).max(initial=1)), -1)
+
+
 def ratio_to_best(estimate: Estimate) -> tuple[Array, Array]:
     """Limits of each group's rate over the highest true rate, whichever group has that."""
     least, greatest = over_pairs(estimate, ratio_low)

@@ -9,10 +9,11 @@ from fairgap.data.people import Attribute, People
 from fairgap.errors import InputError
 from fairgap.measure.counts import Counts, Tally, masks, tally, tally_places
 from fairgap.measure.dependence import Units
-from fairgap.measure.gaps import criteria_for, extremes, spread, spread_limits
+from fairgap.measure.gaps import criteria_for, extremes, spread
 from fairgap.measure.intervals import Estimate, divide, per_pair
 from fairgap.measure.rates import Rates, rates
 from fairgap.measure.ratios import ratios_table
+from fairgap.measure.spreads import Critical, Limits
 from fairgap.tables import Array, Table, cross, flags, objects, stack, where
 
 MAX_STRATA_CELLS = 50_000
@@ -157,7 +158,7 @@ def strata_tables(
         inflation = _inflation(people, attribute, chance, metric, found.value)
         pairs = adjusted_differences(found.value, found.size, alpha, inflation)
         own = Rates(*(part[:, 0] for part in rates(_shown(cells, people, attribute), [metric])))
-        gap = spread_limits(own.limits(per_pair(alpha, ~np.isnan(own.value))))
+        gap = Limits.of(own.value, own.size, Critical.of(~np.isnan(own.value), alpha)).spread()
         highest, lowest = extremes(own.value)
         axes = {"approach": [approach], "attribute": [attribute.name], "criterion": [criterion]}
         overall = rates(everyone, [metric]).value[0]

@@ -20,13 +20,14 @@ _POINTS = 50
 _MOST_POINTS = 1001
 
 
-def cut_off(settings: DecisionSettings, people: People, score: Array) -> float:
-    """The lowest selected score, on the scale where higher is selected.
+def cut_off(settings: DecisionSettings, people: People, score: Array, place: int = 0) -> float:
+    """The lowest selected score, on the scale where higher is selected. `place` says which score.
 
     A top share takes in everyone tied at its edge. "Above the median" leaves out everyone at it.
     """
-    if settings.top is None and settings.threshold != "median":
-        return settings.threshold * settings.sign
+    threshold = settings.thresholds[min(place, len(settings.thresholds) - 1)]
+    if settings.top is None and threshold != "median":
+        return threshold * settings.sign
     curve = pooled_curve(people, score)
     selected = curve.selected.sum(axis=0)
     if settings.top is not None:

@@ -10,19 +10,20 @@ from fairgap.config.schema import AuditSettings
 from fairgap.criteria import CRITERIA
 from fairgap.measure.blanks import extreme_rates
 from fairgap.measure.counts import Tally
-from fairgap.measure.degeneracy import FATAL, MISTAKES, flaws
+from fairgap.measure.degeneracy import FATAL, MISTAKES, any_flaw, flaws
 from fairgap.measure.gaps import (
     TERMS,
     TINY,
     by_criterion,
     gap_limits,
     lowest_ratio,
-    per_term,
-    term_limits,
+    term_critical,
 )
 from fairgap.measure.intervals import Estimate, difference_low, ratio_low
 from fairgap.measure.pairs import over_pairs
+from fairgap.measure.planning import MOST_GROWTH, RARE, growth
 from fairgap.measure.rates import Rates, labels_are_one_sided, rates
+from fairgap.measure.spreads import Critical, Limits
 from fairgap.tables import Array, objects
 
 # The verdict that each reason gives. The first that holds of a gap is its reason.
@@ -38,11 +39,10 @@ REASONS = {
         "inconclusive",
     ),
 }
-RARE, HARDLY_ANY = 0.1, 0.005
+HARDLY_ANY = 0.005
 
 _NAMES, _VERDICTS = objects([*REASONS, None]), objects([*REASONS.values(), "within"])
 _IS_PARITY = np.arange(len(CRITERIA)) == 0
-_MOST_GROWTH, _BISECTIONS = 4096.0, 7
 
 
 def good_outcome(selection: Estimate, settings: AuditSettings) -> Estimate:
@@ -82,10 +82,18 @@ class Verdicts:
     known: Tally
     settings: AuditSettings
     blanks: Array | None = None
+    fitted: Array | bool = False  # `[...]`: to the rows that judge it, even out of fold
 
     @cached_property
     def terms(self) -> Rates:
         return rates(self.known, TERMS)
+
+    @cached_property
+    def _critical(self) -> Critical:
+        return term_critical(self.terms, self.settings.alpha, self.fitted)
+
+    def _limits(self, terms: Rates, times: float) -> Limits:
+        return Limits.of(terms.value, terms.size * times, self._critical)
 
     @cached_property
     def _flaws(self) -> dict[str, Array]:
@@ -94,8 +102,7 @@ class Verdicts:
     @property
     def degenerate(self) -> Array:
         """`[...]`: whether the rule has a flaw, though a gap of it may still exceed."""
-        found: Array = np.logical_or.reduce(list(self._flaws.values()))
-        return found
+        return any_flaw(self._flaws)
 
     @property
     def flaw(self) -> Array:
@@ -112,7 +119,7 @@ class Verdicts:
         exceeds: Array = self.verdict == "exceeds"
         if self.blanks is None:
             return exceeds & False
-        lowest, highest = self._extremes(1.0)
+        lowest, highest = (end.lower for end in self._extremes(1.0))
         least = np.fmax.reduce(over_pairs(lowest, difference_low, highest)[1], axis=-1)
         return exceeds & (by_criterion(least) <= 0)
 
@@ -156,18 +163,18 @@ class Verdicts:
         passes: Array = (high <= self.settings.tolerance) & parity & (rare <= 1)
         return passes
 
-    def _extremes(self, growth: Array | float) -> list[Estimate]:
+    def _extremes(self, times: float) -> list[Limits]:
         assert self.blanks is not None
-        ends = extreme_rates(self.terms, TERMS, self.blanks)
-        return [term_limits(end, self.settings.alpha, growth) for end in ends]
+        return [self._limits(end, times) for end in extreme_rates(self.terms, TERMS, self.blanks)]
 
-    def _passes_whatever_the_blanks(self, growth: Array | float) -> Array:
-        lowest, highest = self._extremes(growth)
+    def _passes_whatever_the_blanks(self, times: float) -> Array:
+        least, most = self._extremes(times)
+        lowest, highest = least.upper, most.upper
         high = -np.fmin.reduce(over_pairs(lowest, difference_low, highest)[0], axis=-1)
         ends = [good_outcome(e.at((..., 0, slice(None))), self.settings) for e in (lowest, highest)]
         worst, best = ends[::-1] if self.settings.selected_is == "bad" else ends
         ratio = np.fmin.reduce(over_pairs(worst, ratio_low, best)[0], axis=-1)
-        rare = _rare_ratio_low(lowest, highest, self.settings)
+        rare = _rare_ratio_low(least.lower, most.lower, self.settings)
         return self._passes(by_criterion(high), ratio, rare)
 
     def _one_sided_parity(self, selection: Estimate) -> dict[str, Array]:
@@ -179,19 +186,24 @@ class Verdicts:
         }
         for name, (few, side) in sides.items():
             if (holds := few < HARDLY_ANY * (1 - 1e-12)).any():
-                holds = holds & ~(lowest_ratio(side).low >= 1 / self.settings.rare_ratio)
+                holds = holds & ~(lowest_ratio(side, side).low >= 1 / self.settings.rare_ratio)
                 found[name] = self._standing[name] | (holds[..., None] & _IS_PARITY)
         return found
 
-    def _judge(self, growth: Array | float) -> _Found:
-        settings = self.settings
-        limits = term_limits(self.terms, settings.alpha, growth)
-        gap, selection = gap_limits(limits), limits.at((..., 0, slice(None)))
-        ratio = lowest_ratio(good_outcome(selection, settings))
-        rare = _rare_ratio_low(limits, limits, settings)
+    def _judge(self, times: float) -> _Found:
+        """In a sample that many times this one, at the same rates."""
+        settings, limits = self.settings, self._limits(self.terms, times)
+        lower, selection = (own.at((..., 0, slice(None))) for own in (limits.lower, limits.upper))
+        gap, ratio = (
+            gap_limits(limits),
+            lowest_ratio(*(good_outcome(own, settings) for own in (lower, selection))),
+        )
+        # Where no difference is shown, nor is a ratio under 1.
+        ratio = ratio._replace(high=np.where(gap.low[..., 0] == 0, ratio.value * 0 + 1, ratio.high))
+        rare = _rare_ratio_low(limits.lower, limits.lower, settings)
         passes = sure = self._passes(gap.high, ratio.low, rare)
         if self.blanks is not None:
-            sure = passes & self._passes_whatever_the_blanks(growth)
+            sure = passes & self._passes_whatever_the_blanks(times)
         holds = {
             **self._standing,
             **self._one_sided_parity(selection),
@@ -206,27 +218,59 @@ class Verdicts:
         return _Found(gap, ratio, reason)
 
     @cached_property
-    def growth(self) -> Array:
-        """By what factor the sample must grow, at the same rates, to decide an open verdict."""
-        unsettled = self.verdict == "inconclusive"
-        low = np.ones(unsettled.shape)
-        high = low * _MOST_GROWTH
-        for _ in range(_BISECTIONS if unsettled.any() else 0):
-            middle = np.sqrt(low * high)
-            open_still = _VERDICTS[self._judge(per_term(middle)).reason] == "inconclusive"
-            low, high = np.where(open_still, middle, low), np.where(open_still, high, middle)
-        return np.where(unsettled & (high < _MOST_GROWTH), high, np.nan)
+    def _blanks_outlast(self) -> Array:
+        """Where no number of rows would outweigh the blanks."""
+        if self.blanks is None:
+            return np.zeros(self.verdict.shape, bool)
+        found: Array = _NAMES[self._judge(MOST_GROWTH).reason] == "uneven_blanks"
+        return found
+
+    def _growth(self, rate: Array) -> Array:
+        """For `[case, ...]` verdicts that more rows could decide."""
+        reason, terms = _NAMES[self._found.reason], self.terms
+        open_still = (
+            (self.verdict == "inconclusive") & (reason != "missing_rate") & ~self._blanks_outlast
+        )
+        found, at = np.full(open_still.shape, np.nan), open_still.any(axis=-1)
+        if at.any():
+            low, high = (
+                (terms, terms) if self.blanks is None else extreme_rates(terms, TERMS, self.blanks)
+            )
+            doubt = ((terms.value - low.value)[at], (high.value - terms.value)[at])
+            critical = Critical(
+                *(np.broadcast_to(z, self._critical.lower.shape)[at] for z in self._critical)
+            )
+            fitted = np.broadcast_to(self.fitted, at.shape)[at]
+            found[at] = growth(rate[at], terms.size[at], doubt, critical, fitted, self.settings)
+        return np.where(open_still, found, np.nan)
+
+    @cached_property
+    def growth_as_seen(self) -> Array:
+        """By what factor the sample must grow for an 80% chance of a verdict, if its rates are
+        true."""
+        return self._growth(self.terms.value)
+
+    @property
+    def may_be_equal(self) -> Array:
+        """Where no two groups are shown to differ."""
+        found: Array = (self.gap.low == 0) & (_NAMES[self._found.reason] != "rare_difference")
+        return found
+
+    @cached_property
+    def growth_if_equal(self) -> Array:
+        """The same if all groups have everyone's rates, where the data allows that."""
+        pooled = self.terms.pooled.value[..., None] + 0 * self.terms.value
+        return np.where(self.may_be_equal, self._growth(pooled), np.nan)
 
     @property
     def reason(self) -> Array:
         """Null where the verdict is `within`."""
         reason: Array = _NAMES[self._found.reason]
-        if (stuck := (reason == "too_few_rows") & np.isnan(self.growth)).any():
+        if (few := reason == "too_few_rows").any():
             thin = by_criterion((self.terms.size < TINY).sum(axis=-1) > 0)
-            reason[stuck & ~thin] = "near_limit"
-            if self.blanks is not None:
-                grown = _NAMES[self._judge(_MOST_GROWTH).reason]
-                reason[stuck & (grown == "uneven_blanks")] = "uneven_blanks"
+            stuck = np.isnan(self.growth_as_seen) & np.isnan(self.growth_if_equal)
+            reason[few & stuck & ~thin] = "near_limit"
+            reason[few & self._blanks_outlast] = "uneven_blanks"
         return reason
 
 

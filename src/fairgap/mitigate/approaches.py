@@ -1,7 +1,7 @@
 """The approaches. Each is declared here alone."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fairgap.criteria import CRITERIA, Criterion
@@ -35,6 +35,10 @@ class Approach:
     criterion: Criterion | None = None  # that its rule is constrained to meet
     plain: bool = False  # whether it is that criterion's policy without a lottery
     scores: str = ""  # whose scores it decides on; a run's lineup fills this in
+    cross_fitted: bool = (
+        False  # whether its rule is fitted on given scores, and judged fold by fold
+    )
+    place: int = 0  # among the given columns
 
     @property
     def group_blind(self) -> bool:
@@ -45,9 +49,15 @@ class Approach:
     def tuned_on_test(self) -> bool:
         return self.rule == "tuned on test"
 
+    @property
+    def judged_where_fitted(self) -> bool:
+        """Whether the rows that judge it also shaped it, so that the gap that they show is too
+        small."""
+        return self.cross_fitted or self.tuned_on_test
+
 
 def best_cut_off(problem: Problem) -> Rule:
-    """The one cut-off for everyone that costs least."""
+    """The one cut-off for everyone that best meets the objective."""
     return Rule(problem.shared)
 
 
@@ -87,7 +97,7 @@ CALIBRATED = Approach(
 SINGLE = Approach(
     "single_threshold",
     "single threshold",
-    "the one cut-off for everyone that costs least",
+    "one cut-off for everyone, which selects the audited share or else costs least",
     "none",
     best_cut_off,
 )
@@ -133,3 +143,8 @@ MITIGATIONS = (
 APPROACHES = {a.name: a for a in (GIVEN, BASELINE, *MITIGATIONS, TUNED_ON_TEST)}
 if len(APPROACHES) != len(MITIGATIONS) + 3:
     raise ValueError("Two approaches have one name.")
+
+
+def approach_named(name: str) -> Approach:
+    """Any name that is not declared here is that of one of several given columns."""
+    return APPROACHES.get(name) or replace(GIVEN, name=name, title=f"rule on {name}")

@@ -62,7 +62,7 @@ def calibrated_rule(problem: Problem) -> Rule:
     if not fitted:
         return problem.rule([])
     curves = [replace(steps, cuts=np.append(np.inf, chance)) for steps, chance in fitted]
-    best = problem.best_cut(curves, problem.budget_left)
+    best = problem.cut(curves, problem.quota_left)
     cuts = []
     for steps, chance in fitted:
         reached = np.count_nonzero(chance >= best)

@@ -1,30 +1,29 @@
-"""The mitigation table: every approach on the same test rows, against the audited one."""
+"""The mitigation table: every approach on the same held-out people, against the audited one."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from math import prod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from fairgap.config.schema import Config, MitigateSettings
-from fairgap.criteria import CRITERIA, Criterion
-from fairgap.data.people import NEGATIVE, POSITIVE, People
-from fairgap.measure.bootstrap import Resampler, draw_cells, percentiles
-from fairgap.measure.changes import Changes
-from fairgap.measure.counts import OUTCOMES, Tally, count_cells, tallies
+from fairgap.criteria import CRITERIA
+from fairgap.data.people import NEGATIVE, POSITIVE
+from fairgap.measure.bootstrap import Resampler, cell_replicates, percentiles
+from fairgap.measure.counts import OUTCOMES, Counts, Tally
 from fairgap.measure.gaps import gap_columns, gap_values
-from fairgap.measure.intervals import divide
+from fairgap.measure.intervals import Estimate
 from fairgap.measure.rates import rates
 from fairgap.measure.verdicts import Verdicts
 from fairgap.mitigate.approaches import SINGLE, Approach
+from fairgap.mitigate.paired import Paired, among
 from fairgap.mitigate.recommending import recommend
-from fairgap.seeds import counting_stream
 from fairgap.tables import Array, Table, cross, flags, objects
 
-LARGE = 100  # people in the leading rate's denominator
+THIN_JOINER = " | "
 
 _OVERALL = ("accuracy", "balanced_accuracy", "cost")
 _LARGE = "large_groups_gap"
-_CHANGES = (*_OVERALL, *CRITERIA, _LARGE)
+_RESAMPLED = (*_OVERALL, *CRITERIA, _LARGE)
 _ROUNDING = 1e-9
 
 
@@ -44,74 +43,45 @@ def performance(cells: Array, settings: MitigateSettings) -> dict[str, Array]:
         }
 
 
-def _large_groups(known: Tally, criterion: Criterion) -> Array:
-    """Those that approaches are ranked on: all the groups, unless two or more are large."""
-    large = rates(known, criterion.rates).seen(known).min(axis=0) >= LARGE
-    return np.flatnonzero(large) if large.sum() > 1 else np.arange(len(large))
-
-
 def _figures(cells: Array, large: Array, config: Config) -> Array:
-    """`[..., figure]` in the order of `_CHANGES`."""
+    """`[..., figure]` in the order of `_RESAMPLED`."""
     overall, gap = performance(cells, config.mitigate), gap_values(Tally(cells))
-    among_large = gap
-    if len(large) < cells.shape[-3] - 1:
-        among_large = gap_values(Tally(cells[..., [*large, -1], :, :]))
+    among_large = (
+        gap if len(large) == cells.shape[-3] - 1 else gap_values(among(Tally(cells), large))
+    )
     leading = among_large[:, list(CRITERIA).index(config.criterion)]
     return np.column_stack([*(overall[name] for name in _OVERALL), gap, leading])
 
 
-def _paired_cells(test: People, chances: Mapping[str, Array], config: Config) -> Iterator[Array]:
-    """Each approach's replicates, from resamples that it shares with the audited rule and with the
-    best single cut-off.
-
-    For independent people, cells of group x label x those two decisions are drawn once. Within
-    each, an approach selects a binomial share, which is all or none wherever its decision follows
-    from theirs.
-    """
-    attribute, audited = test.attribute(config.mitigate.attribute), next(iter(chances.values()))
-    seed, replicates = config.bootstrap_seed, config.bootstrap.replicates
-    if test.dependent:
-        resampler = Resampler(test, replicates, seed)
-        yield from (resampler.cells(attribute, chance) for chance in chances.values())
-        return
-    index = (
-        (attribute.codes * 2 + test.label) * 4
-        + audited * np.int8(2)
-        + chances.get(SINGLE.name, audited)
+def _replicates(paired: Paired, config: Config) -> Iterator[Array]:
+    seed, count, attribute = config.bootstrap_seed, config.bootstrap.replicates, paired.attribute
+    if paired.people.dependent:
+        resampler = Resampler(paired.people, count, seed)
+        return (resampler.cells(attribute, chance) for chance in paired.chances)
+    names = tuple(approach.name for approach in paired.approaches)
+    return cell_replicates(
+        Counts(attribute.name, attribute.groups, names, paired.counts, True), count, seed
     )
-    shape = (len(attribute.groups) + 1, 2, 4)
-    everyone = np.bincount(index, test.weight, prod(shape)).reshape(shape)
-    draws = draw_cells(everyone, replicates, counting_stream(seed, "paired"))
-    draws = np.ascontiguousarray(np.moveaxis(draws, 0, -1), np.int64)
-    people, cells = draws.sum(axis=2), np.zeros((shape[0], 3, 2, replicates))
-    for name, chance in chances.items():
-        own = count_cells(index, prod(shape), chance, test.weight).reshape(*shape, 2)
-        share = np.nan_to_num(divide(own[..., 1], own.sum(axis=-1)))
-        selected = draws * (share == 1)[..., None]
-        mixed = ((share > 0) & (share < 1))[..., None] & (draws > 0)
-        chances_of = np.broadcast_to(share[..., None], draws.shape)[mixed]
-        selected[mixed] = counting_stream(seed, "paired", name).binomial(draws[mixed], chances_of)
-        cells[:, :2, 1] = selected.sum(axis=2)
-        cells[:, :2, 0] = people - cells[:, :2, 1]
-        yield np.moveaxis(cells, -1, 0).copy()
 
 
-def _gap_changes(changes: Changes, count: int, large: Array, config: Config) -> tuple[Table, Array]:
-    """The limits of each gap's change from the first rule, and `[a, b]`: whether among the large
-    groups one rule is shown to leave a wider leading gap than another."""
-    rules, first, alpha = np.arange(count), np.zeros(count, int), config.audit.alpha
-    both = np.append(rules, first), np.append(first, rules)
-    uppers = {
-        name: changes.upper(criterion, *both, alpha, slice(None)).reshape(2, count)
-        for name, criterion in CRITERIA.items()
+def _limits(name: str, found: Estimate) -> Table:
+    return {name + suffix: part for suffix, part in zip(("", "_low", "_high"), found, strict=True)}
+
+
+def _among_large(paired: Paired, found: Verdicts) -> Table:
+    """The leading gap of the groups that approaches are ranked on, and the others' names."""
+    thin = np.delete(objects(paired.attribute.groups), paired.large)
+    if len(thin):
+        blanks = None if found.blanks is None else found.blanks[..., paired.large, :, :]
+        found = replace(found, known=among(paired.counts, paired.large).known, blanks=blanks)
+    at = (slice(None), list(CRITERIA).index(paired.criterion.name))
+    return {
+        "large_groups": np.array(len(paired.large)),
+        "thin_groups": objects([THIN_JOINER.join(thin) or None]),
+        "large_groups_verdict": found.verdict[at],
+        **_limits(_LARGE, found.gap.at(at)),
+        **_limits(f"{_LARGE}_change", paired.large_change),
     }
-    new, old = np.indices((count, count)).reshape(2, -1)
-    ranked = changes.upper(CRITERIA[config.criterion], new, old, alpha, large).reshape(count, count)
-    uppers[_LARGE] = np.array([ranked[:, 0], ranked[0]])
-    columns: Table = {}
-    for name, (upper, reverse) in uppers.items():
-        columns |= {f"{name}_change_low": 0 - reverse, f"{name}_change_high": upper}
-    return columns, ranked.T < 0
 
 
 def _levels_down(
@@ -133,56 +103,52 @@ def _levels_down(
 
 
 def mitigations_table(
-    test: People,
-    approaches: Sequence[Approach],
-    chances: Mapping[str, Array],
+    paired: Paired,
+    deployed: Sequence[Array],
     config: Config,
     fix_wanted: bool,
     blanks: Array | None,
     truth: Tally | None,
 ) -> Table:
-    """One row an approach; the first is the audited one."""
-    attribute, names = test.attribute(config.mitigate.attribute), list(chances)
-    settings, alpha = config.mitigate, config.audit.alpha
-    counts = tallies(test, attribute, chances.values())
-    found = Verdicts(counts.known, config.audit, blanks)
-    verdict, lotteries = found.verdict, ((c > 0) & (c < 1) for c in chances.values())
+    """One row an approach; the first is the audited one. `deployed` are the saved rules'
+    chances."""
+    approaches, attribute, counts = paired.approaches, paired.attribute, paired.counts
+    names, settings = [approach.name for approach in approaches], config.mitigate
+    found = Verdicts(counts.known, config.audit, blanks, paired.fitted)
+    verdict, lotteries = found.verdict, ((c > 0) & (c < 1) for c in deployed)
     columns = {
         "uses_group": objects(approach.uses_group for approach in approaches),
         "group_blind": np.array([approach.group_blind for approach in approaches]),
         "tuned_on_test": np.array([approach.tuned_on_test for approach in approaches]),
+        "cross_fitted": np.array([approach.cross_fitted for approach in approaches]),
         "degenerate": found.degenerate,
         "levels_down": _levels_down(counts, approaches, found.gap.value, found.degenerate, config),
         "rows": counts.cells.sum(axis=(1, 2, 3)),
         **{name: counts.cells[:, :, *OUTCOMES[name]].sum(axis=1) for name in ("fp", "fn")},
         **performance(counts.cells, settings),
-        "randomised_share": np.array([np.average(own, weights=test.weight) for own in lotteries]),
+        "randomised_share": np.array(
+            [np.average(own, weights=paired.people.weight) for own in lotteries]
+        ),
         **gap_columns(found.gap),
         **{f"{criterion}_verdict": verdict[:, i] for i, criterion in enumerate(CRITERIA)},
+        **_among_large(paired, found),
     }
-
-    def add(name: str, draws: Array) -> None:
-        columns[f"{name}_low"], columns[f"{name}_high"], _ = percentiles(draws, alpha)
-
-    large = _large_groups(counts.known[0], CRITERIA[config.criterion])
-    figures = _figures(counts.cells, large, config)
-    draws = np.stack([_figures(c, large, config) for c in _paired_cells(test, chances, config)], 1)
-    columns |= {"large_groups": np.full(len(names), len(large)), _LARGE: figures[:, -1]}
-    for index, name in enumerate(_CHANGES):
+    draws = np.stack(
+        [_figures(cells, paired.large, config) for cells in _replicates(paired, config)], 1
+    )
+    low, high, _ = percentiles(draws, config.audit.alpha)
+    for at, name in enumerate(_RESAMPLED):
         # A gap's own interval is the one that holds; its percentile interval is for comparison.
-        add(f"{name}_bootstrap" if name not in _OVERALL else name, draws[..., index])
-        columns[f"{name}_change"] = figures[:, index] - figures[0, index]
-        if name in _OVERALL:
-            add(f"{name}_change", draws[..., index] - draws[:, :1, index])
-    changes = Changes(test, attribute, list(chances.values()), counts)
-    limits, wider = _gap_changes(changes, len(names), large, config)
-    columns |= limits
-    cost = draws[..., _CHANGES.index("cost")]
-    if SINGLE.name in chances:
-        single = [names.index(SINGLE.name)]
-        columns["price"] = columns["cost"] - columns["cost"][single]
-        add("price", cost - cost[:, single])
-    columns["accuracy_loss_points"] = 100 * (figures[0, 0] - figures[:, 0])
+        prefix = name if name in _OVERALL else f"{name}_bootstrap"
+        columns |= {f"{prefix}_low": low[:, at], f"{prefix}_high": high[:, at]}
+    overall = {name: paired.overall[name].at((slice(None), 0)) for name in _OVERALL}
+    for name, change in (overall | paired.gap_changes).items():
+        columns |= _limits(f"{name}_change", change)
+    if SINGLE.name in names:
+        columns |= _limits(
+            "price", paired.overall["cost"].at((slice(None), names.index(SINGLE.name)))
+        )
+    columns["accuracy_loss_points"] = 100 * (columns["accuracy"][0] - columns["accuracy"])
     tpr = rates(counts.known, ["tpr"]).value[:, 0]
     columns |= {f"tpr_{group}": tpr[:, code] for code, group in enumerate(attribute.groups)}
     if truth is not None:
@@ -192,5 +158,4 @@ def mitigations_table(
         }
         columns |= {f"{name}_truth": values for name, values in true.items()}
     table = cross({"approach": names}, attribute=attribute.name, **columns)
-    dearer = (cost[:, :, None] > cost[:, None] + _ROUNDING).mean(axis=0) > 1 - alpha / 2
-    return table | recommend(table, config.criterion, fix_wanted, wider, dearer)
+    return table | recommend(table, fix_wanted, paired.wider, paired.overall["cost"].low > 0)

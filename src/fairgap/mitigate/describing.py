@@ -61,7 +61,7 @@ def as_policy(
     score, bands, merge = approach.scores, {}, {}
     values: dict[str, Any] = {}
     if isinstance(table, UserTable):
-        score = table.score or score
+        score = table.score[approach.place] if table.score else score
         bands = {name: edges for name, edges in table.bands.items() if name in columns}
         merge = {name: values for name, values in table.merge.items() if name in columns}
         for kind, stated in (("unknown", table.unknown), ("known", table.known)):

@@ -1,16 +1,19 @@
 """What every policy is fitted from: the groups' ROC curves, their hulls and the objective."""
 
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.optimize import isotonic_regression
 
 from fairgap.config.schema import MitigateSettings
 from fairgap.data.people import NEGATIVE, POSITIVE, Attribute, People
+from fairgap.data.persons import head_counts
 from fairgap.errors import InputError, TooThinError
 from fairgap.measure.curves import Curve, group_curves
-from fairgap.measure.dependence import Units
 from fairgap.mitigate.rules import Mixture, Rule
+from fairgap.models.recipe import Aim
 from fairgap.tables import Array
 
 _COARSE_POINTS = 2048
@@ -32,37 +35,54 @@ def upper_hull(curve: Curve) -> Curve:
     return Curve(curve.cuts[vertices], curve.selected[:, vertices])
 
 
+@dataclass
 class Problem:
-    """Labelled, scored rows and the objective to minimise on them."""
+    """The curves of labelled, scored rows, and the objective to minimise on them.
 
-    def __init__(
-        self, people: People, attribute: Attribute, score: Array, settings: MitigateSettings
-    ) -> None:
-        self.settings, self.groups = settings, attribute.groups
+    With an `aim`, a rule must also select that share of the rows.
+    """
+
+    curves: list[Curve]
+    groups: tuple[str, ...]
+    covered: list[int]  # the groups that are thick enough for their own cut-offs
+    settings: MitigateSettings
+    aim: Aim | None = None
+
+    def __post_init__(self) -> None:
         self.solved: dict[tuple[str, float], list[Array]] = {}
-        self.curves = group_curves(people, attribute, score)
-        totals = np.array([curve.total[:2] for curve in self.curves])
-        negatives, positives = totals.sum(axis=0)
+        negatives, positives = sum(curve.total[:2] for curve in self.curves) + np.zeros(2)
         if not (negatives and positives):
             missing = "negative" if positives else "positive"
             raise TooThinError(f"The rows to fit on hold no {missing} label.")
-        self.fp_cost, self.fn_cost = settings.unit_costs(negatives, positives)
-        self.budget = np.inf if settings.budget is None else settings.budget * totals.sum()
-        if self.budget < 1 and not people.survey:
-            raise InputError(
-                f"A budget of {settings.budget:g} is less than one of the {totals.sum():,.0f} "
-                "people to fit on, so no policy can select anyone."
-            )
-        self.budget *= 1 + 1e-12
+        self.fp_cost, self.fn_cost = self.settings.unit_costs(negatives, positives)
+        self.people, budget = float(negatives + positives), self.settings.budget
+        self.budget = np.inf if budget is None else budget * self.people * (1 + 1e-12)
+        covered = set(self.covered)
+        self.thin = tuple(group for code, group in enumerate(self.groups) if code not in covered)
+
+    @classmethod
+    def of(
+        cls,
+        people: People,
+        attribute: Attribute,
+        score: Array,
+        settings: MitigateSettings,
+        aim: Aim | None = None,
+    ) -> Self:
+        curves = group_curves(people, attribute, score)
+        totals = np.array([curve.total[:2] for curve in curves])
         if people.dependent:
             # What makes a group thin is the people seen, not their rows or their weight.
             cell = attribute.codes * 2 + people.label
-            if people.person is not None:
-                cell = Units.of_persons(people.person, cell, totals.size, None).cell
-            totals = np.bincount(cell, minlength=totals.size).reshape(totals.shape)
-        thick = totals[:-1].min(axis=1) >= settings.min_class
-        self.covered: list[int] = np.flatnonzero(thick).tolist()
-        self.thin = tuple(self.groups[code] for code in np.flatnonzero(~thick))
+            totals = head_counts(cell, totals.size, people.person, None).reshape(totals.shape)
+        covered = np.flatnonzero(totals[:-1].min(axis=1) >= settings.min_class).tolist()
+        problem = cls(curves, attribute.groups, covered, settings, aim)
+        if problem.budget < 1 and not people.survey:
+            raise InputError(
+                f"A budget of {settings.budget:g} is less than one of the {problem.people:,.0f} "
+                "people to fit on, so no policy can select anyone."
+            )
+        return problem
 
     def cost(self, selected: Array) -> Array:
         """The cost of `[label, ...]` selections, less that of selecting nobody."""
@@ -77,21 +97,45 @@ class Problem:
     @cached_property
     def shared(self) -> float:
         """The best cut-off that is the same for everyone."""
-        return self.best_cut(self.curves, self.budget)
+        if self.aim is not None and self.aim.cut is not None:
+            return self.aim.cut
+        return self.cut(self.curves, self.quota)
 
     @cached_property
-    def budget_left(self) -> float:
-        """The budget for covered groups, after the others are served at the shared cut-off."""
+    def quota(self) -> float:
+        """How many people a rule must select if there is an aim, and otherwise how many it may."""
+        if self.aim is None:
+            return self.budget
+        if self.aim.cut is None:
+            return self.aim.share * self.people
+        return float(_selected_at(self.curves, np.array([self.aim.cut])).sum())
+
+    @cached_property
+    def quota_left(self) -> float:
+        """That of the covered groups, after the others are served at the shared cut-off."""
         covered = set(self.covered)
         others = [curve for code, curve in enumerate(self.curves) if code not in covered]
-        return float(self.budget - _selected_at(others, np.array([self.shared])).sum())
+        left = self.quota - _selected_at(others, np.array([self.shared])).sum()
+        return float(
+            left if self.aim is None else np.clip(left, 0, sum(h.total.sum() for h in self.hulls))
+        )
+
+    def cut(self, curves: list[Curve], quota: float) -> float:
+        """The one cut-off over these curves that best meets the objective."""
+        if self.aim is None:
+            return self._cheapest_cut(curves, quota)
+        cuts = np.concatenate([[np.inf], *(curve.cuts[1:] for curve in curves)])
+        steps = np.concatenate([[0], *(np.diff(curve.selected.sum(axis=0)) for curve in curves)])
+        order = np.argsort(-cuts, kind="stable")
+        cuts, miss = cuts[order], np.abs(np.cumsum(steps[order]) - quota)
+        return float(cuts[np.where(np.append(cuts[:-1] != cuts[1:], True), miss, np.inf).argmin()])
 
     def rule(self, mixtures: list[Mixture]) -> Rule:
         """The rule that gives each covered group its mixture."""
         names = [self.groups[code] for code in self.covered]
         return Rule(self.shared, dict(zip(names, mixtures, strict=True)), self.thin)
 
-    def best_cut(self, curves: list[Curve], budget: float) -> float:
+    def _cheapest_cut(self, curves: list[Curve], budget: float) -> float:
         """The cheapest cut-off over these curves that selects at most `budget`.
 
         Between two cut-offs the cost is at least that of the higher one's false positives with the

@@ -7,17 +7,26 @@ from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
 from fairgap.data.spelling import key
 from fairgap.errors import InputError, choices
-from fairgap.mitigate.approaches import BASELINE, GIVEN, MITIGATIONS, TUNED_ON_TEST, Approach
+from fairgap.mitigate.approaches import (
+    APPROACHES,
+    BASELINE,
+    GIVEN,
+    MITIGATIONS,
+    TUNED_ON_TEST,
+    Approach,
+    approach_named,
+)
 
 # All that `lineup` reads.
 LINEUP_SETTINGS = "data model.group_as_feature mitigate.approaches mitigate.tune_on_test"
 
 
 def lineup(config: Config) -> tuple[Approach, ...]:
-    """The audited approach, then the others that apply to this data."""
+    """The audited approach, then any given challengers, then the others that apply to this data."""
     settings = config.mitigate
     return _lineup(
         tuple(settings.approaches),
+        columns=tuple(config.data.outputs) if isinstance(config.data, UserTable) else (),
         tuned=settings.tune_on_test,
         trains=config.trains,
         scored=config.scored,
@@ -36,6 +45,7 @@ def _group_is_feature(config: Config) -> bool:
 def _lineup(
     asked: tuple[str, ...],
     *,
+    columns: tuple[str, ...],
     tuned: bool,
     trains: bool,
     scored: bool,
@@ -52,13 +62,25 @@ def _lineup(
         possible = scored and labelled and (trains or approach.training is None)
         return possible and (approach.name in asked or (approach.plain and beside))
 
-    audited = BASELINE if trains else GIVEN if scored else replace(GIVEN, rule="none")
-    chosen = [audited, *filter(wanted, MITIGATIONS), *([TUNED_ON_TEST] if tuned else [])]
+    given = [GIVEN]
+    if len(columns) > 1:
+        for name in (name for name in columns if key(name) in APPROACHES):
+            raise InputError(
+                f"Several given columns go by their names, and {name!r} is an approach's. Rename "
+                "it."
+            )
+        given = [replace(approach_named(name), place=at) for at, name in enumerate(columns)]
+    leading = (
+        [BASELINE] if trains else given if scored else [replace(a, rule="none") for a in given]
+    )
+    audited = leading[0]
+    chosen = [*leading, *filter(wanted, MITIGATIONS), *([TUNED_ON_TEST] if tuned else [])]
     return tuple(
         replace(
             approach,
             scores=approach.name if approach.given or approach.training else audited.name,
             uses_group="decision time" if sees_group else approach.uses_group,
+            cross_fitted=callable(approach.rule) and not trains,
         )
         for approach in chosen
     )
@@ -73,10 +95,9 @@ def searched_approach(config: Config) -> Approach:
     return approaches[name]
 
 
-def is_cross_fitted(approach: Approach, config: Config) -> bool:
+def is_scored_out_of_fold(approach: Approach, config: Config) -> bool:
     """Whether a cut-off or the pocket search learns from its model's out-of-fold scores."""
     if approach.training is None or approach.training.fit is not None:
         return False
-    relative = config.decision.top is not None or config.decision.threshold == "median"
     audited, searched = lineup(config)[0], searched_approach(config)
-    return callable(approach.rule) or relative or approach in (audited, searched)
+    return callable(approach.rule) or config.decision.is_relative or approach in (audited, searched)

@@ -4,6 +4,7 @@ import json
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal, Self
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,8 @@ _ENDS = {"nobody": np.inf, "everybody": -np.inf}
 
 def policy_file(approach: str) -> str:
     """Where in a run's folder an approach's policy goes."""
-    return f"{POLICY_FOLDER}{approach}.json"
+    # An approach may be named after a user's column.
+    return f"{POLICY_FOLDER}{quote(approach, safe='')[:200]}.json"
 
 
 class _Values(Section):

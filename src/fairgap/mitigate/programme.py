@@ -37,7 +37,7 @@ def _solve(problem: Problem, criterion: Criterion, tolerance: float) -> list[Arr
     selected = np.hstack([hull.selected for hull in hulls])
     equalised = np.hstack([_rates(hull, criterion) for hull in hulls])
     people = sum(hull.total.sum() for hull in hulls)
-    # Rows: each group's weights sum to 1; each rate in each group; last, the budget.
+    # Rows: each group's weights sum to 1; each rate in each group; last, the share selected.
     entries = [(np.ones(vertices), owner, vertex)]
     for floor, rate in enumerate(equalised):
         top = groups * (floor + 1)
@@ -49,19 +49,21 @@ def _solve(problem: Problem, criterion: Criterion, tolerance: float) -> list[Arr
         (selected.sum(axis=0) / people, np.full(vertices, groups * (floors + 1)), vertex)
     )
     value, row, column = map(np.concatenate, zip(*entries, strict=True))
-    lengths = [groups, groups * floors, 1]
+    lengths, share = [groups, groups * floors, 1], problem.quota_left / people
     cost = problem.cost(selected)
     result = milp(
         np.append(cost * (1000 / np.abs(cost).max(initial=1e-300)), np.zeros(floors)),
         constraints=LinearConstraint(
             csc_array((value, (row, column))),
-            np.repeat([1, 0, 0], lengths),
-            np.repeat([1, tolerance, problem.budget_left / people], lengths),
+            np.repeat([1, 0, 0 if problem.aim is None else share], lengths),
+            np.repeat([1, tolerance, share], lengths),
         ),
         bounds=Bounds(0, 1),
         options={"presolve": False},
     )
-    if not result.success:  # Selecting nobody is always feasible, so this is the solver's fault.
+    if (
+        not result.success
+    ):  # One chance for everyone is always feasible, so this is the solver's fault.
         raise RuntimeError(f"HiGHS failed on the {criterion.name} programme: {result.message}")
     kept = np.where(result.x[:vertices] > _NEGLIGIBLE, result.x[:vertices], 0)
     return [weights / weights.sum() for weights in np.split(kept, np.cumsum(sizes)[:-1])]
@@ -80,10 +82,47 @@ def _solution(problem: Problem, criterion: Criterion, tolerance: float) -> list[
     return problem.solved[criterion.name, tolerance]
 
 
+def optimal_rules(problem: Problem, criterion: Criterion, tolerances: Array) -> list[Rule]:
+    """For rising tolerances. The best rule at a wide one is the best at any that it meets."""
+    rules, gap = [], np.inf
+    for tolerance in tolerances[::-1].tolist():
+        if gap > tolerance:
+            rule, solution = (
+                optimal_rule(problem, criterion, tolerance),
+                _solution(problem, criterion, tolerance),
+            )
+            reached = [
+                _rates(h, criterion) @ w for h, w in zip(problem.hulls, solution, strict=True)
+            ]
+            gap = np.ptp(reached, axis=0).max() if reached else 0
+        rules.append(rule)
+    return rules[::-1]
+
+
 def optimal_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule:
     """The cheapest mixture of cut-offs whose gap is at most the tolerance."""
     solution = zip(problem.hulls, _solution(problem, criterion, tolerance), strict=True)
     return problem.rule([_mixture(hull, np.flatnonzero(w), w[w > 0]) for hull, w in solution])
+
+
+def _to_quota(
+    curves: list[Curve], points: list[int], distances: list[Array], quota: float
+) -> list[int]:
+    """Move the cut-offs until they select the nearest to a quota, those that stray the least
+    first."""
+    reached = [curve.selected.sum(axis=0) for curve in curves]
+    lacking = quota - sum(own[point] for own, point in zip(reached, points, strict=True))
+    way, strays, steps, owners = 1 if lacking > 0 else -1, [], [], []
+    for group, (own, point, distance) in enumerate(zip(reached, points, distances, strict=True)):
+        moved = np.abs(own[point::way] - own[point])
+        useful = np.searchsorted(moved, abs(lacking)) + 1
+        steps.append(np.diff(moved[:useful]))
+        strays.append(np.maximum.accumulate(distance[point::way][1:useful]))
+        owners.append(np.full(len(steps[-1]), group))
+    order = np.argsort(np.concatenate(strays), kind="stable")
+    taken = np.abs(np.append(0, np.cumsum(np.concatenate(steps)[order])) - abs(lacking)).argmin()
+    moves = np.bincount(np.concatenate(owners)[order[:taken]], minlength=len(points))
+    return [point + way * int(move) for point, move in zip(points, moves, strict=True)]
 
 
 def plain_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule:
@@ -92,16 +131,19 @@ def plain_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule
     Exact parity is rarely within reach of single cut-offs, except by selecting nobody or everybody.
     Under a budget no group selects more than its mixture does.
     """
-    mixtures = []
+    curves, points, distances = [problem.curves[code] for code in problem.covered], [], []
     solution = _solution(problem, criterion, tolerance)
-    for code, hull, weights in zip(problem.covered, problem.hulls, solution, strict=True):
-        curve = problem.curves[code]
+    for curve, hull, weights in zip(curves, problem.hulls, solution, strict=True):
         target = (_rates(hull, criterion) * weights).sum(axis=1, keepdims=True)
         distance = np.abs(_rates(curve, criterion) - target).max(axis=0)
         if problem.settings.budget is not None:
             allowance = (hull.selected * weights).sum() * (1 + 1e-9)
             distance[curve.selected.sum(axis=0) > allowance] = np.inf
         nearest = np.flatnonzero(distance <= distance.min() + _NEGLIGIBLE)
-        point = nearest[[problem.cost(curve.selected[:, nearest]).argmin()]]
-        mixtures.append(_mixture(curve, point, np.ones(1)))
-    return problem.rule(mixtures)
+        points.append(int(nearest[problem.cost(curve.selected[:, nearest]).argmin()]))
+        distances.append(distance)
+    if problem.aim is not None and curves:
+        points = _to_quota(curves, points, distances, problem.quota_left)
+    return problem.rule(
+        [_mixture(c, np.array([p]), np.ones(1)) for c, p in zip(curves, points, strict=True)]
+    )

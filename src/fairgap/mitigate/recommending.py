@@ -5,7 +5,7 @@ import numpy as np
 from fairgap.tables import Array, Table
 
 
-def recommend(table: Table, criterion: str, wanted: bool, wider: Array, dearer: Array) -> Table:
+def recommend(table: Table, wanted: bool, wider: Array, dearer: Array) -> Table:
     """Flags for the `recommended` approach and the `best_group_blind` one.
 
     No fix is recommended unless one is `wanted`. `wider[a, b]` and `dearer[a, b]` say whether one
@@ -14,7 +14,7 @@ def recommend(table: Table, criterion: str, wanted: bool, wider: Array, dearer: 
     rows = np.arange(len(table["approach"]))
     usable = (rows > 0) & ~table["degenerate"] & ~table["tuned_on_test"]
     # A degenerate rule's gap is no yardstick.
-    narrows = table[f"{criterion}_verdict"] == "within" if table["degenerate"][0] else wider[0]
+    narrows = table["large_groups_verdict"] == "within" if table["degenerate"][0] else wider[0]
     fixes = usable & narrows & (table["balanced_accuracy_low"] > 0.5) & wanted
 
     def best(among: Array) -> list[int]:

@@ -22,6 +22,10 @@ class Rule:
     own: Mapping[str, Mixture] = field(default_factory=dict)
     thin: tuple[str, ...] = ()  # groups too small to have their own
 
+    @property
+    def cuts(self) -> set[float]:
+        return {self.shared, *(cut for mixture in self.own.values() for cut, _ in mixture)}
+
     def mixtures(self, groups: tuple[str, ...]) -> list[Mixture]:
         """Each group's mixture, and last the unknown group's."""
         shared = ((self.shared, 1.0),)

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.dummy import DummyClassifier
 
 from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
 from fairgap.errors import InputError
 from fairgap.models.estimators import build_estimator, fit_weighted
+from fairgap.models.recipe import Aim
 from fairgap.tables import Array
 
 
@@ -39,7 +41,9 @@ class Mixture:
         return np.stack([1 - chance, chance], axis=1)
 
 
-def fit_constrained(matrix: Array, label: Array, codes: Array, config: Config) -> Mixture:
+def fit_constrained(
+    matrix: Array, label: Array, codes: Array, config: Config, aim: Aim | None
+) -> Mixture:
     """Minimise the objective's cost subject to the leading criterion (Agarwal et al. 2018)."""
     from fairlearn import reductions
 
@@ -48,6 +52,8 @@ def fit_constrained(matrix: Array, label: Array, codes: Array, config: Config) -
         raise InputError(f"exponentiated_gradient cannot constrain {config.criterion}.")
     settings = config.mitigate
     costs = np.array(settings.unit_costs(*np.bincount(label)))
+    if aim is not None and aim.cut is not None and 0 < aim.cut < 1:
+        costs = np.array([aim.cut, 1 - aim.cut])  # under which that cut-off is the best one
     # fairlearn bounds each group's distance from the overall rate, which is half of a gap.
     constraint = getattr(reductions, name)
     reduction = reductions.ExponentiatedGradient(
@@ -59,4 +65,18 @@ def fit_constrained(matrix: Array, label: Array, codes: Array, config: Config) -
     )
     reduction.fit(matrix, label, sensitive_features=codes)
     weights = reduction.weights_[reduction.weights_ > 0]
-    return Mixture([(weight, reduction.predictors_[index]) for index, weight in weights.items()])
+    mixture = Mixture([(weight, reduction.predictors_[index]) for index, weight in weights.items()])
+    return mixture if aim is None else _selecting(mixture, matrix, aim.share)
+
+
+def _selecting(mixture: Mixture, matrix: Array, share: float) -> Mixture:
+    """Mixed with selecting nobody or everybody, which widens no gap, until it selects that
+    share."""
+    now = mixture.predict_proba(matrix)[:, 1].mean()
+    side = int(share > now)
+    constant = DummyClassifier(strategy="constant", constant=side).fit(matrix[:1], [side])
+    part = 0.0 if share == now else (share - now) / (side - now)
+    total = sum(weight for weight, _ in mixture.members)
+    return Mixture(
+        [*((weight / total * (1 - part), own) for weight, own in mixture.members), (part, constant)]
+    )

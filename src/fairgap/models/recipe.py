@@ -2,10 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from fairgap.config.schema import Config
 from fairgap.tables import Array
+
+
+class Aim(NamedTuple):
+    """The share of its fitting rows that a rule must select, to be like the audited one."""
+
+    share: float
+    cut: float | None  # the audited rule's, where it means the same for this one
 
 
 @dataclass(frozen=True)
@@ -14,13 +21,14 @@ class Training:
 
     # (group codes, labels, the rows' own weights) -> a factor for each row's weight
     weights: Callable[[Array, Array, Array | None], Array] | None = None
-    # (features, labels, group codes, settings) -> a fitted estimator, in place of the classifier
-    fit: Callable[[Array, Array, Array, Config], Any] | None = None
+    # (features, labels, group codes, settings, aim) -> a fitted estimator, in place of the
+    # classifier
+    fit: Callable[[Array, Array, Array, Config, Aim | None], Any] | None = None
     package: str | None = None  # that must be installed for it
 
 
-def constrained(matrix: Array, label: Array, codes: Array, config: Config) -> Any:
+def constrained(matrix: Array, label: Array, codes: Array, config: Config, aim: Aim | None) -> Any:
     """fairlearn's reduction."""
     from fairgap.models.constrained import fit_constrained  # scikit-learn is slow to import
 
-    return fit_constrained(matrix, label, codes, config)
+    return fit_constrained(matrix, label, codes, config, aim)

@@ -13,7 +13,7 @@ from fairgap.data.synthetic import FEATURES
 from fairgap.errors import InputError, TooThinError
 from fairgap.models.encoding import Encoder, fit_encoder
 from fairgap.models.estimators import build_estimator, fit_weighted, positive_score
-from fairgap.models.recipe import Training
+from fairgap.models.recipe import Aim, Training
 from fairgap.models.refitting import logistic_scores, plain_penalty, refit
 from fairgap.models.weights import resample
 from fairgap.seeds import stream
@@ -80,13 +80,18 @@ def check_trainable(train: People, fold: Array) -> None:
 
 
 def train_model(
-    how: Training, train: People, fold: Array, config: Config, cross_fitted: bool
+    how: Training,
+    train: People,
+    fold: Array,
+    config: Config,
+    cross_fitted: bool,
+    aim: Aim | None = None,
 ) -> Model:
     """Fit on the training rows alone, and if `cross_fitted` score them out of fold."""
     check_trainable(train, fold)
     settings = config.model
     if train.weight is not None and not (train.survey or settings.is_logistic):
-        return _train_listed(how, train, fold, config, cross_fitted)
+        return _train_listed(how, train, fold, config, cross_fitted, aim)
     on_table = not isinstance(config.data, Synthetic)
     standardise = settings.standardise == "always" or (
         settings.standardise == "tables" and on_table
@@ -119,7 +124,7 @@ def train_model(
         drawn: Array | slice = slice(None)
         if weights is not None:
             drawn = resample(train.label, weights, stream(config.seed, "resample"))
-        fitted = how.fit(matrix[drawn], train.label[drawn], codes[drawn], config)
+        fitted = how.fit(matrix[drawn], train.label[drawn], codes[drawn], config, aim)
         return Model(encoder, fitted, None)
     # The encoder leaves no blanks, and check_model has seen the parameters.
     with config_context(assume_finite=True, skip_parameter_validation=True):
@@ -133,7 +138,12 @@ def train_model(
 
 
 def _train_listed(
-    how: Training, train: People, fold: Array, config: Config, cross_fitted: bool
+    how: Training,
+    train: People,
+    fold: Array,
+    config: Config,
+    cross_fitted: bool,
+    aim: Aim | None = None,
 ) -> Model:
     """Fit on the people of aggregated rows one by one. Leaves and neighbours count rows, so only
     a logistic regression is known to take a weight as that many people."""
@@ -141,7 +151,7 @@ def _train_listed(
     rows = np.repeat(np.arange(len(train)), train.weight.astype(np.int64))
     rows = stream(config.seed, "listing").permutation(rows)
     listed = replace(train.take(rows), weight=None)
-    model = train_model(how, listed, fold[rows], config, cross_fitted)
+    model = train_model(how, listed, fold[rows], config, cross_fitted, aim)
     if model.out_of_fold is None:
         return model
     return replace(model, out_of_fold=np.bincount(rows, model.out_of_fold) / train.weight)

@@ -184,7 +184,9 @@ class Conclusion:
         names: list[str] = [name for name in ("gaps", "cells") if name in self._tables]
 
         def run(config: Config, inputs: Inputs) -> str:
-            tables = self._content(config, inputs, names if config.audit.gate else []).tables
+            tables = self._content(
+                config, inputs, names if config.audit.gate or config.audit.alarm else []
+            ).tables
             outcome = inputs[self._golden[0]] if self._golden else None
             if problems := list(failures(Content(config, tables, {}, outcome))):
                 raise CheckFailedError("\n".join(problems))

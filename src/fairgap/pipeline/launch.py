@@ -92,7 +92,8 @@ def launch(
             raise InputError(DISK_FULL)
         where = "above" if verbose else f"in {log}"
         raise WorkflowFailedError(f"The workflow stopped. The details are {where}.")
-    if not done and (request.first.audit.gate or not extra):
+    audit = request.first.audit
+    if not done and (audit.gate or audit.alarm or not extra):
         raise InputError(
             "Snakemake ended without running the audit, so there is no verdict. Look for a dry run "
             "or a target in its arguments, and in the profile that SNAKEMAKE_PROFILE names."

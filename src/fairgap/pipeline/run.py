@@ -14,7 +14,7 @@ from fairgap.pipeline.folder import GOLDEN, PASSED, REPORT, SNAKEMAKE_LOG, Folde
 from fairgap.pipeline.rules import Rule, rules_for
 from fairgap.pipeline.sweeping import PLAN_RULE, Sweep
 from fairgap.provenance import file_hash
-from fairgap.steps import TABLES, deciding, rows
+from fairgap.steps import TABLES, fitting, rows
 from fairgap.steps.graph import Step
 
 RESULTS = Path("results")
@@ -52,7 +52,8 @@ class Run:
         tables: dict[str, Step[Any]] = dict(self.sweep.tables if self.sweep else TABLES)
         configs = [config for _, config in self.points]
         ending = Conclusion(self.request, configs, self.sources, tables).steps()
-        return rules_for([*tables.values(), *ending], self.config)
+        deployed = [] if self.sweep else [fitting.policies]
+        return rules_for([*tables.values(), *deployed, *ending], self.config)
 
     @cached_property
     def policy_files(self) -> list[str]:
@@ -62,7 +63,7 @@ class Run:
 
     def written_by(self, rule: Rule) -> list[str]:
         """A rule's files and its log."""
-        copies = self.policy_files if deciding.policies in rule.outputs else []
+        copies = self.policy_files if fitting.policies in rule.outputs else []
         return [*rule.files, *copies, rule.log]
 
     @cached_property

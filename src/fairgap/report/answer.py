@@ -10,6 +10,8 @@ from fairgap.assess.finding import Finding, Pair, Ratio, Side
 from fairgap.config.sources import UserTable
 from fairgap.criteria import RATES
 from fairgap.measure.degeneracy import MISTAKES
+from fairgap.measure.gap_table import EQUAL
+from fairgap.measure.planning import POWER
 from fairgap.report import words
 from fairgap.report.formats import (
     capitalised,
@@ -143,11 +145,25 @@ def _next(content: Content, finding: Finding) -> str:
         return "To name who is worse off, give --selected-is good or bad." if unsaid else ""
     if finding.reason is None or finding.weakened:
         return ""
-    if missing(gap["rows_needed"]) or finding.reason not in ("too_few_rows", "rare_difference"):
+    if (
+        finding.withheld
+        or missing(gap["rows_needed"])
+        or finding.reason not in ("too_few_rows", "rare_difference")
+    ):
         return reason(content, finding.reason).next
     effective = words.weighted(config) or content.repeated
     kind = "effective " if effective else "test " if config.trains else ""
-    return f"At the same rates about {count(gap['rows_needed'])} {kind}rows in all would settle it."
+    needed, as_seen = gap["rows_needed"], gap["rows_needed_as_seen"]
+    size = f"about {count(needed)} {kind}rows in all give an {POWER:.0%} chance of a verdict"
+    if gap["planned_for"] != EQUAL:
+        return f"If the gap is as seen, {size}."
+    otherwise = ""
+    if missing(as_seen) or not 0.5 <= as_seen / needed <= 2:
+        otherwise = (
+            "; if the gap is as seen, "
+            f"{'no practical number does' if missing(as_seen) else f'about {count(as_seen)}'}"
+        )
+    return f"If the groups are equal, as the data allows, {size}{otherwise}."
 
 
 def _blanks(
@@ -217,19 +233,25 @@ def _moves(option: Option) -> str:
     if option.gap is None:
         working = option.verdict not in ("degenerate", "undefined")
         return "leaves a gap whose size is withheld" if working else "has no gap to speak of"
+    left = (
+        points(option.gap)
+        if option.gap_at_most is None
+        else f"at most {points(option.gap_at_most)}"
+    )
     if option.gap_in_use is None or points(option.gap_in_use) == points(option.gap):
-        return f"leaves a gap of {points(option.gap)} points"
-    return f"takes the gap from {points(option.gap_in_use)} to {points(option.gap)} points"
+        return f"leaves a gap of {left} points"
+    return f"takes the gap from {points(option.gap_in_use)} to {left} points"
 
 
 def effect(content: Content, option: Option, pause: str = "") -> str:
     """An approach's name, what it does to the leading gap, and its price."""
-    name, every = (
-        words.approach(option.approach),
-        content.audited("counts", attribute=option.attribute),
+    verdict = option.large_groups_verdict + (" in those groups" if option.thin_groups else "")
+    if option.thin_groups and option.verdict != option.large_groups_verdict:
+        verdict += f", {option.verdict} over all"
+    return (
+        f"{words.approach(option.approach)}{pause} {_moves(option)} ({verdict}), for "
+        f"{price(content, option)}"
     )
-    verdict = option.verdict + (" over all groups" if option.groups < len(every) else "")
-    return f"{name}{pause} {_moves(option)} ({verdict}), for {price(content, option)}"
 
 
 def ranked_on(content: Content, option: Option) -> str:
@@ -243,9 +265,12 @@ def recommendation(content: Content, assessment: Assessment) -> Iterator[str]:
     """The fix and its price, or why there is none; and what can be done without the group."""
     fix, blind, rows = assessment.fix, assessment.group_blind, content.rows("mitigations")
     if fix is not None:
-        who = words.people(fix.rows, content, "held-out ")
+        who = words.people(fix.rows, content, "held-out " if content.config.trains else "")
+        thin, lot = joined(map(quoted, fix.thin_groups), 2), percent(fix.randomised_share)
         yield sentences(
             f"Fix: on {who}, by {ranked_on(content, fix)}, the {effect(content, fix)}.",
+            f"It is not shown to help {thin}: too few to judge." if thin else "",
+            f"It decides {lot} of people by lot." if fix.randomised_share else "",
             "It uses the group when deciding, which can be unlawful." if fix != blind else "",
             "It levels down: some group is worse off and none better." if fix.levels_down else "",
             f"It breaks {joined(map(words.criterion, fix.breaks))}." if fix.breaks else "",
@@ -255,12 +280,14 @@ def recommendation(content: Content, assessment: Assessment) -> Iterator[str]:
     elif len(rows) > 1 and assessment.verdict in ("exceeds", "degenerate"):
         aim = "be within the tolerance" if rows[0]["degenerate"] else "narrow the gap"
         yield (
-            f"No fix is recommended: by {code(rows[0]['attribute'])}, on held-out people, no "
+            f"No fix is recommended: by {code(rows[0]['attribute'])}, no "
             f"approach is shown both to {aim} and to do better than chance."
         )
     else:
         return
-    if blind is not None and blind != fix and blind.changes_errors:
+    if blind is not None and blind != fix and not blind.changes_errors:
+        yield "Without the group, the one cut-off that selects as many people is the rule in use."
+    elif blind is not None and blind != fix:
         wider = (blind.gap or 0) > (blind.gap_in_use or 1)
         best = "cheapest" if wider else "best"
         yield f"The {best} without the group, the {effect(content, blind, ',')}."

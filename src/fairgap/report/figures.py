@@ -12,6 +12,7 @@ from fairgap.report.topics import (
     frontier,
     gaps,
     mitigations,
+    models,
     pockets,
     published,
     rates,
@@ -25,6 +26,7 @@ from fairgap.steps import TABLES
 
 _MODULES = (
     published,
+    models,
     rates,
     gaps,
     ratios,

@@ -6,13 +6,12 @@ from fairgap.assess.assessment import ASSESSED_TABLES, Assessment
 from fairgap.assess.content import Content
 from fairgap.assess.finding import URGENCY
 from fairgap.criteria import CRITERIA
-from fairgap.report import answer, words
+from fairgap.report import answer, gate, words
 from fairgap.report.blocks import Block, Bullets, Callout, Code, Column, Grid
 from fairgap.report.formats import code, count, joined, percent, shortened
-from fairgap.report.gate import gate_remark
 from fairgap.report.terminal import MOST_LINES, as_lines
 from fairgap.report.topic import names, telling
-from fairgap.report.topics import mitigations, pockets, published, ratios, record, strata
+from fairgap.report.topics import mitigations, models, pockets, published, ratios, record, strata
 
 SUMMARISED_TABLES = (
     *ASSESSED_TABLES,
@@ -27,7 +26,12 @@ def lead(content: Content, assessment: Assessment) -> list[Block]:
     """The lead finding. For the reference study, whether it reproduced comes first."""
     finding = assessment.finding
     said = Callout(answer.headline(content, finding), finding.verdict)
-    return [*record.golden_lead(content), said, answer.evidence(content, finding)]
+    return [
+        *record.golden_lead(content),
+        said,
+        answer.evidence(content, finding),
+        models.verdict(content, assessment),
+    ]
 
 
 def remarks(content: Content, assessment: Assessment) -> list[str]:
@@ -36,7 +40,7 @@ def remarks(content: Content, assessment: Assessment) -> list[str]:
     cautions = (answer.caution(content, found) for found in assessment.cautions)
     searched, pocket = content.config.pockets.columns, pockets.remark(content)
     said = [
-        gate_remark(content),
+        *gate.remarks(content),
         *strata.remarks(content, assessment.finding),
         *mitigations.remarks(content, assessment),
         pocket if searched else "",
@@ -110,6 +114,10 @@ def _fitted(content: Content, assessment: Assessment) -> list[Block]:
     def middles() -> Iterator[list[Block]]:
         if claims:
             yield [Grid(claims, published.COLUMNS), Bullets(said)]
+        if compared := models.grid(content, assessment.finding.attribute):
+            for groups in (8, 4, 2):
+                yield [compared, _rates(content, assessment, groups), Bullets(said)]
+            yield [compared, Bullets(said)]
         for shown in verdicts:
             for groups in (12, 8, 6, 4):
                 yield [_rates(content, assessment, groups), shown, Bullets(said)]

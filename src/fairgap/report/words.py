@@ -6,7 +6,7 @@ from fairgap.assess.content import Content
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
 from fairgap.criteria import CRITERIA, RATES
-from fairgap.mitigate.approaches import APPROACHES
+from fairgap.mitigate.approaches import approach_named
 from fairgap.report.formats import code, count, joined, quoted, shortened
 
 USES = {"none": "nowhere", "training": "in training", "decision time": "when deciding"}
@@ -23,7 +23,7 @@ def criterion(name: str) -> str:
 
 
 def approach(name: str) -> str:
-    return APPROACHES[name].title
+    return approach_named(name).title
 
 
 def term(content: Content, kind: str) -> str:
@@ -59,7 +59,7 @@ def subject(config: Config) -> str:
     data = config.data
     if not isinstance(data, UserTable) or data.trains:
         return "the baseline model, on the test rows"
-    return f"{code(data.output or data.label)}, on all rows"
+    return f"{code(next(iter(data.outputs), data.label))}, on all rows"
 
 
 def weighted(config: Config) -> bool:
@@ -112,8 +112,16 @@ def size_title(content: Content) -> str:
 
 def cost(config: Config) -> str:
     """What the `cost` columns hold."""
-    balanced = config.mitigate.fp_cost is None and config.mitigate.fn_cost is None
-    return "balanced error" if balanced else "cost per person"
+    return "cost per person" if config.mitigate.has_costs else "balanced error"
+
+
+def held_out(config: Config) -> str:
+    """The rows that judge the mitigations."""
+    return (
+        "the test rows"
+        if config.trains
+        else "every labelled row, each under a rule fitted without it"
+    )
 
 
 def level(config: Config) -> str:

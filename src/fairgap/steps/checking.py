@@ -44,7 +44,8 @@ def check_rows(config: Config, people: People) -> None:
         scores = np.array([0.0, 1.0]) if people.score is None else people.score
         sweep_grid(config.thresholds, scores, None)
     stated = isinstance(config.data, UserTable) and config.data.probabilities
-    if stated and not in_unit_range(config, people):
+    given = [] if people.score is None else [people.score, *people.challengers.values()]
+    if stated and not all(in_unit_range(config, score) for score in given):
         raise InputError("Probabilities lie from 0 to 1 and are selected when higher.")
 
 

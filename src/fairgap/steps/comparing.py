@@ -1,16 +1,21 @@
 """The tables that set the approaches side by side."""
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 
 from fairgap.config.schema import Config
+from fairgap.data.people import UNLABELLED
 from fairgap.measure.degeneracy import MISTAKES
 from fairgap.mitigate.comparison import mitigations_table
 from fairgap.mitigate.frontier import HeldOut, frontier_table
-from fairgap.steps import deciding, measuring
+from fairgap.mitigate.paired import Paired
+from fairgap.steps import deciding, fitting, measuring, rows
 from fairgap.steps.declaring import each_criterion, table
-from fairgap.steps.graph import Inputs
+from fairgap.steps.graph import Inputs, step
 from fairgap.steps.truth import true_tally
-from fairgap.tables import Table, stack
+from fairgap.tables import Table, stack, where
 
 _LIMITS = ("", "_low", "_high")
 _CHANGES = ("_change", "_change_low", "_change_high")
@@ -21,46 +26,100 @@ def _each(names: str, *suffixes: str) -> str:
     return " ".join(name + suffix for name in names.split() for suffix in suffixes)
 
 
+@step(reads=[deciding.decisions], settings="data audit mitigate")
+def paired(config: Config, inputs: Inputs) -> Callable[[str], Paired] | None:
+    """By attribute, every approach on the held-out people. None if there is nothing to compare."""
+    decided = inputs[deciding.decisions]
+    alone = decided.audited.given and len(decided.approaches) == 1
+    if alone or not (config.labelled and len(decided.held_out[0])):
+        return None
+    people, chances = decided.held_out[0], list(decided.compared.values())
+    return cache(
+        lambda name: Paired(people, people.attribute(name), decided.approaches, chances, config)
+    )
+
+
 @table(
     "compare_mitigations",
     keys="approach attribute",
     columns={
-        "text": f"approach attribute uses_group {each_criterion('_verdict')}",
-        "flag": "group_blind tuned_on_test degenerate levels_down recommended best_group_blind",
+        "text": "approach attribute uses_group thin_groups large_groups_verdict "
+        + each_criterion("_verdict"),
+        "flag": "group_blind tuned_on_test cross_fitted degenerate levels_down "
+        "recommended best_group_blind",
         "count": "rows fp fn",
         "whole": "large_groups",
         "number": " ".join(
             [
                 _each("accuracy balanced_accuracy cost", *_LIMITS, *_CHANGES),
                 each_criterion(*_LIMITS, *_CHANGES, *_PERCENTILES),
-                _each("large_groups_gap", "", *_CHANGES, *_PERCENTILES),
+                _each("large_groups_gap", *_LIMITS, *_CHANGES, *_PERCENTILES),
                 "selection_rate randomised_share accuracy_loss_points price? price_low? "
                 "price_high? tpr_* *_truth",
             ]
         ),
     },
-    reads=[deciding.decisions, measuring.gaps, measuring.found_blanks, true_tally],
+    reads=[deciding.decisions, paired, measuring.gaps, measuring.found_blanks, true_tally],
     settings="data seed split.test_share bootstrap audit mitigate",
     fitted=True,
-    of_all="*_verdict degenerate levels_down recommended best_group_blind large_groups",
+    of_all="*_verdict degenerate levels_down recommended best_group_blind large_groups thin_groups",
 )
 def mitigations(config: Config, inputs: Inputs) -> Table:
-    """Every approach on the same test rows, with its change from the audited one, its `price`
-    over the single threshold, and each group's true positive rate. One at most is `recommended`."""
-    decided = inputs[deciding.decisions]
-    if decided.audited.given and len(decided.approaches) == 1:
+    """Every approach on the same held-out people, with its change from the audited one, its `price`
+    over the single threshold, and each group's true positive rate. Approaches are ranked on the
+    `large_groups`, and `thin_groups` lists the others. One at most is `recommended`."""
+    decided, compare = inputs[deciding.decisions], inputs[paired]
+    if compare is None:
         return {}
-    test, _ = decided.parts.test(decided.audited)
-    attribute, gaps = test.attribute(config.mitigate.attribute).name, inputs[measuring.gaps]
+    people, scores = decided.held_out
+    attribute, gaps = people.attribute(config.mitigate.attribute).name, inputs[measuring.gaps]
     audited = (gaps["approach"] == decided.audited.name) & (gaps["attribute"] == attribute)
     (at,) = np.flatnonzero(audited & (gaps["criterion"] == config.criterion))
+    # On the labelled rows alone, labels on one side only would make every rule look constant.
+    if (gaps["reason"][audited] == "one_sided_labels").any() and decided.approaches[-1].given:
+        return {}
     unsound = gaps["may_be_blanks"][at] or gaps["flaw"][at] in MISTAKES
     wanted = gaps["verdict"][at] not in ("within", "undefined") and not unsound
-    blanks = inputs[measuring.found_blanks].get(attribute)
-    in_doubt = None if blanks is None else blanks.in_doubt(config.split.test_share)
+    blanks = inputs[measuring.found_blanks].get((decided.audited.name, attribute))
+    in_doubt = None if blanks is None else blanks.in_doubt(config.held_out_share)
+    deployed = [decided.deployed(a, people, scores[a.scores]) for a in decided.approaches]
     return mitigations_table(
-        test, decided.approaches, decided.on_test, config, wanted, in_doubt, inputs[true_tally]
+        compare(attribute), deployed, config, wanted, in_doubt, inputs[true_tally]
     )
+
+
+@table(
+    "compare_mitigations",
+    keys="approach attribute measure",
+    columns={
+        "text": "approach against attribute measure shown",
+        "whole": "large_groups",
+        "number": "value low high large_value large_low large_high",
+    },
+    reads=[rows.data, deciding.decisions, paired],
+    settings="data audit mitigate",
+    fitted=True,
+    of_all="shown large_groups",
+)
+def changes(config: Config, inputs: Inputs) -> Table:
+    """Each approach less the one that it is set `against`, on the same people: in every gap, and in
+    `accuracy`, `selection_rate` and `cost`. The leading gap is also given among the large groups,
+    where a given challenger's may be `shown` to be narrower or wider, allowing for all that were
+    tried."""
+    decided, everyone, compare = inputs[deciding.decisions], inputs[rows.data], inputs[paired]
+    given = [approach for approach in decided.approaches if approach.given]
+    # Given rules are also judged on the rows that have no label.
+    apart = len(given) > 1 and (compare is None or (everyone.label == UNLABELLED).any())
+    chances, tables = [decided.judged(approach)[1] for approach in given if apart], []
+    for attribute in everyone.attributes:
+        if apart:
+            tables.append(Paired(everyone, attribute, given, chances, config).table())
+        if compare is not None:
+            found = compare(attribute.name).table()
+            tables.append(
+                where(found, ~np.isin(found["approach"], [a.name for a in given if apart]))
+            )
+    return stack(tables)
 
 
 @table(
@@ -72,17 +131,17 @@ def mitigations(config: Config, inputs: Inputs) -> Table:
         "fitted_accuracy",
         "flag": "degenerate",
     },
-    reads=[deciding.decisions, deciding.problems],
-    settings="seed bootstrap audit.confidence mitigate",
+    reads=[deciding.decisions, fitting.problems],
+    settings="data seed split.folds bootstrap audit.confidence audit.criterion mitigate",
     fitted=True,
 )
 def frontier(config: Config, inputs: Inputs) -> Table:
-    """Each policy's held-out gap, cost and accuracy as its tolerance moves. The `fitted_gap`
-    leaves out thin groups."""
+    """Each policy's held-out cost, accuracy and gap among the large groups, as its tolerance moves.
+    The `fitted_gap` is among the groups that have their own cut-offs."""
     decided = inputs[deciding.decisions]
     criteria = [a.criterion for a in decided.approaches if a.criterion and not a.plain]
     if not (criteria and config.mitigate.frontier):
         return {}
-    test = HeldOut(*decided.parts.test(decided.audited), config)
-    problem = inputs[deciding.problems](decided.audited.name)
-    return stack(frontier_table(criterion, problem, test, config) for criterion in criteria)
+    held_out = HeldOut(*decided.parts.held_out(decided.audited), config)
+    problems = inputs[fitting.problems](decided.audited.name)
+    return stack(frontier_table(criterion, problems, held_out, config) for criterion in criteria)

@@ -11,7 +11,7 @@ from fairgap.data.synthetic import LABEL
 from fairgap.errors import listing
 from fairgap.measure.counts import count_cells
 from fairgap.measure.intervals import divide
-from fairgap.steps import deciding, measuring, rows
+from fairgap.steps import deciding, fitting, measuring, rows
 from fairgap.steps.declaring import table
 from fairgap.steps.graph import Inputs
 from fairgap.tables import Array, Table, cross, objects, stack
@@ -85,7 +85,7 @@ def coefficients(config: Config, inputs: Inputs) -> Table:
         "number": "cut_off weight",
         "flag": "thin",
     },
-    reads=[rows.data, deciding.policies],
+    reads=[rows.data, fitting.fits],
     settings="decision.direction mitigate.attribute",
     fitted=True,
     open=True,
@@ -95,7 +95,7 @@ def cut_offs(config: Config, inputs: Inputs) -> Table:
     attribute, sign = inputs[rows.data].attribute(config.mitigate.attribute), config.decision.sign
     records = [
         (name, group, step, cut * sign, weight, group in rule.thin)
-        for name, rule in ((name, p.rule) for name, p in inputs[deciding.policies].items())
+        for name, rule in ((name, p.rule) for name, p in inputs[fitting.fits].items())
         for group, mixture in zip(attribute.groups, rule.mixtures(attribute.groups), strict=False)
         for step, (cut, weight) in enumerate(mixture, 1)
     ]
@@ -121,9 +121,12 @@ def _stated(column: str, yes: str | None, no: str | None) -> list[tuple[str, str
     ]
 
 
-def _cut(column: str | None, cut: float | str, sign: int) -> list[tuple[str | None, str, str]]:
-    if isinstance(cut, str):
-        cut = np.inf * sign * (1 if cut == "nobody" else -1)
+def _audited_cut(config: Config, inputs: Inputs) -> float:
+    """In the scores' own units."""
+    return inputs[fitting.fits][inputs[rows.approaches][0].name].rule.shared * config.decision.sign
+
+
+def _cut(column: str | None, cut: float, sign: int) -> list[tuple[str | None, str, str]]:
     return [(column, side, f"{cut:.10g}") for side in ((">=", "<") if sign > 0 else ("<=", ">"))]
 
 
@@ -131,7 +134,7 @@ def _cut(column: str | None, cut: float | str, sign: int) -> list[tuple[str | No
     "fit_policies",
     keys="kind",
     columns={"text": "kind column relation value"},
-    reads=[rows.data, rows.approaches, deciding.policies],
+    reads=[rows.data, rows.approaches, fitting.fits],
     settings="data decision.direction",
     swept=False,
     compared=False,
@@ -150,11 +153,10 @@ def terms(config: Config, inputs: Inputs) -> Table:
         label = _stated(data.label, spelt["positive"], spelt["negative"])
     decision = label
     if config.scored:
-        cut = inputs[deciding.policies][inputs[rows.approaches][0].name].shared_cut_off
-        column = data.score if isinstance(data, UserTable) else None
-        decision = _cut(column, cut, config.decision.sign)
-    elif isinstance(data, UserTable) and data.decision is not None:
-        decision = _stated(data.decision, spelt["selected"], spelt["rejected"])
+        column = data.score[0] if isinstance(data, UserTable) and data.score else None
+        decision = _cut(column, _audited_cut(config, inputs), config.decision.sign)
+    elif isinstance(data, UserTable) and data.decision:
+        decision = _stated(data.decision[0], spelt["selected"], spelt["rejected"])
     elif isinstance(data, UserTable) and data.selected_count is not None:
         decision = _stated(data.selected_count, "yes", "no")
     kinds = ["selected", "rejected", "positive", "negative"][: 2 + len(label)]
@@ -164,20 +166,20 @@ def terms(config: Config, inputs: Inputs) -> Table:
 
 def _decision_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     settings = config.decision
-    if config.scored and (settings.top is not None or settings.threshold == "median"):
+    if config.scored and settings.is_relative:
         aim = "The median score" if settings.top is None else f"The top {settings.top:.4g}"
-        cut = inputs[deciding.policies][inputs[rows.approaches][0].name].shared_cut_off
+        cut = _audited_cut(config, inputs)
         cells = inputs[measuring.tallies][0].tally.cells[0]
         share = cells[..., 1].sum() / cells.sum()
-        where = f"is the cut-off {cut:.6g}" if isinstance(cut, float) else f"is {cut}"
+        where = f"is the cut-off {cut:.6g}" if np.isfinite(cut) else "is past every score"
         yield f"{aim} {where}, which selects {share:.1%}: tied scores are decided alike."
 
 
 def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
-    settings, asked, policies = config.mitigate, inputs[rows.approaches], inputs[deciding.policies]
-    if len(asked) == 1:
+    settings, asked, policies = config.mitigate, inputs[rows.approaches], inputs[fitting.fits]
+    if len(asked) == 1 or asked[-1].given:
         return
-    if len(inputs[deciding.decisions].approaches) == 1:
+    if inputs[deciding.decisions].approaches[-1].given:
         yield (
             "No mitigation was fitted: the rows are too few, lack one of the labels, or have "
             "labels on one side of the cut-off only."
@@ -192,7 +194,7 @@ def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     ]
     if lone:
         yield f"One row only, so in one part of the split: {listing(lone, 5)}."
-    if thin := next((p.thin_groups for p in policies.values() if p.fitted and p.groups), None):
+    if thin := next((p.rule.thin for p in policies.values() if p.fitted and p.rule.thin), None):
         yield (
             f"Too thin for their own cut-off, with under {settings.min_class} positives or "
             f"negatives to fit on: {listing(thin, 10)}. They get the shared cut-off and stay "
@@ -221,7 +223,7 @@ def _model_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     columns={"text": "note about"},
     reads=[
         *(rows.data, rows.split, rows.models, rows.approaches),
-        *(deciding.policies, deciding.decisions, measuring.tallies),
+        *(fitting.fits, deciding.decisions, measuring.tallies),
     ],
     settings="data decision mitigate",
     swept=False,

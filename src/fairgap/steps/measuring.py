@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
 from fairgap.config.schema import Config
+from fairgap.data.ordering import canonical_order
 from fairgap.data.people import UNLABELLED
 from fairgap.measure.blanks import Blanks
 from fairgap.measure.bootstrap import Resampler, bootstrap_table, cell_replicates, row_replicates
@@ -37,19 +39,20 @@ _RATIOS = {
 
 
 @step(reads=[rows.data, decisions], settings="data audit.confidence")
-def found_blanks(config: Config, inputs: Inputs) -> dict[str, Blanks]:
-    """By attribute; empty if nothing is blank."""
-    people, audited = inputs[rows.data], inputs[decisions].audited
+def found_blanks(config: Config, inputs: Inputs) -> dict[tuple[str, str], Blanks]:
+    """By attribute, for the audited approach and any other given one; empty if nothing is blank."""
+    people, decided = inputs[rows.data], inputs[decisions]
     if not (people.left_out or (config.labelled and (people.label == UNLABELLED).any())):
         return {}
-    chance = inputs[decisions].judged(audited)[1] if audited.given else np.zeros(len(people), bool)
+    chances = {a.name: decided.judged(a)[1] for a in decided.approaches if a.given}
     return {
-        a.name: Blanks.of(
+        (name, a.name): Blanks.of(
             tally(people, a, chance).known,
             np.array(people.left_out.get(a.name, np.zeros((len(a.groups), 3)))),
             config.labelled,
             config.audit.alpha,
         )
+        for name, chance in (chances or {decided.audited.name: np.zeros(len(people), bool)}).items()
         for a in people.attributes
     }
 
@@ -59,15 +62,21 @@ def tallies(config: Config, inputs: Inputs) -> list[Counts]:
     """For each attribute, every approach's counts on the rows that judge it."""
     decided, found = inputs[decisions], []
     names = tuple(approach.name for approach in decided.approaches)
+    fitted = np.array([approach.judged_where_fitted for approach in decided.approaches])
     judged = [decided.judged(approach) for approach in decided.approaches]
     for attribute in inputs[rows.data].attributes:
         own = stack_tallies([tally(p, p.attribute(attribute.name), chance) for p, chance in judged])
         in_doubt = None
-        if blank := inputs[found_blanks].get(attribute.name):
-            shares = (None if a.given else config.split.test_share for a in decided.approaches)
-            in_doubt = np.array([*map(blank.in_doubt, shares)])
+        if blank := inputs[found_blanks]:
+            others = blank[names[0], attribute.name].in_doubt(config.held_out_share)
+            in_doubt = np.array(
+                [
+                    blank[a.name, attribute.name].in_doubt() if a.given else others
+                    for a in decided.approaches
+                ]
+            )
         found.append(
-            Counts(attribute.name, attribute.groups, names, own, config.labelled, in_doubt)
+            Counts(attribute.name, attribute.groups, names, own, config.labelled, in_doubt, fitted)
         )
     return found
 
@@ -80,7 +89,7 @@ def tallies(config: Config, inputs: Inputs) -> list[Counts]:
         "count": "rows selected unlabelled unlabelled_selected left_out",
         "flag": "uneven_unlabelled uneven_left_out",
     },
-    reads=[rows.data, found_blanks],
+    reads=[rows.data, decisions, found_blanks],
     of_all="uneven_*",
     settings="",
     swept=False,
@@ -90,7 +99,8 @@ def blanks(config: Config, inputs: Inputs) -> Table:
     they fall more unevenly than chance allows."""
     return stack(
         own.table(name, inputs[rows.data].attribute(name).groups)
-        for name, own in inputs[found_blanks].items()
+        for (approach, name), own in inputs[found_blanks].items()
+        if approach == inputs[decisions].audited.name
     )
 
 
@@ -140,22 +150,26 @@ def rates(config: Config, inputs: Inputs) -> Table:
     keys="approach attribute criterion",
     columns={
         "text": "approach attribute criterion verdict reason metric highest lowest smallest "
-        "flaw verdict_truth?",
+        "flaw planned_for verdict_truth?",
         "number": "value low high tolerance highest_rate highest_people lowest_rate lowest_people "
-        "smallest_size ratio ratio_low ratio_high rows_needed truth? ratio_truth?",
+        "smallest_size ratio ratio_low ratio_high rows_needed rows_needed_as_seen truth? "
+        "ratio_truth?",
         "count": "people rows",
-        "flag": "degenerate may_be_blanks",
+        "flag": "degenerate may_be_blanks alarm",
     },
     reads=[tallies, true_tally],
     settings="audit",
-    of_all="verdict reason flaw degenerate may_be_blanks rows_needed",
+    of_all="verdict reason flaw degenerate may_be_blanks alarm rows_needed* planned_for",
 )
 def gaps(config: Config, inputs: Inputs) -> Table:
     """Each criterion's gap, from the `highest` group's rate to the `lowest`, with its interval, its
     verdict and the `reason` for any but `within`. `ratio` is demographic parity's, of the good
     outcome. `degenerate` and its `flaw` are of the rule, a gap of which may still exceed.
-    `may_be_blanks` marks a gap that exceeds, yet that uneven blanks could wholly explain."""
-    return stack(gaps_table(c, config.audit, inputs[true_tally]) for c in inputs[tallies])
+    `may_be_blanks` marks a gap that exceeds, yet that uneven blanks could wholly explain, and
+    `alarm` one that exceeds even allowing for the number of attributes. `rows_needed` gives an 80%
+    chance of a verdict on what it is `planned_for`."""
+    counted = inputs[tallies]
+    return stack(gaps_table(c, config.audit, len(counted), inputs[true_tally]) for c in counted)
 
 
 @table(
@@ -276,17 +290,22 @@ def bootstrap(config: Config, inputs: Inputs) -> Table:
 
     @cache
     def resampler(given: bool) -> Resampler:
-        return Resampler(everyone if given else decided.parts.test(decided.audited)[0], count, seed)
+        return Resampler(everyone if given else decided.held_out[0], count, seed)
 
     def replicates(counted: Counts) -> Iterator[Array]:
         if not (by_rows or everyone.dependent):
             yield from cell_replicates(counted, count, seed)
             return
-        for approach in decided.approaches:
+        for at, approach in enumerate(decided.approaches):
             people, chance = decided.judged(approach)
             attribute = people.attribute(counted.attribute)
-            if by_rows:
-                yield row_replicates(people, attribute, chance, count, seed)
+            if by_rows and people.counts is not None:
+                yield next(islice(cell_replicates(counted, count, seed), at, None))
+            elif by_rows:
+                order = canonical_order(people) if approach.given else np.arange(len(people))
+                yield row_replicates(
+                    people.take(order), attribute[order], chance[order], count, seed
+                )
             else:
                 yield resampler(approach.given).cells(attribute, chance)
 

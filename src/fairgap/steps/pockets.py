@@ -200,7 +200,7 @@ def _margins(found: Errors, attribute: Attribute, score: Array) -> tuple[Array, 
     """Each row's decision, and how far past the cut-off its score is; negative if in doubt."""
     if found.approach.rule == "none":
         return score >= 0.5, np.abs(score - 0.5)
-    mixtures = found.decisions.policies[found.approach.name].rule.mixtures(attribute.groups)
+    mixtures = found.decisions.fits[found.approach.name].rule.mixtures(attribute.groups)
     cuts = np.array([(mixture[0][0], mixture[-1][0]) for mixture in mixtures])
     highest, lowest = cuts[:, 0][attribute.codes], cuts[:, 1][attribute.codes]
     decision = score >= highest

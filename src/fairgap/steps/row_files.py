@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from fairgap.config.schema import Config
 from fairgap.config.sources import Synthetic
 from fairgap.data.people import UNLABELLED, Attribute, Column, People, code_type, intersect
-from fairgap.data.split import TEST, Split
+from fairgap.data.split import Split
 from fairgap.data.synthetic import LABEL
 from fairgap.steps.graph import Inputs
 from fairgap.steps.parquet import read_arrow, write_arrow
@@ -82,11 +82,12 @@ def _names(config: Config) -> dict[str, str | None]:
     if isinstance(data, Synthetic):
         return {"label": LABEL, "score": None, "decision": None, "weight": None}
     weight = data.count or data.weight
-    decision = data.label if data.label_alone else data.decision or data.selected_count
-    return {"label": data.label, "score": data.score, "decision": decision, "weight": weight}
+    given = next(iter(data.outputs), data.label if data.label_alone else None)
+    score, decision = (given, None) if data.score else (None, given)
+    return {"label": data.label, "score": score, "decision": decision, "weight": weight}
 
 
-def _turned(score: Array | None, sign: int) -> Array | None:
+def _turned(score: Any, sign: int) -> Any:
     """Between the user's direction and ours, either way."""
     return score if score is None or score.dtype == bool or sign > 0 else -score
 
@@ -102,6 +103,9 @@ def write_people(path: Path, people: People, inputs: Inputs) -> None:
         "label": out.add(names["label"], people.label, UNLABELLED),
         "score": out.add(names["score"], _turned(people.score, sign)),
         "decision": out.add(names["decision"], people.decision),
+        "challengers": {
+            name: out.add(name, _turned(own, sign)) for name, own in people.challengers.items()
+        },
         "weight": out.add(names["weight"], people.weight),
         "person": out.add("person", people.person),
         "within": None if people.within is None else out.add(people.within.name, people.within),
@@ -123,6 +127,10 @@ def read_people(path: Path) -> People:
         intersection=intersect(grouping) if roles["crossed"] else None,
         columns={name: file.get(role) for name, role in roles["columns"].items()},
         score=_turned(file.get(roles["score"]), roles["sign"]),
+        challengers={
+            name: _turned(file.get(role), roles["sign"])
+            for name, role in roles["challengers"].items()
+        },
         **{name: roles[name] for name in _FACTS},
         **{name: file.get(roles[name]) for name in plain},
     )
@@ -131,20 +139,36 @@ def read_people(path: Path) -> People:
 def _positions(split: Split) -> tuple[_Writer, Any]:
     out = _Writer()
     rows = out.add("row", split.rows)
-    out.add("part", Attribute("part", ("train", "test"), (split.fold == TEST).astype(np.int8)))
+    out.add(
+        "part",
+        Attribute(
+            "part",
+            ("train", "test"),
+            (np.arange(len(split.rows)) >= split.boundary).astype(np.int8),
+        ),
+    )
     return out, rows
 
 
 def write_split(path: Path, split: Split, inputs: Inputs) -> None:
     out, rows = _positions(split)
-    fold, count = out.add("fold", split.fold, TEST), out.add("count", split.count)
-    out.write(path, {"rows": rows, "fold": fold, "count": count, "lone": split.lone})
+    fold, count = out.add("fold", split.fold), out.add("count", split.count)
+    out.write(
+        path,
+        {
+            "rows": rows,
+            "fold": fold,
+            "count": count,
+            "lone": split.lone,
+            "boundary": split.boundary,
+        },
+    )
 
 
 def read_split(path: Path) -> Split:
     file = _Reader(path)
     rows, fold, count = (file.get(file.roles[name]) for name in ("rows", "fold", "count"))
-    return Split(rows, fold, count, file.roles["lone"])
+    return Split(rows, fold, file.roles["boundary"], count, file.roles["lone"])
 
 
 def write_scores(
@@ -154,7 +178,7 @@ def write_scores(
     for attribute in people.grouping:
         out.add(attribute.name, attribute[rows])
     out.add(names["label"], people.label[rows])
-    given = names["score"] or names["decision"]
+    given = None if people.challengers else names["score"] or names["decision"]
     roles = {name: out.add(given or name, _turned(score, sign)) for name, score in scores.items()}
     out.write(path, {"scores": roles, "sign": sign})
 

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
@@ -22,10 +24,11 @@ from fairgap.measure.scored_rows import ScoredRows, scored_rows
 from fairgap.measure.thresholds import sweep_grid, thresholds_table
 from fairgap.mitigate.approaches import CALIBRATED
 from fairgap.mitigate.calibrators import calibrated_scores, calibrators_table
-from fairgap.steps import deciding, rows
+from fairgap.steps import fitting, rows
 from fairgap.steps.declaring import each_criterion, table
-from fairgap.steps.graph import Inputs, step
-from fairgap.tables import Array, Table, length, stack
+from fairgap.steps.graph import Inputs, Store, step
+from fairgap.steps.parquet import read_table, write_arrow
+from fairgap.tables import Array, Table, length, stack, where
 
 _GROUP = "approach attribute group"
 _PROBABILITIES = np.arange(51) / 50
@@ -35,17 +38,36 @@ _PROBABILITIES = np.arange(51) / 50
     "fit_policies",
     keys="group step",
     columns={"text": "group", "whole": "step", "number": "score probability"},
-    reads=[deciding.policies, deciding.problems, rows.approaches],
+    reads=[fitting.fits, fitting.problems, rows.approaches],
     settings="decision.direction",
     swept=False,
     fitted=True,
 )
 def calibrators(config: Config, inputs: Inputs) -> Table:
     """Group calibration's `probability` from each `score` on."""
-    if CALIBRATED.name not in inputs[deciding.policies]:
+    if CALIBRATED.name not in inputs[fitting.fits]:
         return {}
-    problem = inputs[deciding.problems](inputs[rows.approaches][0].name)
-    return calibrators_table(problem, config.decision.sign)
+    return calibrators_table(
+        inputs[fitting.problems](inputs[rows.approaches][0].name)[0], config.decision.sign
+    )
+
+
+def _write_folds(path: Path, found: Table, inputs: Inputs) -> None:
+    write_arrow(path, pa.table(found))
+
+
+@step(
+    reads=[fitting.fits, fitting.problems, rows.approaches],
+    settings="decision.direction",
+    store=Store("fit_policies", ".fairgap/calibrators.parquet", _write_folds, read_table),
+)
+def fold_calibrators(config: Config, inputs: Inputs) -> Table:
+    """Where they are cross-fitted, the same for each `fold`, from the other folds' rows."""
+    if CALIBRATED.name not in inputs[fitting.fits]:
+        return {}
+    _, *folds = inputs[fitting.problems](inputs[rows.approaches][0].name)
+    tables = (calibrators_table(problem, config.decision.sign) for problem in folds)
+    return stack({**own, "fold": np.full(length(own), at)} for at, own in enumerate(tables) if own)
 
 
 @dataclass(frozen=True)
@@ -69,24 +91,23 @@ class Scores:
         return tallies(self.people, attribute, (self.score >= cut for cut in grid * self.sign))
 
 
-def in_unit_range(config: Config, people: People) -> bool:
-    """Whether any given scores could be probabilities of the positive label."""
-    score = people.score
-    return score is None or bool(config.decision.sign > 0 and 0 <= score.min() <= score.max() <= 1)
+def in_unit_range(config: Config, score: Array) -> bool:
+    """Whether given scores could be probabilities of the positive label."""
+    return bool(config.decision.sign > 0 and 0 <= score.min() <= score.max() <= 1)
 
 
-def _are_probabilities(config: Config, people: People) -> bool:
+def _are_probabilities(config: Config, score: Array) -> bool:
     if isinstance(config.data, UserTable) and config.data.probabilities is not None:
         return config.data.probabilities
     if not config.trains:
-        return in_unit_range(config, people)
+        return in_unit_range(config, score)
     from fairgap.models.estimators import gives_probabilities  # scikit-learn is slow to import
 
     return gives_probabilities(config.model)
 
 
 @step(
-    reads=[rows.data, rows.approaches, deciding.scored_parts, calibrators],
+    reads=[rows.approaches, rows.scored_parts, calibrators, fold_calibrators],
     settings="data model decision.direction mitigate.attribute",
 )
 def scorers(config: Config, inputs: Inputs) -> list[Scores]:
@@ -94,20 +115,26 @@ def scorers(config: Config, inputs: Inputs) -> list[Scores]:
     if not config.scored:
         return []
     parts, sign, approaches = (
-        inputs[deciding.scored_parts],
+        inputs[rows.scored_parts],
         config.decision.sign,
         inputs[rows.approaches],
     )
-    probabilities = _are_probabilities(config, inputs[rows.data])
+    own = {a.name: parts.judging(a) for a in approaches if a.scores == a.name and a.rule != "none"}
     found = [
-        Scores(approach.name, *parts.judging(approach), sign, probabilities)
-        for approach in approaches
-        if approach.scores == approach.name and approach.rule != "none"
+        Scores(name, people, score, sign, _are_probabilities(config, score))
+        for name, (people, score) in own.items()
     ]
     if length(inputs[calibrators]):
         test, raw = parts.test(approaches[0])
         attribute = test.decided_by(config.mitigate.attribute)
-        score = calibrated_scores(inputs[calibrators], attribute, raw, sign)
+        score, folds = np.full(len(raw), np.nan), inputs[fold_calibrators]
+        if config.trains:
+            score = calibrated_scores(inputs[calibrators], attribute, raw, sign)
+        for fold in np.unique(folds.get("fold", [])):
+            at = np.flatnonzero(test.fold == fold)
+            score[at] = calibrated_scores(
+                where(folds, folds["fold"] == fold), attribute[at], raw[at], sign
+            )
         if np.isnan(score).any():
             kept = np.flatnonzero(~np.isnan(score))
             test, score = test.take(kept), score[kept]
@@ -125,7 +152,7 @@ def scorers(config: Config, inputs: Inputs) -> list[Scores]:
         "count": "rows",
         "flag": "degenerate",
     },
-    reads=[scorers, deciding.policies],
+    reads=[scorers, fitting.fits],
     settings="thresholds audit.confidence",
 )
 def thresholds(config: Config, inputs: Inputs) -> Table:
@@ -134,7 +161,7 @@ def thresholds(config: Config, inputs: Inputs) -> Table:
     tables, grid = [], _PROBABILITIES
     for own in inputs[scorers]:
         if own.approach != CALIBRATED.name:
-            used = inputs[deciding.policies][own.approach].rule.shared * own.sign
+            used = inputs[fitting.fits][own.approach].rule.shared * own.sign
             grid = sweep_grid(config.thresholds, own.score * own.sign, used)
         elif config.thresholds.grid and inputs[scorers][0].probabilities:
             grid = np.union1d(grid, [0.5])
@@ -153,7 +180,7 @@ def thresholds(config: Config, inputs: Inputs) -> Table:
     "trace_curve",
     keys=f"{_GROUP} selected",
     columns={"text": _GROUP, "number": "threshold selected tp? fp? fn? tn?"},
-    reads=[rows.approaches, deciding.scored_parts],
+    reads=[rows.approaches, rows.scored_parts],
     settings="data decision.direction",
     swept=False,
     row_level=True,
@@ -164,7 +191,7 @@ def curve(config: Config, inputs: Inputs) -> Table:
     if not config.scored:
         return {}
     audited = inputs[rows.approaches][0]
-    people, score = inputs[deciding.scored_parts].judging(audited)
+    people, score = inputs[rows.scored_parts].judging(audited)
     curves = {a.name: (a.groups, group_curves(people, a, score)) for a in people.attributes}
     return curve_table(audited.name, curves, config.decision.sign, config.labelled)
 

@@ -30,7 +30,7 @@ def truth(config: Config, inputs: Inputs) -> Table:
     scores = {name: model.score(points) for name, model in inputs[rows.models].items()}
     cells = np.zeros((len(decisions.approaches), 1, len(groups), 2, 2))
     for own, approach in zip(cells, decisions.approaches, strict=True):
-        chance = decisions.chance(approach, points, scores[approach.scores])
+        chance = decisions.deployed(approach, points, scores[approach.scores])
         chance = chance.reshape(len(groups), -1).astype(float, copy=False)
         for decision, share in enumerate((1 - chance, chance)):
             own[..., decision] = np.einsum("gp,lgp->gl", share, everyone.mass)

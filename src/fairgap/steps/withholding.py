@@ -17,7 +17,7 @@ from fairgap.data.people import People
 from fairgap.data.persons import head_counts
 from fairgap.data.small_groups import Veil, heads, veil_for
 from fairgap.data.split import Split
-from fairgap.steps import deciding, pockets, rows
+from fairgap.steps import fitting, pockets, rows
 from fairgap.steps.declaring import TABLES, TableSpec, TableStep, table
 from fairgap.steps.graph import Computation, Inputs, Step, Store, Variant, step
 from fairgap.steps.parquet import write_arrow
@@ -106,13 +106,19 @@ def recounting(config: Config, inputs: Inputs) -> Variant | None:
     def split(whole: Computation) -> Split:
         parts, at = whole[rows.split], inside(whole)
         count = None if parts.count is None else parts.count[at]
-        return replace(parts, rows=place[parts.rows[at]], fold=parts.fold[at], count=count)
+        return replace(
+            parts,
+            rows=place[parts.rows[at]],
+            fold=parts.fold[at],
+            count=count,
+            boundary=int(np.count_nonzero(at < parts.boundary)),
+        )
 
     changed: dict[Step[Any], Callable[[Computation], Any]] = {
         rows.data: lambda whole: veil.over(everyone),
         rows.split: split,
         rows.scores: lambda whole: {n: s[inside(whole)] for n, s in whole[rows.scores].items()},
-        deciding.problems: lambda whole: whole[deciding.problems],
+        fitting.problems: lambda whole: whole[fitting.problems],
         pockets.findings: lambda whole: whole[pockets.findings].on(
             variant[pockets.errors].samples[1]
         ),

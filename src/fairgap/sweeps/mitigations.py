@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairgap.mitigate.approaches import BASELINE, GIVEN, SINGLE
+from fairgap.mitigate.approaches import SINGLE
 from fairgap.sweeps.averages import Averages
 from fairgap.sweeps.cells import Sweep
 from fairgap.tables import Table
@@ -10,11 +10,11 @@ from fairgap.tables import Table
 _FIGURES = ("accuracy", "balanced_accuracy", "cost", "selection_rate")
 _SHARES = ("levels_down", "group_blind", "recommended")
 
-# A figure less that of another approach in the same cell.
+# A figure less that of another approach in the same cell; by default the first, the audited one.
 _DIFFERENCES = {
-    "accuracy_change": ("accuracy", [BASELINE.name, GIVEN.name]),
-    "cost_change": ("cost", [BASELINE.name, GIVEN.name]),
-    "price": ("cost", [SINGLE.name]),
+    "accuracy_change": ("accuracy", None),
+    "cost_change": ("cost", None),
+    "price": ("cost", SINGLE.name),
 }
 
 
@@ -24,10 +24,14 @@ def mitigation_measures(sweep: Sweep) -> Iterator[Table]:
     rows = sweep.table("mitigations", ["approach", "attribute"], [*numbers, *_SHARES])
     rows = rows.astype(dict.fromkeys([*numbers, *_SHARES], float))
     for name, (figure, against) in _DIFFERENCES.items():
-        other = rows[rows["approach"].isin(against)].groupby("cell")
+        other = (
+            (rows if against is None else rows[rows["approach"] == against])
+            .drop_duplicates("cell")
+            .set_index("cell")
+        )
         for suffix in ("", "_truth"):
             column = figure + suffix
-            rows[name + suffix] = rows[column] - rows["cell"].map(other[column].first())
+            rows[name + suffix] = rows[column] - rows["cell"].map(other[column])
     over = Averages(rows)
     for name in (*_FIGURES, *_DIFFERENCES):
         yield from over.estimate(

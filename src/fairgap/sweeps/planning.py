@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairgap.mitigate.approaches import GIVEN
 from fairgap.sweeps.averages import ROUNDING
 from fairgap.sweeps.cells import SUBJECT, Sweep
 
@@ -44,12 +43,8 @@ def outcomes(sweep: Sweep, gaps: pd.DataFrame) -> pd.DataFrame:
     )
     decided = rows["decided"].eq(True)
     right = 1 - rows["wrong"] if sweep.has_truth else 1.0
-    # `rows_needed` counts the rows that judge a rule: the test rows, unless the rule was given.
-    judging = np.where(
-        rows["approach"] == GIVEN.name,
-        1.0,
-        sweep.each(rows, lambda config: config.split.test_share),
-    )
+    # `rows_needed` counts the rows that judge a rule: of a trained model's, the test rows.
+    judging = sweep.each(rows, lambda config: config.held_out_share)
     needed = rows["rows_needed"].fillna(np.inf).where(rows["verdict"] == "inconclusive")
     total = sweep.each(rows, lambda config: getattr(config.data, "n", np.nan))
     return rows.assign(
@@ -158,8 +153,7 @@ def planning_table(sweep: Sweep, rows: pd.DataFrame) -> pd.DataFrame:
 
     `rows` is the smallest size tried at which the `settled` share reaches `target`.
     `rows_extrapolated` is the median, over the inconclusive seeds at `extrapolated_from` rows, of
-    the size that would decide each at the rates that it showed. It is rough: the rates are
-    estimates, and more rows fit another rule.
+    each one's `rows_needed`. It is rough, as more rows fit another rule.
     """
     plans = _plans(_by_size(rows))
     plans["answer"] = [_answer(plan, sweep.has_truth) for plan in plans.to_dict("records")]

@@ -50,7 +50,8 @@ class View:
         self.has_truth = "planted_pocket_found" in self._measures
         self.unit = "seed" if self.has_truth else "split"
         present = set(self.measure("decided")["approach"])
-        self.approaches = [name for name in APPROACHES if name in present]
+        ordered = dict.fromkeys([*content.judged, *APPROACHES, *sorted(present)])
+        self.approaches = [name for name in ordered if name in present]
 
     def measure(self, name: str) -> pd.DataFrame:
         """One measure's rows in every setting."""

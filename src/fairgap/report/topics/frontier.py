@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, Row
-from fairgap.mitigate.approaches import APPROACHES
+from fairgap.mitigate.approaches import approach_named
 from fairgap.report import words
 from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import INK, LIMIT, Drawing, percent_tick, plain_tick, points_tick, ticks
@@ -45,11 +45,11 @@ def _panel(
         linewidth=0,
     )
     ax.hlines(held[column], held["gap_low"], held["gap_high"], "#b5afd4", linewidth=0.6)
-    ax.plot(held["gap"], held[column], "o-", color=_COLOUR, markersize=3, label="on the test rows")
+    ax.plot(held["gap"], held[column], "o-", color=_COLOUR, markersize=3, label="held out")
     for place, row in enumerate(others):
         fill, marker = INK if row["group_blind"] else "white", _MARKERS[place % len(_MARKERS)]
         ax.plot(
-            row[criterion],
+            row["large_groups_gap" if criterion == content.config.criterion else criterion],
             row[column],
             marker,
             color=INK,
@@ -76,7 +76,7 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
     others = [
         r
         for r in content.rows("mitigations", degenerate=False)
-        if r["approach"] != criterion and not APPROACHES[r["approach"]].plain
+        if r["approach"] != criterion and not approach_named(r["approach"]).plain
     ]
     panels = [
         partial(_panel, content, table[table["criterion"] == criterion], others, c)
@@ -95,7 +95,7 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         return
     yield (
         "Each point is the cheapest policy that keeps its gap within one tolerance on its fitting "
-        "rows. Expect the held-out figures in use. The fitted gap leaves out thin groups."
+        "rows. Expect the held-out figures in use. The held-out gap is among the large groups."
     )
     yield Picture("frontier")
     rows = [

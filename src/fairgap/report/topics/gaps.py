@@ -6,6 +6,7 @@ from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, missing
 from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
+from fairgap.measure.planning import POWER
 from fairgap.report import words
 from fairgap.report.blocks import Block, Bullets, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import INK, MUTED, Drawing, Forest, Style, points_tick
@@ -58,7 +59,10 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     sizes = [Column("Verdict", "verdict"), *estimate("Gap, points", "value", points, "")]
     yield Grid(rows, [*named, *sizes, Column("True gap", "truth", points)])
     behind = [Column("Highest", "highest"), Column("Lowest", "lowest")]
-    needed = Column("Rows that would settle it", "rows_needed", count)
+    needed = [
+        Column(f"Rows for an {POWER:.0%} chance of a verdict", "rows_needed", count),
+        Column("Assuming", "planned_for"),
+    ]
     meanings = [
         f"{capitalised(found.title)}: {found.meaning} "
         f"({joined(words.rate(content, rate) for rate in found.rates)})."
@@ -73,7 +77,7 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         "Why a gap is not within, and what to do",
         Grid(
             [row for row in rows if row["reason"] in told],
-            [*named, Column("Reason", "reason"), needed],
+            [*named, Column("Reason", "reason"), *needed],
         ),
         Bullets(explained),
     )

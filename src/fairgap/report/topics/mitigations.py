@@ -7,7 +7,7 @@ from fairgap.assess.assessment import Assessment, Option, option
 from fairgap.assess.content import Content, Row
 from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
-from fairgap.mitigate.approaches import APPROACHES
+from fairgap.mitigate.approaches import approach_named
 from fairgap.mitigate.lineup import lineup
 from fairgap.mitigate.policy import policy_file
 from fairgap.report import answer, words
@@ -17,9 +17,11 @@ from fairgap.report.formats import (
     capitalised,
     code,
     fixed,
+    joined,
     number,
     percent,
     points,
+    quoted,
     sentences,
     shortened,
     signed,
@@ -30,7 +32,7 @@ from fairgap.report.topics.gaps import VERDICT_STYLES, tolerance_line
 
 
 def compared(config: Config) -> bool:
-    return len(lineup(config)) > 1
+    return config.labelled and len(lineup(config)) > 1
 
 
 def policy_place(content: Content, fix: Option) -> str:
@@ -49,7 +51,7 @@ def remarks(content: Content, assessment: Assessment) -> Iterator[str]:
             f"selects {percent(rows[0]['selection_rate'])}."
         )
     for row in rows if config.mitigate.plain else ():
-        own = APPROACHES[row["approach"]]
+        own = approach_named(row["approach"])
         leads = own.criterion is not None and own.criterion.name == config.criterion
         if own.plain and leads and own.name != assessment.recommended:
             yield f"The {answer.effect(content, option(row, rows[0], content))}."
@@ -69,7 +71,7 @@ def _rows(content: Content) -> list[Row]:
         words_for = {
             "name": capitalised(words.approach(own.approach)),
             "uses": words.USES[own.uses_group],
-            "method": APPROACHES[own.approach].method,
+            "method": approach_named(own.approach).method,
             "flaw": next((flaw for flaw, holds in flaws.items() if holds), ""),
         }
         found.append({**row, **asdict(own), **words_for})
@@ -81,7 +83,9 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
     if len(rows) < 2:
         return None
     labels = [row["name"] + ("" if row["group_blind"] else " *") for row in rows]
-    styles = [VERDICT_STYLES[row["verdict"]] for row in rows]
+    styles = [VERDICT_STYLES[row["large_groups_verdict"]] for row in rows]
+
+    thin = rows[0]["thin_groups"]
 
     def marks(column: str) -> list[list[float | None]]:
         return [
@@ -90,16 +94,22 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
 
     gap = f"{capitalised(words.criterion(config.criterion))} gap, points"
     forests = [
-        Forest(gap, labels, marks(config.criterion), styles, points_tick, tolerance_line(config)),
+        Forest(
+            gap,
+            labels,
+            marks("large_groups_gap" if thin else config.criterion),
+            styles,
+            points_tick,
+            tolerance_line(config),
+        ),
         Forest(
             capitalised(words.cost(config)), labels, marks("cost"), styles, plain_tick, holds=()
         ),
         Forest("Accuracy", labels, marks("accuracy"), styles, percent_tick, holds=()),
     ]
     note = (
-        f"All groups, on the same test rows, with {words.level(config)} intervals. * uses the "
-        "group when "
-        "deciding."
+        f"{'The large' if thin else 'All'} groups, on {words.held_out(config)}, with "
+        f"{words.level(config)} intervals. * uses the group when deciding."
     )
     return Drawing.of_forests(f"Mitigations by {rows[0]['attribute']}", note, forests)
 
@@ -135,13 +145,17 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     if len(rows) < 2:
         return
     attribute, name = rows[0]["attribute"], Column("Approach", "name")
+    in_use = content.rows("mitigations")[0]
     yield sentences(
         "Every approach is judged by "
-        f"{answer.ranked_on(content, option(rows[0], rows[0], content))}, on the same "
-        f"{words.people(rows[0]['rows'], content, 'held-out ')}.",
+        f"{answer.ranked_on(content, option(in_use, in_use, content))}, on the same "
+        f"{words.people(rows[0]['rows'], content)}: {words.held_out(config)}.",
         ""
-        if config.trains
-        else "So the given rule's figures differ from those above, which are of all rows.",
+        if config.mitigate.has_costs or config.mitigate.budget or rows[0]["degenerate"]
+        else "Each fitted rule selects as many people as the rule in use.",
+        f"Too small to judge, and so never called fixed: {joined(map(quoted, thin), MOST_LISTED)}."
+        if (thin := rows[0]["thin_groups"])
+        else "",
     )
     if fix is not None and fix.has_policy:
         yield f"The {words.approach(fix.approach)} is recommended."
@@ -162,17 +176,25 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     note = (
         "Errors are the change from the first row, the rule in use. To level down is to narrow the "
         "gap with some group worse off and none better. A degenerate rule has no gap to speak of. "
-        "Verdicts cover every group."
+        "A gap that is cross-fitted looks smaller than it is, so go by its upper limit."
     )
     shown = [
         Column("Uses the group", "uses"),
-        Column("Verdict", "verdict"),
+        Column("Verdict", "large_groups_verdict"),
         Column("Gap, points", "gap", points),
+        Column("At most", "gap_at_most", points),
     ]
     beware = Column("Beware", "flaw")
     yield Grid(
         rows,
-        [name, *shown, *errors, Column("Share selected", "selection_rate", percent), beware],
+        [
+            name,
+            *shown,
+            *errors,
+            Column("Share selected", "selection_rate", percent),
+            Column("Decided by lot", "randomised_share", percent),
+            beware,
+        ],
         note,
     )
     if not all(row["group_blind"] for row in rows):
@@ -192,7 +214,7 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     )
     gaps = [Column(capitalised(words.criterion(each)), each, points) for each in CRITERIA]
     overall = [
-        Column("Decided by lot", "randomised_share", percent),
+        Column("Verdict", "verdict"),
         Column("Accuracy", "accuracy", percent),
         Column(cost, "cost", fixed),
     ]
@@ -228,7 +250,7 @@ TOPIC = Topic(
     [
         Figure(
             "mitigations",
-            "Each approach's gap, cost and accuracy on the test rows.",
+            "Each approach's gap, cost and accuracy, held out.",
             "mitigations",
             _draw,
             compared,

@@ -1,0 +1,66 @@
+"""Cross-fitting: each fold's problem, which is that of the rows in all the other folds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from fairgap.data.people import Attribute, People
+from fairgap.measure.curves import Curve, group_curves
+from fairgap.mitigate.fitting import Problem
+from fairgap.mitigate.rules import Rule
+from fairgap.tables import Array
+
+# A fold's rule chooses among this many cut-offs a group at most. The saved one has them all.
+_MOST_CUTS = 20_000
+
+
+def fold_curves(
+    people: People, attribute: Attribute, score: Array, folds: int
+) -> Iterator[list[Curve]]:
+    """The groups' curves in each fold."""
+    bare = People((attribute,), people.label, weight=people.weight, survey=people.survey)
+    for fold in range(folds):
+        own = bare.take(rows := np.flatnonzero(people.fold == fold))
+        yield group_curves(own, own.grouping[0], score[rows])
+
+
+def fold_problems(whole: Problem, held: Iterator[list[Curve]]) -> list[Problem]:
+    audited = [] if whole.aim is None or whole.aim.cut is None else [whole.aim.cut]
+    grids = []
+    for curve in whole.curves:
+        points = np.arange(len(curve.cuts))
+        if len(points) > _MOST_CUTS:
+            points = np.union1d(
+                [*points[:: len(points) // _MOST_CUTS + 1], points[-1]],
+                curve.position(np.array(audited)),
+            )
+        grids.append(curve.cuts[points])
+    counts = [
+        [own.selected[:, own.position(grid)] for own, grid in zip(curves, grids, strict=True)]
+        for curves in held
+    ]
+
+    def without(fold: int, group: int) -> Curve:
+        selected = np.sum([own[group] for other, own in enumerate(counts) if other != fold], axis=0)
+        gains = np.append(True, np.diff(selected.sum(axis=0)) > 0)
+        return Curve(grids[group][gains], selected[:, gains])
+
+    problems = []
+    for fold in range(len(counts)):
+        curves = [without(fold, group) for group in range(len(grids))]
+        covered = [code for code in whole.covered if curves[code].total[:2].all()]
+        problems.append(replace(whole, curves=curves, covered=covered))
+    return problems
+
+
+def by_fold(rules: list[Rule], fold: Array, attribute: Attribute, score: Array) -> Array:
+    """Each row's chance of selection under its own fold's rule."""
+    members = [np.flatnonzero(fold == number) for number in range(len(rules))]
+    parts = [
+        rule.chance(attribute[own], score[own]) for rule, own in zip(rules, members, strict=True)
+    ]
+    chance = np.empty(len(score), np.result_type(*parts))
+    for own, part in zip(members, parts, strict=True):
+        chance[own] = part
+    return chance
