@@ -15,7 +15,7 @@ from simulations.figures import Figure, report
 from simulations.intervals import parity_verdicts
 
 SAMPLES = 20_000
-AUDIT = load_config().audit
+AUDIT = load_config().audit.model_copy(update={"selected_is": "good"})
 
 # True rates, and each group's share of the rows against the first's.
 PLANNED = {

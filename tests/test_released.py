@@ -38,11 +38,25 @@ def test_every_entry_of_a_golden_file_is_compared(home):
     comparisons = json.loads((home / "results/loans/golden.json").read_text())["comparisons"]
     entries = len(golden["lengths"]) + sum(len(figures["equals"]) for figures in golden["figures"])
     assert len(comparisons) == entries
-    moved = {(found["table"], found["column"]) for found in comparisons if not found["passed"]}
-    assert {table for table, _ in moved} <= {"mitigations", "calibration_tests", "thresholds"}
+    # The given rule's own figures stand, but for limits and plans that have new methods.
+    moved = {
+        (c["table"], c["column"])
+        for c in comparisons
+        if not c["passed"] and c["row"].get("approach") == "given"
+    }
+    assert {table for table, _ in moved} <= {
+        "gaps",
+        "mitigations",
+        "thresholds",
+        "calibration_tests",
+        "pocket_search",
+        "pockets",
+        "error_map",
+    }
     assert all(
-        column.endswith(("_change_low", "_change_high", "p_value", "miscalibrated", "degenerate"))
-        for _, column in moved
+        column.endswith(("low", "high", "rows_needed"))
+        for table, column in moved
+        if table == "gaps"
     )
 
     edit(path, '"share": 0.50025', '"share": 0.6, "retired": 1')

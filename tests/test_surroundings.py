@@ -112,7 +112,7 @@ def test_any_column_can_be_named_in_a_setting(column, key):
         f"data.merge.{key}.Über=[ü,x]",
         f"audit.reference.{key}=Über",
     )
-    assert (config.data.bands, config.data.decision) == ({column: [40]}, "décidé")
+    assert (config.data.bands, config.data.decision) == ({column: [40]}, ["décidé"])
     assert (config.data.merge, config.audit.reference) == (
         {column: {"Über": ["ü", "x"]}},
         {column: "Über"},

@@ -40,7 +40,7 @@ def test_tables_do_not_follow_later_edits_of_the_frame():
 
 
 def test_the_report_holds_findings_and_no_ones_row(tmp_path):
-    audit = fairgap.audit(LOANS, **SCORED, search=["age", "work"], features="id")
+    audit = fairgap.audit(LOANS, **SCORED, search=["age", "work"], features="id", seed=0)
     page = audit.report(tmp_path / "new" / "audit.html").read_text()
     assert "self-employed" in audit.pockets.rule[0] and "self-employed" in page
     text = "".join(part.split('"', 1)[-1] for part in page.split("base64,"))
@@ -84,6 +84,6 @@ def test_rows_decided_one_at_a_time_do_not_share_a_draw():
     policy = fairgap.fit_policy(LOANS, groups="sex", label="repaid", score="score")
     chance = policy.probability(LOANS)
     drawn = chance[chance.between(0.05, 0.95)].index[0]
-    alike = LOANS.loc[[drawn] * 300].assign(id=range(300))
+    alike = LOANS.loc[[drawn] * 300].assign(id=range(100, 400))
     decided = [policy.decide(alike.iloc[[row]]).item() for row in range(300)]
     assert sum(decided) / 300 == pytest.approx(chance[drawn], abs=0.1)

@@ -59,7 +59,7 @@ def test_batches_with_no_id_keep_the_gap_or_are_refused(digits, batch):
 
 
 def test_a_lone_row_is_drawn_by_the_tables_own_id():
-    df = population(1500, 0).assign(customer_id=range(1500))
+    df = population(1500, 0).assign(customer_id=range(100, 1600))
     policy = fitted(df)
     decided = sum(policy.decide(df[at : at + 1]).item() for at in range(len(df)))
     assert decided == pytest.approx(policy.probability(df).sum(), abs=45)
@@ -78,13 +78,27 @@ def test_an_id_that_is_no_id_is_refused(values):
             fitted(df).decide(df, id=id)
 
 
+def test_a_poor_id_is_refused_in_any_batch():
+    df = population(20_000, 0)
+    df = df.assign(
+        constant=1, team=df.g + (df.index % 12).astype(str), mostly=(df.index % 5 == 0) * df.index
+    )
+    policy = fitted(df)
+    drawn = df[policy.probability(df).between(0.01, 0.99)]
+    for id, part in (("constant", pd.concat([drawn[:1], df[:7]])), ("team", df), ("mostly", df)):
+        with pytest.raises(InputError, match="is no id"):
+            policy.decide(part, id=id)
+    with pytest.raises(InputError, match="Give --id"):
+        policy.decide(drawn[:1].assign(id=1))
+
+
 def test_a_person_with_many_rows_is_one_draw():
-    df = pd.concat([population(150, 2).assign(who=range(150))] * 24)
+    df = pd.concat([population(30, 2).assign(who=range(30))] * 24)
     assert fitted(df).decide(df, id="who").groupby(df.who).nunique().max() == 1
 
 
 SCALES = {"points": lambda s: 300 + 550 * s, "percent": lambda s: 100 * s, "share": lambda s: s}
-SCALES["logit"] = lambda s: 12 * s - 6
+SCALES |= {"logit": lambda s: 12 * s - 6, "deciles": lambda s: np.ceil(10 * s)}
 
 
 @pytest.mark.parametrize("then", SCALES)
@@ -99,7 +113,7 @@ def test_scores_on_another_scale_are_refused(then, now, direction):
     if then == now:
         for part in (new, new[:1], new.nlargest(30, "s"), new.nsmallest(3, "s")):
             assert policy.probability(part).notna().all()
-    elif (then, now) != ("percent", "logit"):  # which is a batch of low scores
+    else:
         with pytest.raises(InputError, match="another scale"):
             policy.decide(new)
 

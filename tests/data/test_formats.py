@@ -1,6 +1,7 @@
 """Every format gives the table that the plain CSV gives."""
 
 import gzip
+import json
 import os
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from support import fairgap as command
 
 import fairgap
 from fairgap import InputError
-from fairgap.data.files import Layout, read_cells
+from fairgap.data.files import Layout, read_cells, read_stored
 from fairgap.provenance import file_hash
 
 LOANS = pd.read_csv(ROOT / "examples/loans.csv")[:200]
@@ -55,6 +56,8 @@ WRITERS = {
         ("a.jsonl", "a.json", "a.ndjson.gz"),
         lambda df, path: df.to_json(path, orient="records", lines=True),
     ),
+    "a.jsonl.zip": lambda df, path: df.to_json(path, orient="records", lines=True),
+    "a.parquet.gzip": lambda df, path: df.to_parquet(path, compression="gzip"),
     "a.xls": to_xls,
     "a.ods": lambda df, path: df.to_excel(path, index=False, engine="odf"),
     "a.dta": lambda df, path: df.astype({"sex": "category"}).to_stata(path, write_index=False),
@@ -105,6 +108,24 @@ def test_merged_rows_of_an_ods_file_are_not_read_as_blanks(tmp_path):
     LOANS.set_index(["sex", "id"]).sort_index().to_excel(tmp_path / "a.ods", engine="odf")
     with pytest.raises(InputError, match="merged over several rows"):
         read_cells(tmp_path / "a.ods", NAMES)
+
+
+def test_no_reader_turns_a_value(tmp_path):
+    record = {"id": 2**63 + 11, "at": "2024-03-01T00:30:00+02:00", "ltv": 80}
+    (tmp_path / "a.jsonl").write_text(
+        f"{json.dumps(record)}\n{json.dumps(record | {'ltv': 'Exempt'})}"
+    )
+    assert read_stored(tmp_path / "a.jsonl", ["id"], whole=True).columns == [
+        [2**63 + 11] * 2,
+        [record["at"]] * 2,
+        [80, "Exempt"],
+    ]
+    pd.DataFrame({"zip": ["01234"], "d": [1]}).to_parquet(
+        tmp_path / "parts", partition_cols=["zip"]
+    )
+    assert read_cells(tmp_path / "parts", ["zip"]).frame["zip"].tolist() == ["01234"]
+    endless = duckdb.sql("select 'a' g, 1 d, 'infinity'::date e")
+    assert row(fairgap.audit(endless, groups="g", decision="d").totals).rows == 1
 
 
 def test_the_german_credit_file():

@@ -43,7 +43,22 @@ HIRED = {"Male": (1000, 2000), "Female": (980, 2000)}
         *("Unknown", "UNKNOWN ", "Decline to self-identify", "Prefer not to say", "Not provided"),
         *("N/A", "?", "I don't wish to answer", "Sex Not Available", "Unknown/Invalid", "(blank)"),
         "Information not provided by applicant in mail, Internet, or telephone application",
-        *("Refused", "Not stated", "Did not self-identify", "Unknown or not reported", "NULL"),
+        *(
+            "Refused",
+            "Not stated",
+            "Did not self-identify",
+            "Unknown or not reported",
+            "Race/ethnicity unknown",
+            "N/A - Not Applicable",
+            "Don't know/Not sure",
+            "Missing Data",
+            "Unstated",
+            "(not set)",
+            "Unknown (U)",
+            "99 - Unknown",
+            "No data",
+            "NULL",
+        ),
     ],
 )
 def test_words_for_not_known_are_unknown(word):
@@ -64,6 +79,10 @@ def test_words_for_not_known_are_unknown(word):
         "No",
         "Other/Unknown",
         "No religion",
+        "Race",
+        "Unemployed",
+        "Age 25 - 34",
+        "Black or African American",
         "X",
         "Prefer to self-describe",
     ],
@@ -116,6 +135,8 @@ def test_a_far_code_is_queried(kind, unknown):
         ([*range(300, 850), 0], [0]),
         ([*range(1940, 2005), 9999], [9999]),
         ([*range(18, 90), *[500] * 9], [500]),
+        ([*range(90), *[-1] * 20], [-1]),
+        ([*range(18, 76), *[0] * 20, *[99] * 20], [0, 99]),
         ([*range(18, 100)], []),
         ([*range(-5, 30)], []),
         ([30, 31, 70] * 9, []),
@@ -255,6 +276,8 @@ def test_one_row_a_group():
     "keywords",
     [
         {"decision": "hired"},
+        {"decision": "hired", "selected": 48},
+        {"decision": "hired", "selected": 48, "weight": "applicants"},
         {"decision": "hired", "count": "applicants"},
         {"decision": "hired", "count": "applicants", "selected": 48},
         {"label": "hired", "count": "applicants", "positive": 48},
@@ -309,6 +332,9 @@ DATES = {
             "%d.%m.%Y",
             "%b %d, %Y",
             "%d-%B-%Y",
+            "%d%b%Y",
+            "%d.%m.%y",
+            "%A, %B %d, %Y",
         )
     },
 }
@@ -342,6 +368,18 @@ def test_dates_take_edges_and_keep_their_order(year):
         year.assign(date=year.date.dt.strftime("%b %Y")), groups="date", decision="d"
     )
     assert months.counts.group[:3].tolist() == ["Jan 2024", "Feb 2024", "Mar 2024"]
+
+
+def test_a_database_code_for_no_date_is_queried(year):
+    df = year.assign(
+        date=year.date.dt.strftime("%Y-%m-%d")
+        .mask(year.index < 9, "9999-12-31")
+        .mask(year.index < 2, "0000-00-00")
+    )
+    keywords = {"groups": "date", "decision": "d", "bands": {"date": ["2024-07-01"]}}
+    with pytest.raises(InputError, match="--unknown 9999-12-31 "):
+        fairgap.audit(df, **keywords)
+    assert row(fairgap.audit(df, **keywords, unknown="9999-12-31").totals).unknown == 9
 
 
 def test_a_day_and_month_in_doubt_are_refused(year):

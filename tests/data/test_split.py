@@ -9,20 +9,20 @@ from sklearn.model_selection import train_test_split
 from fairgap.config.composing import load_config
 from fairgap.config.schema import SplitSettings
 from fairgap.data.people import UNLABELLED, Attribute, People
-from fairgap.data.split import TEST, split_rows
+from fairgap.data.split import split_rows
 from fairgap.data.synthetic import generate
 
 
-def split(codes, label, share=0.3, seed=42, weight=None):
+def split(codes, label, share=0.3, seed=42, weight=None, as_given=False):
     attribute = Attribute("g", tuple("abcd"), np.array(codes, np.int16))
     people = People((attribute,), np.array(label, np.int8), weight=weight)
-    return split_rows(people, attribute, SplitSettings(test_share=share, folds=5), seed)
+    return split_rows(people, attribute, SplitSettings(test_share=share, folds=5), seed, as_given)
 
 
 def test_the_reference_split_is_scikit_learns_in_its_order():
     people = generate(load_config().data, 42)
     codes = people.grouping[0].codes
-    found = split(codes, people.label)
+    found = split(codes, people.label, as_given=True)
     parts = train_test_split(
         np.arange(5000), test_size=0.3, random_state=42, stratify=codes * 2 + people.label
     )
@@ -46,9 +46,9 @@ def test_any_rows_are_divided_with_each_label_spread_over_the_folds(rows, share)
     found, labelled = split(codes, label, share), np.flatnonzero(label != UNLABELLED)
     assert sorted(found.rows) == labelled.tolist()
     held_out = max(min(ceil(share * len(labelled)), len(labelled) - 1), 0)
-    assert (found.fold == TEST).tolist() == [False] * (len(labelled) - held_out) + [True] * held_out
+    assert found.boundary == len(labelled) - held_out
     for value in (0, 1):
-        folds = found.fold[(found.fold != TEST) & (label[found.rows] == value)]
+        folds = found.fold[: found.boundary][label[found.rows[: found.boundary]] == value]
         assert np.ptp(np.bincount(folds, minlength=5)) <= 1
 
 
@@ -62,11 +62,18 @@ def test_aggregated_rows_are_stratified_as_people(seed):
     counts = np.array([900.0, 10, 500, 20])
     found = split([0, 0, 1, 1], [0, 1, 0, 1], seed=seed, weight=counts)
     assert np.bincount(found.rows, found.count).tolist() == counts.tolist()
-    assert found.count[found.boundary :].tolist() == [270, 3, 150, 6]
+    assert np.bincount(found.rows[found.boundary :], found.count[found.boundary :]).tolist() == [
+        270,
+        3,
+        150,
+        6,
+    ]
 
 
 def test_billions_of_people_are_divided_without_listing_them():
     counts = np.array([5e9, 1e9])
     found = split([0, 1], [0, 1], weight=counts)
     assert np.bincount(found.rows, found.count).tolist() == counts.tolist()
-    assert found.count[found.boundary :] == pytest.approx(0.3 * counts, rel=1e-3)
+    assert np.bincount(
+        found.rows[found.boundary :], found.count[found.boundary :]
+    ) == pytest.approx(0.3 * counts, rel=1e-3)

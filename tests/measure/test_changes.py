@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from fairgap.criteria import CRITERIA
+from fairgap.criteria import CRITERIA, EQUALISED
 from fairgap.data.people import Attribute, People
 from fairgap.measure import changes
 from fairgap.measure.counts import tallies
@@ -21,14 +21,21 @@ def sample(seed, groups):
     return codes, label, rules
 
 
-def upper(codes, label, rules, criterion, **more):
+def upper(codes, label, rules, criterion, fitted=False, **more):
     attribute = Attribute("g", tuple(map(str, range(codes.max() + 1))), codes)
     people = People((attribute,), label, **more)
-    found = changes.Changes(people, attribute, rules, tallies(people, attribute, rules))
+    found = changes.Changes(
+        people,
+        attribute,
+        rules,
+        tallies(people, attribute, rules),
+        EQUALISED,
+        np.array([False, fitted]),
+    )
     return found.upper(CRITERIA[criterion], np.array([1]), np.array([0]), 0.05, slice(None)).item()
 
 
-def brute_force(codes, label, rules, labels):
+def brute_force(codes, label, rules, labels, fitted=False):
     """From each group's joint counts, with a half added to each."""
     groups, value, covariance = codes.max() + 1, {}, {}
     for y, group in ((y, group) for y in labels for group in range(groups)):
@@ -47,7 +54,7 @@ def brute_force(codes, label, rules, labels):
         variance = sum(s @ covariance[key] @ s for key, s in signs.items())
         return sum(s @ value[key] for key, s in signs.items()) + z * np.sqrt(variance)
 
-    z = norm.isf(0.05 / len(pairs))
+    z = norm.isf(0.025 / (len(pairs) / 2) ** (1 + fitted))
     return min(max(limit(new, old) for new in pairs) for old in pairs)
 
 
@@ -58,6 +65,7 @@ def brute_force(codes, label, rules, labels):
 def test_the_upper_limit_is_that_of_every_pair_against_every_pair(groups, criterion, labels):
     rows = sample(groups, groups)
     assert upper(*rows, criterion) == pytest.approx(brute_force(*rows, labels))
+    assert upper(*rows, criterion, True) == pytest.approx(brute_force(*rows, labels, True))
 
 
 @given(st.integers(0, 10**6), st.integers(5, 16))

@@ -38,7 +38,7 @@ def repeated(people, times=24):
         ("score_metrics", "value low high noise_floor"),
         ("calibration", "low high"),
         ("mitigations", "equal_opportunity_low equal_opportunity_change_high recommended"),
-        ("frontier", "gap gap_high"),
+        ("frontier", "gap cost"),
         ("pocket_search", "confirmed error_rate low high"),
     ],
 )
@@ -51,6 +51,10 @@ def test_like_rows_give_what_the_people_give(people, table, columns):
     }
     once, often = (fairgap.audit(df, **keywords).table(table) for df in (people, repeated(people)))
     assert len(once)
+    if table == "mitigations":
+        # A lottery's chances vary less than decisions do, which only the people's variance sees.
+        assert (often.equal_opportunity_high <= once.equal_opportunity_high + 1e-9).all()
+        once, often = (own[own.randomised_share == 0] for own in (once, often))
     pd.testing.assert_frame_equal(once[columns.split()], often[columns.split()], check_dtype=False)
 
 

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from fairlearn import metrics as fairlearn
 from measure.samples import audit, confusion, limits, scored, selections
+from scipy.stats import norm
 from sklearn.metrics import precision_score
 from statsmodels.stats.proportion import confint_proportions_2indep
 from support import ROOT, row
 
 from fairgap.config.composing import load_config
 from simulations import intervals as simulation
+from simulations import power
 
 
 def test_twelve_files():
@@ -53,19 +55,41 @@ def test_gaps_agree_with_fairlearn(seed):
     assert dict(found[["criterion", "value"]].values) == pytest.approx(expected)
 
 
-def test_the_interval_is_simultaneous_over_pairs():
-    groups = {"a": (30, 100), "b": (140, 200), "c": (9, 20), "d": (260, 500)}
-    pairs = [
-        confint_proportions_2indep(*first, *second, method="newcomb", alpha=0.05 / 6)
-        for first, second in permutations(groups.values(), 2)
-    ]
-    assert limits(row(selections(groups).gaps)) == pytest.approx(tuple(np.max(pairs, axis=0)))
+def two_clusters(groups):
+    """The alpha that the widest pair of two half-sized clusters passes in 2.5% of normal draws."""
+    draws = np.random.default_rng(0).normal(size=(400_000, groups))
+    widest = draws[:, : groups // 2].max(axis=1) - draws[:, groups // 2 :].min(axis=1)
+    return 2 * norm.sf(np.quantile(widest, 0.975) / np.sqrt(2))
 
 
-def test_equalized_odds_shares_alpha_between_its_two_rates():
+def newcombe(groups, alpha):
+    pairs = permutations(groups, 2)
+    return np.max(
+        [confint_proportions_2indep(*a, *b, method="newcomb", alpha=alpha) for a, b in pairs],
+        axis=0,
+    )
+
+
+@pytest.mark.parametrize("count", [3, 4, 7, 12, 30])
+def test_only_the_lower_limit_allows_for_the_pairs(count):
+    random = np.random.default_rng(count)
+    sizes = random.integers(100, 900, count)
+    groups = list(zip(random.binomial(sizes, np.linspace(0.2, 0.7, count)), sizes, strict=True))
+    low, high = limits(row(selections({f"g{n}": own for n, own in enumerate(groups)}).gaps))
+    assert low == pytest.approx(newcombe(groups, two_clusters(count))[0], abs=4e-4)
+    assert high == pytest.approx(newcombe(groups, 0.05)[1])
+
+
+def test_no_gap_is_shown_to_be_over_0_unless_bonferroni_shows_it():
+    groups = [(500, 1000), (562, 1000), (530, 1000), (530, 1000), (530, 1000)]
+    assert newcombe(groups, 0.005)[0] < 0 < newcombe(groups, two_clusters(5))[0]
+    assert row(selections(dict(zip("abcde", groups, strict=True))).gaps).low == 0
+
+
+def test_equalized_odds_shares_the_lower_limits_alpha_between_its_two_rates():
     found = row(confusion(a=(80, 30, 20, 70), b=(50, 35, 50, 65)).gaps, criterion="equalized_odds")
-    expected = confint_proportions_2indep(80, 100, 50, 100, method="newcomb", alpha=0.025)
-    assert limits(found) == pytest.approx(expected)
+    tprs = [(80, 100), (50, 100)]
+    assert limits(found) == pytest.approx((newcombe(tprs, 0.025)[0], newcombe(tprs, 0.05)[1]))
 
 
 def test_a_one_class_group_leaves_its_criteria_undefined():
@@ -121,27 +145,41 @@ def test_a_tiny_group_is_named_and_manufactures_nothing():
 
 
 @pytest.mark.parametrize(
-    ("groups", "settled"),
+    ("groups", "assumed"),
     [
-        ({"a": (40, 50), "b": (15, 25)}, "exceeds"),
-        ({"a": (50, 100), "b": (49, 100)}, "within"),
-        ({"a": (5, 100), "b": (2, 100), "c": (1, 30)}, "exceeds"),
-        ({"a": (3, 100), "b": (3, 100)}, "within"),
+        ({"a": (40, 50), "b": (15, 25)}, "equal groups"),
+        ({"a": (50, 100), "b": (49, 100)}, "equal groups"),
+        ({"a": (5, 100), "b": (2, 100), "c": (1, 30)}, "equal groups"),
+        ({"a": (600, 1000), "b": (520, 1000)}, "the gap as seen"),
+        ({"a": (530, 1000), "b": (600, 1000), "c": (290, 500)}, "the gap as seen"),
+        ({"a": (70, 1000), "b": (45, 1000)}, "the gap as seen"),
     ],
 )
-def test_rows_needed_settles_the_verdict_and_far_fewer_do_not(groups, settled):
+def test_rows_needed_give_a_verdict_four_times_in_five(groups, assumed):
     found = row(selections(groups).gaps)
-    growth = found.rows_needed / found.rows
-
-    def verdict(factor):
-        return row(selections({g: np.multiply(own, factor) for g, own in groups.items()}).gaps)
-
-    assert verdict(np.ceil(growth)).verdict == settled
-    assert verdict(np.floor(growth * 0.8)).verdict == "inconclusive"
+    selected, sizes = np.array(list(groups.values())).T
+    rates = (
+        selected / sizes
+        if assumed == "the gap as seen"
+        else [selected.sum() / sizes.sum()] * len(sizes)
+    )
+    planned = np.ceil(sizes * found.rows_needed / found.rows).astype(int)
+    assert found.planned_for == assumed
+    assert power.share(rates, planned, 4000, "within", "exceeds") == pytest.approx(0.8, abs=0.06)
 
 
 def test_no_number_of_rows_settles_a_gap_at_the_tolerance():
-    assert np.isnan(row(selections({"a": (55, 100), "b": (50, 100)}).gaps).rows_needed)
+    small, large = (
+        row(selections({"a": (55 * n, 100 * n), "b": (50 * n, 100 * n)}).gaps) for n in (1, 50)
+    )
+    assert np.isnan([small.rows_needed_as_seen, large.rows_needed]).all()
+    assert (small.rows_needed, large.reason) == (4200, "near_limit")
+
+
+def test_equal_groups_are_within_on_the_rows_that_are_promised():
+    for groups, size in ((5, 3500), (12, 4600)):
+        assert power.share([0.5] * groups, size, 3000, "within") >= 0.8
+    assert power.planned_from_a_sample(2, 2000) >= 0.8
 
 
 def test_eight_equal_groups_are_not_exceeds_though_the_bootstrap_says_so():

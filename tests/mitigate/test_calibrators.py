@@ -17,7 +17,7 @@ def calibrate(df, calibrator, sign=1):
     keywords["direction"] = "higher" if sign > 0 else "lower"
     config, people = read_inputs(df, keywords, {"mitigate.calibrator": calibrator})
     attribute, score = people.attribute(None), people.score
-    problem = Problem(people, attribute, score, config.mitigate)
+    problem = Problem.of(people, attribute, score, config.mitigate)
     calibrated = calibrated_scores(calibrators_table(problem, sign), attribute, score, sign)
     return calibrated, calibrated_rule(problem).chance(attribute, score)
 

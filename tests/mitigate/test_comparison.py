@@ -8,16 +8,27 @@ from walking import Walk
 
 import fairgap
 from fairgap.api.inputs import read_inputs
-from fairgap.data.split import TEST, Split
+from fairgap.data.split import Split
 
 
-def compared(train, test, settings=None, **keywords):
-    """The mitigation table and the policies, with the split given."""
+def compared(first, second, settings=None, **keywords):
+    """The mitigation table and the policies, with two folds given."""
     keywords = {"groups": "g", "label": "y", "score": "s", "threshold": 0.5, **keywords}
-    config, people = read_inputs(pd.concat([train, test]), keywords, settings)
-    split = Split(np.arange(len(people)), np.repeat([0, TEST], [len(train), len(test)]))
+    config, people = read_inputs(
+        pd.concat([first, second]), keywords, {"split.folds": 2, **(settings or {})}
+    )
+    split = Split(np.arange(len(people)), np.repeat([0, 1], [len(first), len(second)]), len(first))
     study = Walk(config, data=people, split=split)
     return study.table("mitigations"), study.policies
+
+
+def out_of_fold(first, second, name, **keywords):
+    """Each row's chance under the policy that an audit of the other fold alone saves."""
+    keywords = {"groups": "g", "label": "y", "score": "s", "threshold": 0.5, **keywords}
+    return pd.concat(
+        fairgap.audit(other, **keywords).policies[name].probability(own)
+        for own, other in ((first, second), (second, first))
+    )
 
 
 def fifty_of(scores):
@@ -25,20 +36,26 @@ def fifty_of(scores):
 
 
 def test_parity_that_does_not_carry_over_shows_as_held_out():
-    table, policies = compared(fifty_of([0.8, 0.4, 0.5, 0.2]), fifty_of([0.9, 0.85, 0.15, 0.1]))
+    folds = fifty_of([0.8, 0.4, 0.5, 0.2]), fifty_of([0.9, 0.85, 0.15, 0.1])
+    table, policies = compared(*folds, fp_cost=1)
     assert policies["demographic_parity"].fitted.gap == 0
+    chance, df = out_of_fold(*folds, "demographic_parity", fp_cost=1), pd.concat(folds).assign(w=1)
+    assert chance[200:].groupby(folds[1].g.to_numpy()).mean().tolist() == [1, 0]
     found = row(table, approach="demographic_parity")
-    assert (found.demographic_parity, found.demographic_parity_verdict) == (1, "exceeds")
+    assert found.demographic_parity == pytest.approx(
+        abs(np.diff(chance.groupby(df.g.to_numpy()).mean())[0])
+    )
+    assert found.demographic_parity_verdict != "within"
 
 
 @pytest.mark.parametrize("costs", [{}, {"fp_cost": 1, "fn_cost": 2}])
-def test_every_row_is_its_policy_on_the_same_test_rows(costs):
+def test_every_row_is_judged_by_the_policy_of_the_other_fold(costs):
     df = scored(0, rows=900).eval("w = w / 3")
-    train, test = df[:600], df[600:]
-    table, policies = compared(train, test, weight="w", plain=True, **costs)
+    folds, test = (df[:600], df[600:]), df
+    table, policies = compared(*folds, weight="w", plain=True, **costs)
     assert set(table.approach) == set(policies) and len(table) == 11
     for found in table.itertuples():
-        chance = policies[found.approach].probability(test)
+        chance = out_of_fold(*folds, found.approach, weight="w", **costs)
         assert found.cost == pytest.approx(cost(test, chance, **costs))
         assert found.accuracy == pytest.approx(1 - cost(test, chance, 1, 1))
         assert found.balanced_accuracy == pytest.approx(1 - cost(test, chance))
@@ -52,10 +69,10 @@ def test_every_row_is_its_policy_on_the_same_test_rows(costs):
 
 def test_changes_have_the_interval_of_paired_differences():
     df = scored(1, rows=6000)
-    train, test = df[:3000], df[3000:]
-    table, policies = compared(train, test, {"bootstrap.replicates": 4000}, plain=True)
+    folds = df[:3000], df[3000:]
+    table, _ = compared(*folds)
     name = "equal_opportunity_plain"
-    right = {n: (policies[n].decide(test) == test.y).astype(int) for n in ("given", name)}
+    right = {n: (out_of_fold(*folds, n) == df.y).astype(int) for n in ("given", name)}
     change, found = right[name] - right["given"], row(table, approach=name)
     expected = change.mean() + np.array([-1.96, 1.96]) * change.sem()
     ends = found[["accuracy_change_low", "accuracy_change_high"]].tolist()

@@ -19,7 +19,7 @@ def approach(name, gap=0.03, verdict="within", cost=0.25, **others):
         "balanced_accuracy": 1 - cost,
         "balanced_accuracy_low": 0.98 - cost,
         "gap": gap,
-        "equal_opportunity_verdict": verdict,
+        "large_groups_verdict": verdict,
         **others,
     }
 
@@ -34,9 +34,7 @@ def chosen(*rows):
     wider, dearer = (
         np.subtract.outer(*[table[n]] * 2) > by for n, by in (("gap", 0.05), ("cost", 0.02))
     )
-    flags = recommend(
-        table, "equal_opportunity", table["equal_opportunity_verdict"][0] != "within", wider, dearer
-    )
+    flags = recommend(table, table["large_groups_verdict"][0] != "within", wider, dearer)
     return tuple(next(iter(table["approach"][flag]), None) for flag in flags.values())
 
 

@@ -7,12 +7,10 @@ import fairgap
 
 CONSTRAINED = "exponentiated_gradient"
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:fairlearn")
-
 
 def audit(criterion, **keywords):
     random = np.random.default_rng(0)
-    g, skill = random.integers(0, 2, 3000), random.normal(size=3000)
+    g, skill = random.integers(0, 2, 10_000), random.normal(size=10_000)
     df = pd.DataFrame({"g": g, "skill": skill, "proxy": random.normal(3 * g), "w": 1.5 + g})
     df["y"] = random.logistic(2 * skill + 3 * g - 1.5) > 0
     return fairgap.audit(

@@ -220,7 +220,7 @@ def test_survey_weights_widen_the_interval():
 
 def test_a_randomised_policy_has_its_expected_errors():
     study = reference("pockets.approach=equalized_odds")
-    chance, label = study.decisions.on_test["equalized_odds"], study.test.label
+    chance, label = study.decisions.compared["equalized_odds"], study.test.label
     assert ((chance > 0) & (chance < 1)).any()
     found = tables(study)
     assert found["pocket_search"].error_rate[0] == pytest.approx(np.abs(chance - label).mean())
@@ -233,7 +233,7 @@ def test_without_out_of_fold_scores_the_test_rows_are_halved():
     known = reference()
     scores = {name: score.copy() for name, score in known.scores.items()}
     scores["baseline"][: known.split.boundary] = np.nan
-    study = Walk(known.config, scores=scores, policies=known.policies)
+    study = Walk(known.config, scores=scores, fits=known.fits)
     (search,) = tables(study)["pocket_search"].itertuples()
     assert search.search_rows + search.rows == 1500
 

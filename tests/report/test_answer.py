@@ -46,7 +46,12 @@ def test_compas_leads_with_the_published_pair(compas):
 def test_the_interval_is_the_lead_pairs_own():
     audit = decisions({"a": (600, 1000), "b": (400, 1000), "tiny": (0, 5)})
     pair = audit.assessment.finding.pair
-    expected = confint_proportions_2indep(600, 1000, 400, 1000, method="newcomb", alpha=0.05 / 3)
+    # Dunnett's one-sided 2.5% point for two comparisons is 2.212, a two-sided alpha of 0.027.
+    low, high = (
+        confint_proportions_2indep(600, 1000, 400, 1000, method="newcomb", alpha=a)
+        for a in (0.027, 0.05)
+    )
+    expected = low[0], high[1]
     assert pair.groups == ("a", "b")
     assert (pair.low, pair.high) == pytest.approx(expected, abs=1e-3)
 
@@ -85,7 +90,8 @@ def test_a_gap_that_is_not_shown_says_what_would_settle_it(counted):
         '`d` = 1 among those with `y` = 1: 80.0% of 50 people in "A", against 60.0% of 25 in "B"',
         "over the tolerance of 5 points, but not shown to be so at 95% confidence",
         '"B" has only 25 people with `y` = 1',
-        f"about {needed:,.0f} rows in all would settle it",
+        f"If the groups are equal, as the data allows, about {needed:,.0f} rows in all give an 80% "
+        "chance of a verdict; if the gap is as seen, about 890.",
     ):
         assert part in told(audit)
 
@@ -107,11 +113,13 @@ def test_parity_that_turns_on_the_ratio_says_so(counted):
 def test_a_group_with_no_rate_is_the_reason(counted):
     text = told(counted({**HIRING, "C": (0, 50, 0, 50)}))
     assert '"C" has nobody with `y` = 1' in text
-    assert "would settle" not in text
+    assert "chance of a verdict" not in text
 
 
 def test_a_gap_on_the_tolerance_is_not_promised_an_answer(counted):
     audit = counted({"a": (55, 50, 45, 50), "b": (50, 50, 50, 50)})
+    assert "if the gap is as seen, no practical number does" in told(audit)
+    audit = counted({"a": (5500, 5000, 4500, 5000), "b": (5000, 5000, 5000, 5000)})
     assert "more rows would not settle it" in told(audit)
 
 

@@ -85,7 +85,11 @@ def test_a_fix_names_its_policy_and_the_command(loans, content_of, read):
 
 def test_mitigations_say_where_the_group_is_used_and_on_which_rows(loans, read):
     text = read(loans, "mitigations")
-    for part in ("Group calibration when deciding", "Title VII", "same 1,200 held-out people"):
+    for part in (
+        "Group calibration when deciding",
+        "Title VII",
+        "same 4,000 people: every labelled row",
+    ):
         assert part in text
 
 

@@ -45,16 +45,15 @@ def test_the_lead_finding(find, loans):
     assert all(map(rounds_to, (gap, low, high), 100 * table[["value", "low", "high"]]))
 
 
-@pytest.mark.parametrize("opening", ["Fix: .*?, the", "The best without the group, the"])
-def test_a_fix_is_priced_from_its_own_decisions(find, loans, opening):
+def test_a_fix_is_priced_from_its_own_decisions(find, loans):
     title, before, after, verdict, fp, fp_way, fn, fn_way = find(
-        opening + r" ([a-z ]+?),? takes the gap from # to # points \((\w+)[a-z ]*\), "
+        r"Fix: .*?, the ([a-z ]+?),? takes the gap from # to at most # points \((\w+)[a-z, ]*\), "
         r"for # (\w+) false positives and # (\w+) false negatives in 1,000 people"
     )
     given, own = (row(loans.mitigations, approach=name) for name in ("given", NAMES[title]))
     assert rounds_to(before, 100 * given.large_groups_gap)
-    assert rounds_to(after, 100 * own.large_groups_gap)
-    assert verdict == own.equal_opportunity_verdict
+    assert rounds_to(after, 100 * own.large_groups_gap_high)
+    assert verdict == own.large_groups_verdict
     more = [int(n) * {"more": 1, "fewer": -1}[way] for n, way in ((fp, fp_way), (fn, fn_way))]
     # Both kinds of error add up to the accuracy lost, and differ by the change in selection.
     assert sum(more) == pytest.approx(1000 * (given.accuracy - own.accuracy), abs=1)

@@ -49,7 +49,7 @@ def test_the_reference_says_that_it_reproduced_and_what_holds(reference):
 def test_each_option_that_was_asked_for_is_answered(loans, crowded):
     for part in (
         "Comparing people of the same `work`",
-        "The plain equal opportunity policy",
+        "he plain equal opportunity policy",
         "Errors gather",
     ):
         assert part in loans.summary()

@@ -46,7 +46,14 @@ def test_a_column_of_names_is_refused(role, times):
 def test_what_is_no_identifier():
     df = people(300).assign(n=5, age=np.arange(300))
     assert len(fairgap.audit(df, groups="name", decision="d", count="n").counts) == 300
-    assert len(fairgap.audit(df[:20], groups="name", decision="d").counts) == 20
+    assert (
+        len(
+            fairgap.audit(
+                df[:20].rename(columns={"name": "team"}), groups="team", decision="d"
+            ).counts
+        )
+        == 20
+    )
     assert (
         len(
             fairgap.audit(df, groups="age", decision="d", bands={"age": [*range(2, 300, 2)]}).counts
@@ -157,7 +164,45 @@ def test_a_small_cell_of_a_stratum_is_withheld_with_the_next_smallest(audited):
     women = shown["stratum_ratios"].query("group == 'F'")
     assert women.rate.count() == 1 and row(women, stratum="z").people == 2
     assert np.isnan(row(shown["strata"], stratum="z").value)
-    assert row(shown["strata"], kind="pooled").value == row(audit.strata, kind="pooled").value
+
+
+def test_no_stratums_total_gives_a_small_cell_away(audited):
+    df = people(3000).assign(race=lambda df: df.race.mask(df.index < 21, "D"))
+    df.loc[:20, "site"] = ["x"] * 2 + ["y"] * 3 + ["z"] * 16
+    seen = []
+    for decided in ([1, 1, 0, 0, 0], [0, 0, 1, 1, 0]):
+        df.loc[:4, ["sex", "d"]] = list(zip("FFFFF", decided, strict=True))
+        seen.append(figures_shown(audited(df, groups=["sex", "race"], decision="d", within="site")))
+    for name in ("stratum_ratios", "strata", "pooled_pairs"):
+        pd.testing.assert_frame_equal(seen[0][name], seen[1][name])
+
+
+def test_many_small_strata_are_still_pooled(audited):
+    audit = audited(
+        people(400).assign(site=np.arange(400) // 8), groups="sex", decision="d", within="site"
+    )
+    assert (
+        row(figures_shown(audit)["strata"], kind="pooled").value
+        == row(audit.strata, kind="pooled").value
+    )
+
+
+def test_the_plan_says_nothing_of_a_small_group(audited):
+    said = set()
+    for selected in (0, 1, 2):
+        df = pd.DataFrame(
+            {"g": list("MMFF"), "d": [1, 0] * 2, "n": [30, 70, selected, 4 - selected]}
+        )
+        said.add(audited(df, groups="g", decision="d", count="n").summary().split("\n\n")[0])
+    assert len(said) == 1
+
+
+@pytest.mark.parametrize("column", ["email", "Last Name", "name"])
+@pytest.mark.parametrize("role", ["groups", "search"])
+def test_a_few_people_with_many_rows_are_not_named(column, role):
+    df = pd.concat([people(18)] * 40).rename(columns={"name": column})
+    with pytest.raises(InputError, match="--id none"):
+        fairgap.audit(df, **{"groups": "sex", role: column}, label="y", decision="d")
 
 
 def test_a_declared_pocket_of_three_people_has_no_rate(audited, read):

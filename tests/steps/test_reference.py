@@ -73,9 +73,9 @@ def test_lost_accuracy_comes_from_moving_the_base_rate():
     kept = study.test_score("kamiran_calders")
     assert kept.mean() == pytest.approx(0.036, abs=0.002)
     assert kept.max() < 0.5
-    assert len(study.decisions.on_test) == 13
-    for name in set(study.decisions.on_test) - {"baseline"}:
-        assert 0 < study.decisions.on_test[name].mean() < 1
+    assert len(study.decisions.compared) == 13
+    for name in set(study.decisions.compared) - {"baseline"}:
+        assert 0 < study.decisions.compared[name].mean() < 1
 
 
 def test_thresholds_tuned_on_test_rows_understate_their_gap():

@@ -32,9 +32,14 @@ def test_test_labels_change_nothing_fitted_but_the_labelled_row(overrides, chang
     assert [n for n, p in study.policies.items() if other.policies[n] != p] == changed
 
 
-def test_test_labels_change_no_policy_for_given_scores():
-    keywords = {"groups": "g", "label": "y", "score": "s", "top": 0.3, "plain": True}
+def test_a_folds_labels_change_nothing_in_the_rule_that_it_judges():
+    keywords = {"groups": "g", "label": "y", "score": "s", "top": 0.3}
     config, people = read_inputs(scored(0), keywords, None)
     study = Walk(config, data=people)
-    assert len(study.policies) == 11
-    assert with_other_test_labels(study).policies == study.policies
+    label, held = people.label.copy(), study.split.rows[study.split.fold == 2]
+    label[held] = np.random.default_rng(0).permutation(label[held])
+    other = Walk(config, data=replace(people, label=label), split=study.split)
+    fitted = [name for name, fit in study.fits.items() if fit.folds]
+    assert len(fitted) == 10
+    assert all(other.fits[name].folds[2] == study.fits[name].folds[2] for name in fitted)
+    assert other.fits["equalized_odds"].folds[1] != study.fits["equalized_odds"].folds[1]

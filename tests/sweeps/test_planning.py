@@ -81,14 +81,14 @@ def test_where_no_size_would_do(seeds, status, words):
     assert found[["rows", "rows_extrapolated"]].isna().all()
 
 
-def test_given_scores_are_judged_on_all_rows_and_mitigations_on_the_test_rows():
+def test_given_scores_and_their_policies_are_judged_on_all_rows():
     gaps = pd.DataFrame(
         [
             gap(0, approach="given", rows=1000, rows_needed=3000),
-            gap(0, approach="single_threshold", rows=300, rows_needed=3000),
+            gap(0, approach="single_threshold", rows=1000, rows_needed=4000),
         ]
     )
     planning = summarised(1, base=TABLE, gaps=gaps.drop(columns="truth"))["planning"]
-    assert list(planning["rows_extrapolated"]) == [3000, 10_000]
+    assert list(planning["rows_extrapolated"]) == [3000, 4000]
     assert list(planning["largest"]) == [1000, 1000]
     assert "gap_truth" not in planning

@@ -218,11 +218,7 @@ def _cautions(content: Content, finding: Finding) -> Iterator[Caution]:
         gap["flaw"] in MISTAKES or (not missing(gap["flaw"]) and finding.verdict != "degenerate")
     ):
         yield Caution("flaw", {"flaw": gap["flaw"]})
-    listed = [
-        row
-        for row in content.rows("withheld")
-        if not missing(row["group"]) and missing(row["stratum"])
-    ]
+    listed = content.withheld()
     hidden = [row["group"] for row in listed if row["attribute"] == finding.attribute]
     if own := [row for row in listed if row["attribute"] == finding.attribute or row["left_out"]]:
         yield Caution("withheld", withheld_facts(own))

@@ -85,6 +85,11 @@ class Content:
         """Its name, then those of any given challengers. A gate covers them all."""
         return [a.name for a in lineup(self.config) if a.given] or [self.approach.name]
 
+    def withheld(self, **keys: object) -> list[Row]:
+        """The groups that have no figures."""
+        listed = self.rows("withheld", **keys)
+        return [row for row in listed if missing(row["stratum"]) and not missing(row["group"])]
+
     @cached_property
     def repeated(self) -> bool:
         """Whether some people have several rows, so that a count of rows is not one of people."""

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from fairgap.data.dates import as_number
 from fairgap.data.spelling import written
 from fairgap.tables import Array
 
@@ -19,10 +20,17 @@ def is_far(value: float, low: float, high: float, common: bool = True) -> bool:
     """
     width, distance = high - low, max(value - high, low - value)
     if _CODE.fullmatch(written(value)):
-        negative = value < 0 <= low and distance > 2
-        return negative or distance > max(width, min(abs(low), abs(high)) / 2) / 2
+        negative = value < 0 <= low and (distance > 2 or (common and width >= 10))
+        return negative or distance > max(width, min(abs(low), abs(high)) / 2) / (
+            5 if common else 2
+        )
     scale = max(width, abs(high) if value > high else 4 * abs(value))
     return common and distance > 3 * scale > 0
+
+
+def is_code_date(days: Array) -> Array:
+    """Databases write 1900-01-01 or 9999-12-31 for a date that is not known."""
+    return (days <= as_number("1900-01-01")) | (days >= as_number("9000-01-01"))
 
 
 def far_values(numbers: Array) -> list[float]:
@@ -37,8 +45,10 @@ def far_values(numbers: Array) -> list[float]:
             continue
 
         def far(at: int, rest: Array = rest) -> bool:
-            lone_zero = values[at] == 0 and len(rest) >= _MANY_VALUES and 3 * rest[0] > rest[-1]
-            return lone_zero or is_far(values[at], rest[0], rest[-1], common[at])
+            if values[at] == 0:  # which is a real value of most things
+                apart = rest[0] > (rest[-1] - rest[0]) / (5 if common[at] else 2)
+                return len(rest) >= _MANY_VALUES and bool(apart)
+            return is_far(values[at], rest[0], rest[-1], common[at])
 
         # The tail of a skewed column is far from its body too, but is not made of a few values.
         kept = rows[under : len(values) - over].sum()

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,8 @@ from fairgap.limits import require_memory
 from fairgap.provenance import files_in
 
 PARQUET = (".parquet", ".pq")
+
+_OBJECT_GROWTH = 10  # of a file whose cells become Python objects
 
 
 @contextmanager
@@ -94,7 +98,7 @@ def read_parquet(path: Path, names: Sequence[str], whole: bool) -> Stored:
 
 def read_folder(path: Path, names: Sequence[str], whole: bool) -> Stored:
     """Its parquet files in the order of their names. A folder `year=2024` gives a column."""
-    from pyarrow.dataset import dataset
+    from pyarrow.dataset import dataset, partitioning
 
     files = files_in(path)
     parts = [str(file) for file in files if file.suffix.lower() in (*PARQUET, "")]
@@ -106,7 +110,15 @@ def read_folder(path: Path, names: Sequence[str], whole: bool) -> Stored:
     with _read_as("a folder of whole parquet files", "or their columns disagree"):
         found = dataset(parts, **layout)
         schemas = [part.physical_schema for part in found.get_fragments()]
-        schema = pa.unify_schemas([found.schema, *schemas], promote_options="permissive")
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+        # As text, so that `zip=01234` keeps its zero.
+        keys = pa.schema(
+            [(name, pa.string()) for name in found.schema.names if name not in schema.names]
+        )
+        layout["partitioning"], schema = (
+            partitioning(keys, flavor="hive"),
+            pa.schema([*schema, *keys], schema.metadata),
+        )
         read = _wanted(schema, names, whole, found.count_rows())
         table = _with_index(dataset(parts, schema, **layout).to_table(read), schemas)
     others = [file.name for file in files if str(file) not in parts]
@@ -128,25 +140,49 @@ def read_feather(path: Path, names: Sequence[str], whole: bool) -> Stored:
 
 
 def read_json_lines(path: Path, names: Sequence[str], whole: bool) -> Stored:
-    from pyarrow.json import ReadOptions, read_json
-
-    require_memory(TEXT_GROWTH * path.stat().st_size, "The file")
-    text = pa.BufferReader(read_bytes(path))
-    with _read_as("JSON lines", "with one record a line and one type a field"):
-        return _selected(read_json(text, ReadOptions(use_threads=False)), names, whole)
+    """Each value stays as it was written: a reader that infers types turns ids and times."""
+    require_memory(_OBJECT_GROWTH * path.stat().st_size, "The file")
+    text = read_bytes(path)
+    require_memory(_OBJECT_GROWTH * len(text), "The unpacked text")
+    records: dict[int, dict[str, object]] = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        if line.strip():
+            try:
+                records[number] = {**json.loads(line)}
+            except (ValueError, TypeError, RecursionError):
+                raise InputError(
+                    f"Line {number} is not one whole JSON record. Save it with one record a line."
+                ) from None
+    labels = list(dict.fromkeys(chain.from_iterable(records.values())))
+    find_columns(names, labels)
+    kept = labels if whole else [labels[at] for at in columns_to_read(names, labels)]
+    columns: list[StoredColumn] = [
+        [record.get(label) for record in records.values()] for label in kept
+    ]
+    return Stored(kept, columns, np.array(list(records)))
 
 
 def read_stata(path: Path, names: Sequence[str], whole: bool) -> Stored:
     """Coded values come as their labels."""
-    require_memory(10 * path.stat().st_size, "The file")
-    with _read_as("a whole Stata file", "or two of its values share a label"):
-        frame = pd.read_stata(BytesIO(read_bytes(path)))
-    labels = list(frame.columns)
-    find_columns(names, labels)
-    kept = range(len(labels)) if whole else columns_to_read(names, labels)
+    require_memory(_OBJECT_GROWTH * path.stat().st_size, "The file")
+    with (
+        _read_as("a whole Stata file"),
+        pd.read_stata(BytesIO(data := read_bytes(path)), iterator=True) as reader,
+    ):
+        labels = list(reader.variable_labels())
+        find_columns(names, labels)
+        kept = labels if whole else [labels[at] for at in columns_to_read(names, labels)]
+        try:
+            frame = pd.read_stata(BytesIO(data), columns=kept)
+        except ValueError as error:
+            if shared := re.search(r"Value labels for column (\S+) are not unique", str(error)):
+                raise InputError(
+                    f"Two values of {shared[1]!r} share a label. Give each its own, or save it as "
+                    "CSV."
+                ) from None
+            raise
     require_room(len(frame), len(kept))
-    columns = [_column(frame.iloc[:, at]) for at in kept]
-    return Stored([labels[at] for at in kept], columns, np.arange(1, len(frame) + 1))
+    return Stored(kept, [_column(frame[label]) for label in kept], np.arange(1, len(frame) + 1))
 
 
 def _column(series: "pd.Series") -> StoredColumn:

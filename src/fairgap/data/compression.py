@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import pyarrow as pa
 
@@ -20,18 +20,21 @@ _CHUNK = 1 << 26
 TEXT_GROWTH = 3
 
 
+def _only_name(archive: ZipFile) -> str:
+    names = [n for n in archive.namelist() if not (n.endswith("/") or n.startswith("__MACOSX"))]
+    if len(names) != 1:
+        raise InputError(f"The archive holds {len(names)} files: {listing(names, 5)}. Unpack one.")
+    return names[0]
+
+
 def _only_member(path: Path) -> IO[bytes]:
     with ZipFile(path) as archive:
-        names = [n for n in archive.namelist() if not (n.endswith("/") or n.startswith("__MACOSX"))]
-        if len(names) != 1:
-            raise InputError(
-                f"The archive holds {len(names)} files: {listing(names, 5)}. Unpack one."
-            )
-        return archive.open(names[0])
+        return archive.open(_only_name(archive))
 
 
 _OPENERS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
+    ".gzip": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".zst": lambda path: pa.input_stream(pa.OSFile(os.fsencode(path)), "zstd"),
@@ -45,7 +48,12 @@ def is_compressed(path: Path) -> bool:
 
 def format_of(path: Path) -> str:
     """The ending that says what a file holds: `.csv` for `loans.csv.gz`."""
-    return (path.with_suffix("") if is_compressed(path) else path).suffix.lower()
+    if path.suffix.lower() == ".zip" and is_zipfile(path):
+        with ZipFile(path) as archive:
+            return Path(_only_name(archive)).suffix.lower()
+    # Parquet's own compression is often named so: `loans.parquet.gzip`.
+    packed = is_compressed(path) or path.suffix.lower() == ".snappy"
+    return (path.with_suffix("") if packed else path).suffix.lower()
 
 
 def read_bytes(path: Path, most: int | None = None) -> bytes:

@@ -12,12 +12,12 @@ from fairgap.data.spelling import says_unknown
 from fairgap.tables import Array
 
 _EPOCH = date(1970, 1, 1)
-_PART = r"(\d{1,4}|[a-z]{3,9}\.?)"
-_TIME = r"([ t]\d{1,2}:\d\d.*)?$"
-# With points alone and a short year, it is more likely a version or a section's number.
-_SHAPE = re.compile(
-    rf"(?=.*(\d{{4}}|[/-].*[/-])){_PART}(,? |[./-]){_PART}((,? |[./-]){_PART})?{_TIME}"
-)
+_PART = r"(\d{1,4}|[a-z]{3,9})"
+_SHAPE = re.compile(rf"{_PART}( {_PART}){{1,2}}")
+# With a short year and points, it is a date and not a version only if every part has two digits.
+_MARKED = re.compile(r".*(\d{4}|[/-].*[/-]|[a-z]{3}\d).*|\d\d\.\d\d\.\d\d( .*)?")
+_TIME, _WEEKDAY = r"[ t:]\d{1,2}:\d\d.*$", r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+_MONTHS = {"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"}
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 _FORMATS = (
     *("%Y %m %d", "%Y %m", "%m %Y", "%d %b %Y", "%d %b %y", "%b %d %Y", "%b %Y", "%Y %b %d"),
@@ -32,7 +32,7 @@ def as_number(edge: float | str) -> float:
 
 
 def date_text(days: float) -> str:
-    return (_EPOCH + timedelta(np.floor(days))).isoformat()
+    return (_EPOCH + timedelta(np.clip(np.floor(days), -719_162, 2_932_896))).isoformat()
 
 
 def typed_days(series: "pd.Series") -> Array:
@@ -41,8 +41,15 @@ def typed_days(series: "pd.Series") -> Array:
     return np.where(np.isnat(days), np.nan, days.astype(float))
 
 
+def _plain(text: str) -> str:
+    """`31 jan 2024` for any way to part it."""
+    parts = re.findall(r"\d+|[a-z]+|[^\w ,./-]", re.sub(f"{_TIME}|{_WEEKDAY}", "", text))
+    return " ".join(part[:3] if part[:3] in _MONTHS else part for part in parts)
+
+
 def may_be_date(text: str) -> bool:
-    return bool(_SHAPE.fullmatch(text.strip().lower()))
+    text = text.strip().lower()
+    return bool(_MARKED.fullmatch(text) and _SHAPE.fullmatch(_plain(text)))
 
 
 def date_readings(texts: pa.Array) -> list[Array]:
@@ -51,11 +58,10 @@ def date_readings(texts: pa.Array) -> list[Array]:
     if not (filled and all(map(may_be_date, filled))):
         return []
     texts = pc.utf8_lower(pc.utf8_trim_whitespace(texts))
-    days = pc.replace_substring_regex(texts, r"[ t]\d{1,2}:\d\d.*$", "").dictionary_encode()
+    days = pc.replace_substring_regex(texts, _TIME, "").dictionary_encode()
     written = pd.Series(days.dictionary.to_pylist(), dtype=object)
     blank = np.array([not text or says_unknown(text) for text in written])
-    plain = written.str.replace(r"([a-z]{3})[a-z]+", r"\1", regex=True)
-    plain = plain.str.replace(r"[ ,./-]+", " ", regex=True).mask(blank)
+    plain = written.map(_plain).mask(blank)
     # Wherever points part a date, the day comes first.
     pointed = "." in filled[0].split()[0]
     readings: list[Array] = []

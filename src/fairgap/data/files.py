@@ -17,7 +17,7 @@ _READERS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), columnar.read_json_lines),
     ".dta": columnar.read_stata,
 }
-_NEVER_COMPRESSED = (*_WORKBOOKS, *columnar.PARQUET, ".feather", ".arrow", ".tar")
+_NEVER_COMPRESSED = (*_WORKBOOKS, ".feather", ".arrow", ".tar")
 _UNREAD = (
     ".xlsb",
     ".pkl",
@@ -65,7 +65,8 @@ def _read(path: Path, names: Sequence[str], layout: Layout, whole: bool) -> Stor
             raise InputError("This is a pipe or a device. Save the table to a file first.")
         if not path.stat().st_size:
             raise InputError("The file is empty.")
-        if is_compressed(path) and suffix in _NEVER_COMPRESSED:
+        zipped = path.suffix.lower() == ".zip" and suffix in columnar.PARQUET
+        if zipped or (is_compressed(path) and suffix in _NEVER_COMPRESSED):
             raise InputError(f"A compressed {suffix} file is not read. Unpack it first.")
         if suffix in _UNREAD:
             raise InputError(f"{suffix} files are not read. Save it as CSV, parquet or xlsx.")

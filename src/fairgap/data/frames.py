@@ -38,5 +38,5 @@ def as_series(column: pa.ChunkedArray) -> "pd.Series":
     if pa.types.is_dictionary(column.type) and pa.types.is_string_view(column.type.value_type):
         column = column.cast(pa.dictionary(pa.int32(), pa.large_string()))
     nullable = {pa.int64(): pd.Int64Dtype()} if column.null_count else {}
-    series: pd.Series = column.to_pandas(types_mapper=nullable.get)
+    series: pd.Series = column.to_pandas(types_mapper=nullable.get, date_as_object=False)
     return series

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from fairgap.config.fields import EVERY_OTHER
-from fairgap.data.codes import far_values, is_far
+from fairgap.data.codes import far_values, is_code_date, is_far
 from fairgap.data.dates import as_number
 from fairgap.data.people import Attribute, code_type
 from fairgap.data.spelling import MAYBE_A_NAME, is_no_answer, key, same, written
@@ -48,8 +48,8 @@ class Grouping:
         if edges := self.bands.get(name):
             dated = isinstance(edges[0], str)
             numbers = cells.dates(name) if dated else cells.numbers(name)
-            if not (dated or cells.literal):
-                self._query_codes(cells, name, numbers)
+            if not cells.literal:
+                (self._query_dates if dated else self._query_codes)(cells, name, numbers)
             return _banded(name, numbers, edges)
         attribute = cells.groups(name)
         return attribute if cells.literal else self._settled(cells, attribute)
@@ -96,16 +96,25 @@ class Grouping:
             rest = rest[~np.isin(rest, far)]
             low, high = self.ranges[name] = float(rest.min()), float(rest.max())
         if far:
-            codes = [written(value) for value in far]
-            unknown, real = (
-                " ".join(self._flag(cells, flag, name, code) for code in codes)
-                for flag in ("unknown", "known")
+            self._ask(
+                cells, name, [*map(written, far)], f"its other values ({low:.12g} to {high:.12g})"
             )
-            raise InputError(
-                f"Column {name!r} holds {' and '.join(codes)}, far from its other values "
-                f"({low:.12g} to {high:.12g}). Give {unknown} if that is a code for not known, or "
-                f"{real} if it is real."
-            )
+
+    def _query_dates(self, cells: Cells, name: str, days: Array) -> None:
+        rows = np.flatnonzero(is_code_date(days))
+        texts = cells.take(rows).spelt(name) if len(rows) else ()
+        if codes := [text for text in texts if same(text) not in cells.known(name)]:
+            self._ask(cells, name, codes[:5], "any likely date")
+
+    def _ask(self, cells: Cells, name: str, codes: list[str], others: str) -> None:
+        unknown, real = (
+            " ".join(self._flag(cells, flag, name, code) for code in codes)
+            for flag in ("unknown", "known")
+        )
+        raise InputError(
+            f"Column {name!r} holds {' and '.join(codes)}, far from {others}. Give {unknown} if "
+            f"that is a code for not known, or {real} if it is real."
+        )
 
 
 def _banded(name: str, numbers: Array, stated: Sequence[float | str]) -> Attribute:

@@ -1,6 +1,8 @@
 """Finding the header: it is the row that holds the columns that the user named."""
 
+import json
 import re
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +18,9 @@ _PERSON = re.compile(
     "(applicant|borrower|candidate|claimant|client|cust|customer|defendant|emp|employee|holder"
     "|individual|inmate|member|offender|participant|patient|person|pupil|resident|respondent"
     "|student|subject|tenant|user|voter|worker)(code|id|key|name|nbr|no|nr|num|number|ref|uuid)?"
+)
+_PERSONAL = re.compile(
+    "(family|first|given|last|sur|user)name|.*email(address)?|login|ssn|(tele)?phone(number)?|passport.*"
 )
 
 Rows = Sequence[Sequence[object]]
@@ -37,6 +42,13 @@ def find_column(name: str, labels: Sequence[object]) -> list[int]:
         if positions := [at for at, text in enumerate(texts) if spelling(text) == wanted]:
             return positions
     valid = filter(None, map(tidy, texts))
+    cut = next((text for text in texts if text.startswith(f"{name}=")), None)
+    if cut is not None:
+        raise InputError(
+            f"There is no column {name!r}. A name with = goes in a setting, in quotes: "
+            f"{shlex.quote(f'data.where.{json.dumps(cut, ensure_ascii=False)}=VALUE')}, or the "
+            "same for unknown and known."
+        )
     raise InputError(f"There is no column {name!r}. {choices(name, valid)}")
 
 
@@ -51,6 +63,11 @@ def person_columns(labels: Sequence[object]) -> list[int]:
     found = [at for at, word in enumerate(words) if _PERSON.fullmatch(word)]
     found = found or [at for at, word in enumerate(words) if word in ("id", "name", "fullname")]
     return sorted(found, key=lambda at: words[at].endswith("name"))
+
+
+def is_personal(label: str) -> bool:
+    """Whether a column's name says that each value is of one person."""
+    return bool(person_columns([label]) or _PERSONAL.fullmatch(_NOT_WORD.sub("", label.casefold())))
 
 
 def columns_to_read(names: Sequence[str], labels: Sequence[object]) -> list[int]:

@@ -1,6 +1,7 @@
 """A table's label, decision and weights, and the rows that its settings keep."""
 
 from collections.abc import Sequence
+from math import prod
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from fairgap.data.people import UNLABELLED, Attribute
 from fairgap.data.spelling import how_many, require_named, row_count
 from fairgap.data.values import Cells
 from fairgap.errors import InputError, listing
+from fairgap.limits import MAX_GROUPS
 from fairgap.tables import Array
 
 # Whole numbers are exact up to 2**53. Weights are squared, and their sums squared again.
@@ -71,20 +73,25 @@ def read_selected_counts(cells: Cells, table: UserTable, count: Array) -> Array:
 
 
 def refuse_counted_outcomes(
-    cells: Cells, name: str, categories: Sequence[Attribute], count: Array
+    cells: Cells, name: str, categories: Sequence[Attribute], count: Array | None
 ) -> None:
     """With one row a group, a column of whole numbers under the counts is counts too."""
-    if len(count) > 1000 or len({*zip(*(a.codes for a in categories), strict=True)}) < len(count):
+    rows = len(cells.frame)
+    if (
+        rows > min(prod(len(a.groups) + 1 for a in categories), MAX_GROUPS)
+        or len({*zip(*(a.codes for a in categories), strict=True)}) < rows
+    ):
         return
     values = cells.categories(name)
     if all(map(str.isdecimal, values.groups)):
         numbers = np.array([*map(float, values.groups), 0])[values.codes]
-        if (numbers <= count).all() and numbers.max() > _HIGHEST_CODE:
+        possible = count is None or (numbers <= count).all()
+        if possible and numbers.max() > _HIGHEST_CODE:
             raise InputError(
                 f"Each group has one row, and {name!r} holds {listing(values.groups)}. "
                 f"{COUNTS_HINT}"
             )
-        if (numbers <= count).all():
+        if possible and count is not None:
             cells.note(f"Each group has one row, and {name!r} is read as yes or no. {COUNTS_HINT}")
 
 

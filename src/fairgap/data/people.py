@@ -88,9 +88,9 @@ class People:
     dates: Sequence[str] = ()  # the columns whose numbers are days since 1970
     identifiers: Sequence[str] = ()  # the columns that name people, and so stay out of pockets
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # of each banded column
-    # Where small groups are withheld: the attributes as they were, and `[stratum, group]` masks.
+    # Where small groups are withheld: the attributes as they were, and the strata to pool over.
     unveiled: tuple[Attribute, ...] = ()
-    hidden_cells: dict[str, Array] = field(default_factory=dict)
+    pooled_within: Attribute | None = None
     notes: Sequence[str] = ()  # what was merged, left out or assumed on the way in
 
     def __len__(self) -> int:
@@ -145,6 +145,7 @@ class People:
             weight=part(self.weight) if weight is None else weight,
             person=part(self.person),
             within=None if self.within is None else self.within[rows],
+            pooled_within=None if self.pooled_within is None else self.pooled_within[rows],
             probability=part(self.probability),
             source_row=rows if self.source_row is None else self.source_row[rows],
         )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairgap.data.headers import person_columns
+from fairgap.data.headers import is_personal, person_columns
 from fairgap.data.people import Attribute, Column, People
 from fairgap.data.spelling import key, numeral
 from fairgap.data.values import Cells, bands_for
@@ -17,7 +17,7 @@ from fairgap.tables import Array
 NO_ID = "none"
 
 _FEWEST_VALUES, _FEWEST_REPEATS, _ONE_GROUP = 30, 0.05, 0.95
-_MOST_CATEGORIES, _FEW_PEOPLE = 20, 5
+_MOST_CATEGORIES, _FEW_PEOPLE, _MOST_PERSONAL = 20, 5, 10
 
 
 def find_persons(
@@ -47,16 +47,18 @@ def _is_plainly_an_id(person: Array, grouping: Sequence[Attribute]) -> bool:
     if len(rows) < _FEWEST_VALUES or not often:
         return False
     # A person's age band or region may change, so one steady column is enough.
-    return not grouping or any(1 - mixed_share(person, a) >= _ONE_GROUP for a in grouping)
+    return not grouping or any(
+        1 - in_several_groups(person, a)[repeated].mean() >= _ONE_GROUP for a in grouping
+    )
 
 
-def mixed_share(person: Array, attribute: Attribute) -> float:
-    """Of the people with several rows, the share who are in several groups."""
+def in_several_groups(person: Array, attribute: Attribute) -> Array:
+    """By person."""
     rows, known = np.bincount(person), attribute.codes < len(attribute.groups)
     own, codes = person[known], attribute.codes[known]
     last = np.zeros(len(rows), codes.dtype)
     last[own] = codes
-    return float((np.bincount(own, codes != last[own], len(rows)) > 0)[rows > 1].mean())
+    return np.bincount(own, codes != last[own], len(rows)) > 0
 
 
 def head_counts(codes: Array, size: int, person: Array | None, counts: Array | None) -> Array:
@@ -97,36 +99,47 @@ class Identifiers:
     id: str | None  # the column that `person` is from
     person: Array | None
 
-    def _holds(self, name: str, column: Column) -> bool:
-        ids = (key(each) for each in (self.stated, self.id) if each and key(each) != NO_ID)
-        return key(name) in ids or is_identifier(column, self.person, self.people.counts)
-
-    def _would_be_id(self, column: Attribute) -> bool:
-        """Whether it would be taken for the id, did it not have another role."""
-        if self.stated or len(column.groups) < _FEWEST_VALUES or not person_columns([column.name]):
-            return False
-        others = [attribute for attribute in self.people.grouping if attribute is not column]
-        return self.person is None and _is_plainly_an_id(column.codes, others)
+    def _advice(self, name: str, column: Column) -> str | None:
+        """What to do, if the column is an identifier."""
+        if key(name) in (
+            key(each) for each in (self.stated, self.id) if each and key(each) != NO_ID
+        ):
+            return "It is the id."
+        if not isinstance(column, Attribute):
+            return None
+        if is_identifier(column, self.person, self.people.counts):
+            advice = (
+                f"Cut its numbers into bands: {bands_for(name)}"
+                if all(map(numeral, column.groups))
+                else "Name a column with fewer values, or merge some (data.merge)"
+            )
+            return (
+                f"Most of its {len(column.groups):,} values have under {_FEW_PEOPLE} people. "
+                f"{advice}."
+            )
+        # With no id to count people by, many rows a value say nothing.
+        if (
+            not (self.stated or self.id)
+            and len(column.groups) > _MOST_PERSONAL
+            and is_personal(name)
+        ):
+            return f"If it names no person, give --id {NO_ID}."
+        return None
 
     def check(self, searched: Collection[str], banded: Collection[str]) -> list[str]:
         """Refuse one as a group, a stratum or a `searched` column. Returns the features that
         are."""
-        people = self.people
+        people, found = self.people, []
         strata = [] if people.within is None else [("a stratum", people.within)]
         for role, column in (*(("a group", column) for column in people.grouping), *strata):
-            name = column.name
-            if self._would_be_id(column):
-                raise identifies(name, role, f"If it names no person, give --id {NO_ID}.")
-            if name not in banded and self._holds(name, column):
-                advice = "Name a column with fewer values, or merge some (data.merge)."
-                if all(map(numeral, column.groups)):
-                    advice = f"Cut its numbers into bands: {bands_for(name)}."
-                raise identifies(name, role, advice)
-        found = [name for name, column in people.columns.items() if self._holds(name, column)]
-        for name in found:
-            if name in searched:
-                raise identifies(name, "in a pocket", "Search other columns.")
-            leave_out(self.cells, name)
+            if column.name not in banded and (advice := self._advice(column.name, column)):
+                raise identifies(column.name, role, advice)
+        for name, feature in people.columns.items():
+            if advice := self._advice(name, feature):
+                if name in searched:
+                    raise identifies(name, "in a pocket", advice)
+                leave_out(self.cells, name)
+                found.append(name)
         return found
 
 
@@ -134,6 +147,6 @@ def person_note(name: str, person: Array, stated: bool) -> str:
     people = np.count_nonzero(np.bincount(person))
     who = f"{people:,} people" if people > 1 else "one person"
     return (
-        f"The {len(person):,} rows are of {who}, by {name!r}, and every interval "
-        "allows for that." + ("" if stated else f" If it names no person, give --id {NO_ID}.")
+        f"The {len(person):,} rows are of {who}, by {name!r}, and every interval allows for that."
+        + ("" if stated else f" If it names no person, give --id {NO_ID}.")
     )

@@ -123,9 +123,9 @@ def _read(cells: Cells, config: Config, table: UserTable) -> tuple[People, dict[
     if weight is not None:
         refuse_total_groups(cells, categories, weight)
         unusable[f"a zero in {table.count or table.weight!r}"] = weight == 0
-        for name in filter(None, [table.label] if table.label_alone else table.decision):
-            if table.count:
-                refuse_counted_outcomes(cells, name, categories, weight)
+    for name in filter(None, [table.label] if table.label_alone else table.decision):
+        if table.label_at_least is None or not table.label_alone:
+            refuse_counted_outcomes(cells, name, categories, weight if table.count else None)
     label = read_labels(cells, table)
     spellings: dict[str, str | None] = {}
     if table.label is not None:

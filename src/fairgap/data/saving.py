@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from math import isfinite
@@ -152,12 +153,14 @@ def _save_delimited(table: Stored, path: Path, separator: str | None) -> None:
 
 
 def _typed(column: StoredColumn) -> pa.Array:
-    """A workbook's column as one type: text, if it mixes several."""
+    """A column of Python's values as one type: text, if it mixes several."""
     if not isinstance(column, list):
         return column
-    if len({type(value) for value in column if value is not None}) > 1:
-        column = [None if value is None else written(value) for value in column]
-    return pa.array(column)
+    kinds = {type(value) for value in column if value is not None}
+    if len(kinds) == 1 or kinds == {int, float}:
+        with suppress(OverflowError, pa.ArrowException):
+            return pa.array(column)
+    return pa.array([None if value is None else written(value) for value in column])
 
 
 def _save_parquet(table: Stored, path: Path) -> list[str]:

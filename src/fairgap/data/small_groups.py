@@ -4,10 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from fairgap.data.people import Attribute, People
 from fairgap.data.persons import head_counts
 from fairgap.tables import Array
+
+# A figure that is pooled over this many withheld cells gives none of them away.
+_MANY_ATOMS = 10
 
 # Some cells whose sum is shown, and the people in that sum who are in none of them.
 _Line = tuple[Array, float]
@@ -19,7 +23,10 @@ class Veil:
 
     hidden: dict[str, Array]
     left_out: dict[str, Array]
-    strata: dict[str, Array] = field(default_factory=dict)  # [stratum, group]
+    atoms: Array = field(default_factory=lambda: np.empty(0, np.uint64))  # that no stratum shows
+
+    def in_no_stratum(self, people: People) -> Array:
+        return np.isin(_atoms(people), self.atoms)
 
     def kept(self, people: People) -> Array:
         gone = [
@@ -31,17 +38,22 @@ class Veil:
         """Those who are kept, with the hidden groups' people among the unknown."""
         people = people.take(self.kept(people))
 
-        def veiled(attribute: Attribute) -> Attribute:
-            hide = np.append(self.hidden[attribute.name], False)[attribute.codes]
+        def veiled(attribute: Attribute, hide: Array | None = None) -> Attribute:
+            if hide is None:
+                hide = np.append(self.hidden[attribute.name], False)[attribute.codes]
             codes = np.where(hide, len(attribute.groups), attribute.codes)
             return replace(attribute, codes=codes.astype(attribute.codes.dtype))
 
+        within = (
+            None if people.within is None else veiled(people.within, self.in_no_stratum(people))
+        )
         return replace(
             people,
             grouping=tuple(map(veiled, people.grouping)),
             intersection=None if people.intersection is None else veiled(people.intersection),
             unveiled=people.attributes,
-            hidden_cells=self.strata,
+            within=within,
+            pooled_within=people.within if len(self.atoms) >= _MANY_ATOMS else None,
             left_out={
                 name: (np.array(cells) * ~self.hidden[name][:, None]).tolist()
                 for name, cells in people.left_out.items()
@@ -81,13 +93,39 @@ def _margins(people: People, crossed: Attribute, sizes: Array) -> Iterator[_Line
             yield cells, max(everyone - sizes[cells].sum(), 0)
 
 
-def _hidden_in_strata(people: People, within: Attribute, attribute: Attribute, least: int) -> Array:
-    shape = (len(within.groups) + 1, len(attribute.groups) + 1)
-    place = np.ravel_multi_index((within.codes, attribute.codes), shape)
-    sizes = head_counts(place, shape[0] * shape[1], people.person, people.counts).reshape(shape)
-    line = np.arange(shape[0] - 1)
-    each = [_completed(own[:-1], [(line, own[-1])], least) for own in sizes.T[:-1]]
-    return np.array(each).T
+def _atoms(people: People) -> Array:
+    """For each row, a hash of its stratum and all its groups."""
+    found = np.zeros(len(people), np.uint64)
+    for column in (*people.grouping, *([] if people.within is None else [people.within])):
+        found = pd.util.hash_array(found + column.codes.astype(np.uint64) + np.uint64(1))
+    return found
+
+
+def _hidden_in_strata(people: People, within: Attribute, least: int) -> Array:
+    """The atoms that stay out of every stratum's figures, so that those add up among themselves.
+
+    What is left has no small cell, and no group's total less its strata is of a few people.
+    """
+    atom, atoms = pd.factorize(_atoms(people))
+    one = np.empty(len(atoms), np.intp)
+    one[atom] = np.arange(len(atom))
+    sizes, stratum = head_counts(atom, len(atoms), people.person, people.counts), within.codes[one]
+    placed, hidden = stratum < len(within.groups), np.zeros(len(atoms), bool)
+    groups = [attribute.codes[one].astype(np.intp) for attribute in people.attributes]
+    while True:
+        before = hidden.sum()
+        for attribute, group in zip(people.attributes, groups, strict=True):
+            known = placed & (group < len(attribute.groups))
+            cell = pd.factorize(group * (len(within.groups) + 1) + stratum)[0]
+            hidden |= known & _small(np.bincount(cell, sizes * ~hidden), least)[cell]
+        for attribute, group in reversed(list(zip(people.attributes, groups, strict=True))):
+            apart = np.bincount(group, sizes * (hidden | ~placed))[: len(attribute.groups)]
+            for code in np.intersect1d(np.flatnonzero(apart < least), group[hidden]):
+                if len(still_open := np.flatnonzero((group == code) & placed & ~hidden)):
+                    hidden[still_open[np.lexsort((atoms[still_open], sizes[still_open]))[0]]] = True
+        if hidden.sum() == before:
+            found: Array = atoms[hidden]
+            return found
 
 
 def _leave_out_more(veil: Veil, shown: People, least: int) -> bool:
@@ -141,8 +179,6 @@ def veil_for(people: People, least: int) -> Veil:
         and _hide_combinations(veil, shown, shown.intersection, least)
     ):
         shown = people.take(veil.kept(people))
-    if shown.within is not None:
-        for attribute in shown.attributes:
-            cells = _hidden_in_strata(shown, shown.within, attribute, least)
-            veil.strata[attribute.name] = cells & ~veil.hidden[attribute.name]
-    return veil
+    if shown.within is None:
+        return veil
+    return replace(veil, atoms=_hidden_in_strata(shown, shown.within, least))

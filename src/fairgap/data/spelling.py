@@ -1,5 +1,6 @@
 """A cell's value as text, and what makes two spellings the same."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
@@ -18,16 +19,17 @@ MISSING = frozenset(
     {"na", "n/a", "n.a.", "<na>", "nan", "null", "none", "missing", "\\n", "?", "."}
     | {"-", "--", "\N{EN DASH}", "\N{EM DASH}"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+    | {"0000-00-00", "0000-00-00 00:00:00"}
 )
 # Of those, these may be a group's name: North America, or Native American. So may "none".
 MAYBE_A_NAME = frozenset({"na", "n.a.", "n.a"})
 
+_SUBJECT = re.compile(r"\b(age|and|data|ethnicity|gender|information|race|sex|value)\b")
 _NOT_KNOWN = re.compile(
-    r"unknown|unk|missing|blank|empty|undefined|un(available|disclosed|recorded|reported|specified)"
-    r"|(i )?(do not|don t|dont) know|no (answer|data|information|response|value)( given| provided)?"
-    r"|((age|data|ethnicity|gender|information|race|sex) )?(unknown|not (answered|applicable|asked"
-    r"|available|collected|declared|disclosed|given|known|provided|recorded|reported|specified"
-    r"|stated))( by .*| ethnicity| gender| race| sex)?"
+    r"unknown|unk|missing|blank|empty|(i )?(do not|don t|dont) know"
+    r"|no (answer|response)( given| provided)?"
+    r"|(un|not )(answered|applicable|asked|available|collected|declared|defined|disclosed|entered"
+    r"|given|indicated|known|provided|recorded|reported|set|specified|stated|sure)"
 )
 _NOT_TOLD = re.compile(
     r"(patient |applicant )?(declined?|refused?)|invalid"
@@ -54,6 +56,8 @@ def written(value: object) -> str:
         return format(value, "f")
     if isinstance(value, datetime) and value.time() == time() and value.tzinfo is None:
         return value.date().isoformat()
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return str(value)
@@ -81,8 +85,13 @@ def same(text: str) -> str:
 
 
 def _phrases(text: str) -> list[str]:
-    """The words on each side of a slash or an "or", as in `Unknown / Not reported`."""
-    return [" ".join(re.findall(r"\w+", part)) for part in re.split("/| or ", key(text))]
+    """What each part says, without its subject or a code: `9 - Race unknown / Not reported`."""
+    text = re.sub(r"\bn/a\b|\bno (data|information|value)\b", "unknown", key(text))
+    text = re.sub(
+        r"^-?\d+ ?[-:=.] ?(?=[a-z])|(?<=[a-z]) \(\w{1,3}\)$|(?<=provided) by .*", "", text
+    )
+    parts = (re.findall(r"\w+", _SUBJECT.sub("", part)) for part in re.split("/| or | - ", text))
+    return [" ".join(words) for words in parts if words] or [""]
 
 
 @lru_cache(maxsize=1024)
@@ -96,9 +105,8 @@ def is_no_answer(text: str) -> bool:
     """Whether a group's name plainly says that it is not known, or was not told."""
     if key(text) in MISSING:
         return key(text) not in {"none", *MAYBE_A_NAME}
-    whole = " ".join(_phrases(text))
     told = (_NOT_KNOWN.fullmatch(part) or _NOT_TOLD.fullmatch(part) for part in _phrases(text))
-    return bool(_NOT_KNOWN.fullmatch(whole)) or all(told) or set(key(text)) <= {"?", "-"}
+    return all(told) or set(key(text)) <= {"?", "-"}
 
 
 def require_named(

@@ -23,7 +23,7 @@ _MOST_BUNDLES = 1000
 
 def draw_cells(cells: Array, replicates: int, random: np.random.RandomState) -> Array:
     """Replicates of the counts of independent people."""
-    flat = cells.reshape(-1)
+    flat = cells.reshape(-1).round(8)  # the last digits of a chance must not change the draws
     filled = np.flatnonzero(flat)
     draws = np.zeros((replicates, flat.size))
     if len(filled):

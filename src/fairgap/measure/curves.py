@@ -31,6 +31,10 @@ class Curve:
         """The points of the curve that these thresholds reach."""
         return len(self.cuts) - 1 - np.searchsorted(self.cuts[:0:-1], thresholds)
 
+    def __getitem__(self, points: Array) -> "Curve":
+        squares = None if self.squares is None else self.squares[:, points]
+        return Curve(self.cuts[points], self.selected[:, points], squares)
+
     def at(self, thresholds: Array) -> Tally:
         """`[threshold, label, decision]` counts."""
         position = self.position(thresholds)

@@ -72,7 +72,8 @@ def gaps_table(
     counts: Counts, settings: AuditSettings, attributes: int = 1, truth: Tally | None = None
 ) -> Table:
     """`attributes` is how many the audit has."""
-    found = Verdicts(counts.tally.known, settings, counts.blanks, counts.fitted)
+    refit = None if counts.refit is None else counts.refit.known
+    found = Verdicts(counts.tally.known, settings, counts.blanks, counts.fitted, refit)
     verdict, rows = found.verdict, found.terms.size[:, 0].sum(axis=-1, keepdims=True)
     degenerate = found.degenerate if counts.labelled else verdict[:, 0] == "degenerate"
     columns = {

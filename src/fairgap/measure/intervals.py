@@ -25,6 +25,13 @@ class Estimate(NamedTuple):
         """Of the rest: 1 less each rate."""
         return Estimate(1 - self.value, 1 - self.high, 1 - self.low)
 
+    def widened(self, other: "Estimate") -> "Estimate":
+        """With limits that hold the other's too."""
+        blank = self.value * 0
+        return Estimate(
+            self.value, np.fmin(self.low, other.low) + blank, np.fmax(self.high, other.high) + blank
+        )
+
     def at(self, index: Any) -> "Estimate":
         return Estimate(self.value[index], self.low[index], self.high[index])
 

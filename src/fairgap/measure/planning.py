@@ -103,7 +103,7 @@ def growth(
 
     `doubt` is how far blanks could take each rate down, and up.
     """
-    shrunk = (rate * size + 0.5) / (size + 1)
+    shrunk = np.clip(rate, 0.5 / (size + 1), 1 - 0.5 / (size + 1))  # so that none is certain
     deviation = np.sqrt(divide(shrunk * (1 - shrunk), size))
     error = _errors(*rate.shape[1:])[:, None] * (
         deviation * np.where(fitted, _FITTED_NOISE, 1)[:, None, None]

@@ -102,9 +102,7 @@ class Limits(NamedTuple):
             )
         apart = first[..., :, None] != second[..., None, :]
         value, low, high = (
-            np.fmax.reduce(
-                np.where(apart, part, np.nan).reshape(*rate.shape[:-1], -1), axis=-1, initial=np.nan
-            )
+            np.fmax.reduce(np.where(apart, part, np.nan), axis=(-2, -1), initial=np.nan)
             for part in (self.pairs(first, second) if rate.shape[-1] > _ALL_PAIRS else self.pairs())
         )
         return Estimate(value, np.maximum(low, 0), np.minimum(high, 1))

@@ -1,5 +1,7 @@
 """Gaps inside each stratum of another column, and the gap adjusted for that column."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -111,21 +113,13 @@ def _by_stratum(people: People, within: Attribute, attribute: Attribute, chance:
     return tally_places(people, place, shape, chance)
 
 
-def _shown(cells: Tally, people: People, attribute: Attribute) -> Tally:
-    """`[stratum, group]` cells, with the withheld ones empty. The unknown group may follow."""
-    if (hidden := people.hidden_cells.get(attribute.name)) is None:
-        return cells
-    kept = ~np.pad(hidden, [(0, 0), (0, cells.cells.shape[1] - hidden.shape[1])])
-    return cells.changed(lambda part: part * kept[..., None, None])
-
-
 def stratum_ratios_table(
     approach: str, people: People, attribute: Attribute, chance: Array, settings: AuditSettings
 ) -> Table:
     """The impact ratios inside each stratum."""
     within = people.within
     assert within is not None
-    cells = _shown(_by_stratum(people, within, attribute, chance)[:-1], people, attribute)
+    cells = _by_stratum(people, within, attribute, chance)[:-1]
     # The strata stand where the approaches usually do.
     found = ratios_table(
         Counts(attribute.name, attribute.groups, within.groups, cells, False), settings
@@ -141,7 +135,13 @@ def strata_tables(
     pooled difference of each pair of the largest groups."""
     within = people.within
     assert within is not None
-    cells = _by_stratum(people, within, attribute, chance).known[:-1]
+    cells = shown = _by_stratum(people, within, attribute, chance).known[:-1]
+    if people.pooled_within is not None:
+        within = people.pooled_within
+        people, cells = (
+            replace(people, within=within),
+            _by_stratum(people, within, attribute, chance).known[:-1],
+        )
     everyone = tally(people, attribute, chance).known
     placed = np.flatnonzero(within.codes < len(within.groups))
     inside = everyone
@@ -157,7 +157,7 @@ def strata_tables(
         found = Rates(*(part[:, 0] for part in rates(cells, [metric])))
         inflation = _inflation(people, attribute, chance, metric, found.value)
         pairs = adjusted_differences(found.value, found.size, alpha, inflation)
-        own = Rates(*(part[:, 0] for part in rates(_shown(cells, people, attribute), [metric])))
+        own = Rates(*(part[:, 0] for part in rates(shown, [metric])))
         gap = Limits.of(own.value, own.size, Critical.of(~np.isnan(own.value), alpha)).spread()
         highest, lowest = extremes(own.value)
         axes = {"approach": [approach], "attribute": [attribute.name], "criterion": [criterion]}

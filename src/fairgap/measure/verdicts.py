@@ -77,12 +77,17 @@ class _Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdicts:
-    """Arrays of `[..., criterion]`, from the known groups' tally and their uneven blanks."""
+    """Arrays of `[..., criterion]`, from the known groups' tally and their uneven blanks.
+
+    A rule that is refitted on all rows can land apart from the folds' rules. So its own counts,
+    which flatter it, may widen a limit and never narrow one.
+    """
 
     known: Tally
     settings: AuditSettings
     blanks: Array | None = None
     fitted: Array | bool = False  # `[...]`: to the rows that judge it, even out of fold
+    refit: Tally | None = None  # the saved rule's own counts, where `known` is of the folds' rules
 
     @cached_property
     def terms(self) -> Rates:
@@ -190,17 +195,27 @@ class Verdicts:
                 found[name] = self._standing[name] | (holds[..., None] & _IS_PARITY)
         return found
 
-    def _judge(self, times: float) -> _Found:
-        """In a sample that many times this one, at the same rates."""
-        settings, limits = self.settings, self._limits(self.terms, times)
+    def _measured(self, terms: Rates, times: float) -> tuple[Estimate, Estimate, Array, Estimate]:
+        """The gaps, parity's ratio, the rare ratios' lower limits, and the selection rates."""
+        limits = self._limits(terms, times)
         lower, selection = (own.at((..., 0, slice(None))) for own in (limits.lower, limits.upper))
         gap, ratio = (
             gap_limits(limits),
-            lowest_ratio(*(good_outcome(own, settings) for own in (lower, selection))),
+            lowest_ratio(*(good_outcome(own, self.settings) for own in (lower, selection))),
         )
         # Where no difference is shown, nor is a ratio under 1.
         ratio = ratio._replace(high=np.where(gap.low[..., 0] == 0, ratio.value * 0 + 1, ratio.high))
-        rare = _rare_ratio_low(limits.lower, limits.lower, settings)
+        return gap, ratio, _rare_ratio_low(limits.lower, limits.lower, self.settings), selection
+
+    def _judge(self, times: float) -> _Found:
+        """In a sample that many times this one, at the same rates."""
+        settings = self.settings
+        gap, ratio, rare, selection = self._measured(self.terms, times)
+        surely_rare = rare
+        if self.refit is not None:
+            own = self._measured(rates(self.refit, TERMS), times)
+            gap, ratio = gap.widened(own[0]), ratio.widened(own[1])
+            rare, surely_rare = np.fmax(rare, own[2]), np.fmin(rare, own[2])
         passes = sure = self._passes(gap.high, ratio.low, rare)
         if self.blanks is not None:
             sure = passes & self._passes_whatever_the_blanks(times)
@@ -209,7 +224,7 @@ class Verdicts:
             **self._one_sided_parity(selection),
             "over_tolerance": gap.low > settings.tolerance,
             "under_min_ratio": (ratio.high < settings.min_ratio)[..., None] & _IS_PARITY,
-            "rare_ratio": (rare > settings.rare_ratio) & ~np.isnan(gap.value),
+            "rare_ratio": (surely_rare > settings.rare_ratio) & ~np.isnan(gap.value),
             "rare_difference": (rare > 1) & (gap.value <= settings.tolerance),
             "uneven_blanks": passes & ~sure,
             "too_few_rows": ~passes,

@@ -14,6 +14,7 @@ from fairgap.data.people import NEGATIVE, POSITIVE, Attribute
 from fairgap.measure.curves import Curve
 from fairgap.measure.score_metrics import effective_size
 from fairgap.mitigate.fitting import Problem
+from fairgap.mitigate.quotas import to_quota
 from fairgap.mitigate.rules import Rule
 from fairgap.tables import Array, Table, cross, stack, where
 
@@ -22,13 +23,13 @@ _SIGMOID_STEPS = 2000
 
 def _isotonic(hull: Curve) -> tuple[Curve, Array]:
     steps = np.diff(hull.selected)
-    return hull, steps[POSITIVE] / steps.sum(axis=0)
+    return hull, (steps[POSITIVE] / steps.sum(axis=0)).round(12)
 
 
 def _sigmoid(curve: Curve) -> tuple[Curve, Array]:
     """Platt's (1999) scaling with his smoothed targets, on the log-odds of probabilities."""
     points = np.unique(np.linspace(0, len(curve.cuts) - 1, _SIGMOID_STEPS + 1).round().astype(int))
-    coarse = Curve(curve.cuts[points], curve.selected[:, points])
+    coarse = curve[points]
     x = curve.cuts[(points[:-1] + points[1:] + 1) // 2]
     if 0 <= x.min() <= x.max() <= 1:
         x = logit(np.clip(x, 1e-9, 1 - 1e-9))
@@ -63,11 +64,16 @@ def calibrated_rule(problem: Problem) -> Rule:
         return problem.rule([])
     curves = [replace(steps, cuts=np.append(np.inf, chance)) for steps, chance in fitted]
     best = problem.cut(curves, problem.quota_left)
-    cuts = []
-    for steps, chance in fitted:
-        reached = np.count_nonzero(chance >= best)
-        cuts.append(-np.inf if reached == len(chance) else float(steps.cuts[reached]))
-    return problem.rule([((cut, 1.0),) for cut in cuts])
+    full, points, distances = [problem.curves[code] for code in problem.covered], [], []
+    for curve, (steps, chance) in zip(full, fitted, strict=True):
+        points.append(int(curve.position(steps.cuts[np.count_nonzero(chance >= best)])))
+        if problem.aim is not None:
+            step = np.searchsorted(-steps.cuts[1:], -curve.cuts).clip(max=len(chance) - 1)
+            distances.append(np.abs(chance[step] - min(best, 1)))
+    if problem.aim is not None:
+        # Inside a step, the raw scores break the tie.
+        points = to_quota(full, points, distances, problem.quota_left)
+    return problem.plain(points)
 
 
 def calibrators_table(problem: Problem, sign: int) -> Table:

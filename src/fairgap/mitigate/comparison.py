@@ -73,7 +73,10 @@ def _among_large(paired: Paired, found: Verdicts) -> Table:
     thin = np.delete(objects(paired.attribute.groups), paired.large)
     if len(thin):
         blanks = None if found.blanks is None else found.blanks[..., paired.large, :, :]
-        found = replace(found, known=among(paired.counts, paired.large).known, blanks=blanks)
+        refit = None if found.refit is None else found.refit[..., paired.large, :, :]
+        found = replace(
+            found, known=found.known[..., paired.large, :, :], refit=refit, blanks=blanks
+        )
     at = (slice(None), list(CRITERIA).index(paired.criterion.name))
     return {
         "large_groups": np.array(len(paired.large)),
@@ -104,18 +107,22 @@ def _levels_down(
 
 def mitigations_table(
     paired: Paired,
-    deployed: Sequence[Array],
     config: Config,
     fix_wanted: bool,
     blanks: Array | None,
     truth: Tally | None,
 ) -> Table:
-    """One row an approach; the first is the audited one. `deployed` are the saved rules'
-    chances."""
+    """One row an approach; the first is the audited one."""
     approaches, attribute, counts = paired.approaches, paired.attribute, paired.counts
     names, settings = [approach.name for approach in approaches], config.mitigate
-    found = Verdicts(counts.known, config.audit, blanks, paired.fitted)
-    verdict, lotteries = found.verdict, ((c > 0) & (c < 1) for c in deployed)
+    found = Verdicts(
+        counts.known,
+        config.audit,
+        blanks,
+        paired.fitted,
+        None if paired.refit is None else paired.refit.known,
+    )
+    verdict, lotteries = found.verdict, ((c > 0) & (c < 1) for c in paired.deployed)
     columns = {
         "uses_group": objects(approach.uses_group for approach in approaches),
         "group_blind": np.array([approach.group_blind for approach in approaches]),

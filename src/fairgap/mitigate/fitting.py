@@ -12,6 +12,7 @@ from fairgap.data.people import NEGATIVE, POSITIVE, Attribute, People
 from fairgap.data.persons import head_counts
 from fairgap.errors import InputError, TooThinError
 from fairgap.measure.curves import Curve, group_curves
+from fairgap.mitigate.quotas import misses
 from fairgap.mitigate.rules import Mixture, Rule
 from fairgap.models.recipe import Aim
 from fairgap.tables import Array
@@ -31,8 +32,15 @@ def upper_hull(curve: Curve) -> Curve:
     points = np.flatnonzero(corner)
     gained = np.diff(positives[points])
     people = gained + np.diff(negatives[points])
-    vertices = points[isotonic_regression(gained / people, weights=people, increasing=False).blocks]
-    return Curve(curve.cuts[vertices], curve.selected[:, vertices])
+    share = isotonic_regression(gained / people, weights=people, increasing=False).x
+    turns = np.diff(share) < -1e-12  # a point on a straight edge is none, however it rounds
+    return curve[points[np.concatenate([[True], turns, [True]])]]
+
+
+def mixture_of(curve: Curve, points: Array, weights: Array) -> Mixture:
+    # The lowest fitted score stands for "everybody", including lower scores not yet seen.
+    cuts = np.where(points == len(curve.cuts) - 1, -np.inf, curve.cuts[points])
+    return tuple(zip(cuts.tolist(), weights.tolist(), strict=True))
 
 
 @dataclass
@@ -127,13 +135,20 @@ class Problem:
         cuts = np.concatenate([[np.inf], *(curve.cuts[1:] for curve in curves)])
         steps = np.concatenate([[0], *(np.diff(curve.selected.sum(axis=0)) for curve in curves)])
         order = np.argsort(-cuts, kind="stable")
-        cuts, miss = cuts[order], np.abs(np.cumsum(steps[order]) - quota)
+        cuts, miss = cuts[order], misses(np.cumsum(steps[order]), quota)
         return float(cuts[np.where(np.append(cuts[:-1] != cuts[1:], True), miss, np.inf).argmin()])
 
     def rule(self, mixtures: list[Mixture]) -> Rule:
         """The rule that gives each covered group its mixture."""
         names = [self.groups[code] for code in self.covered]
         return Rule(self.shared, dict(zip(names, mixtures, strict=True)), self.thin)
+
+    def plain(self, points: list[int]) -> Rule:
+        """The rule that cuts each covered group at one point of its curve."""
+        own = zip(self.covered, points, strict=True)
+        return self.rule(
+            [mixture_of(self.curves[code], np.array([at]), np.ones(1)) for code, at in own]
+        )
 
     def _cheapest_cut(self, curves: list[Curve], budget: float) -> float:
         """The cheapest cut-off over these curves that selects at most `budget`.

@@ -36,18 +36,20 @@ def fold_problems(whole: Problem, held: Iterator[list[Curve]]) -> list[Problem]:
                 curve.position(np.array(audited)),
             )
         grids.append(curve.cuts[points])
-    counts = [
-        [own.selected[:, own.position(grid)] for own, grid in zip(curves, grids, strict=True)]
+    parts = [
+        [own[own.position(grid)] for own, grid in zip(curves, grids, strict=True)]
         for curves in held
     ]
 
     def without(fold: int, group: int) -> Curve:
-        selected = np.sum([own[group] for other, own in enumerate(counts) if other != fold], axis=0)
-        gains = np.append(True, np.diff(selected.sum(axis=0)) > 0)
-        return Curve(grids[group][gains], selected[:, gains])
+        others = [own[group] for other, own in enumerate(parts) if other != fold]
+        squares = [own.squares for own in others if own.squares is not None]
+        selected = np.sum([own.selected for own in others], axis=0)
+        curve = Curve(grids[group], selected, np.sum(squares, axis=0) if squares else None)
+        return curve[np.append(True, np.diff(selected.sum(axis=0)) > 0)]
 
     problems = []
-    for fold in range(len(counts)):
+    for fold in range(len(parts)):
         curves = [without(fold, group) for group in range(len(grids))]
         covered = [code for code in whole.covered if curves[code].total[:2].all()]
         problems.append(replace(whole, curves=curves, covered=covered))

@@ -7,15 +7,16 @@ import pandas as pd
 
 from fairgap.data.headers import person_columns
 from fairgap.data.people import Attribute
-from fairgap.data.persons import mixed_share
-from fairgap.data.spelling import row_count
+from fairgap.data.persons import in_several_groups
+from fairgap.data.spelling import key, row_count
 from fairgap.data.values import Cells
 from fairgap.errors import InputError
 from fairgap.tables import Array
 
 # These rows tell one batch from another. More may be added to it without moving a draw.
 _LEADING_ROWS = 32
-_FEWEST_DRAWS, _FEWEST_IDS = 10_000, 20
+_FEWEST_DRAWS, _LARGE_BATCH = 10_000, 400
+_MOST_ROWS = 150  # of one person
 
 
 def uniform(identity: Array, seed: int) -> Array:
@@ -29,19 +30,24 @@ def by_id(cells: Cells, name: str) -> Array:
     return identity
 
 
-def check_id(name: str, identity: Array, grouping: Sequence[Attribute]) -> None:
-    """Refuse an id whose values are plainly not people. All who share one share a draw."""
+def check_id(name: str, identity: Array, lasting: Sequence[Attribute]) -> None:
+    """Refuse an id whose values are plainly not people. A person keeps their `lasting` groups."""
     person = pd.factorize(identity)[0]
     rows = np.bincount(person)
-    few = len(rows) < _FEWEST_IDS and len(person) >= max(50, 10 * len(rows))
-    shared = (rows > 1).sum() > 2 or rows.max(initial=0) >= 10
-    if few or (shared and grouping and all(mixed_share(person, a) > 0.5 for a in grouping)):
+    crowded = rows[rows > _MOST_ROWS].sum() > len(person) / 2 or key(name) in (
+        key(a.name) for a in lasting
+    )
+    spanning = (
+        min((rows[in_several_groups(person, a)].sum() for a in lasting), default=0)
+        > len(person) / 4
+    )
+    if crowded or spanning:
         raise InputError(
             f"Column {name!r} is no id: its {len(person):,} rows have "
             f"{row_count(len(rows), 'value')}"
-            f"{'' if few else ', which span groups'}. All who share a value would share a draw, "
-            "and "
-            "the policy would lose its gap. Give --id a column that names the person."
+            f"{', which span groups' if spanning else ''}. All who share a value would share a "
+            "draw, "
+            "and the policy would lose its gap. Give --id a column that names the person."
         )
 
 
@@ -61,12 +67,14 @@ def by_batch(cells: Cells, score: Array, ties: float) -> Array:
     identity: Array = places ^ np.bitwise_xor.reduce(pd.util.hash_array(places[:_LEADING_ROWS]))
     if (
         len(score) >= _FEWEST_DRAWS * ties ** len(np.unique(score[:_LEADING_ROWS]))
-        or len(score) >= 1000
+        or len(score) >= _LARGE_BATCH
     ):
         return identity
     for name in (str(cells.labels[at]) for at in person_columns(cells.labels)):
-        if len(np.unique(own := by_id(cells, name))) == len(score):
-            mixed: Array = identity ^ own
+        ids = set(cells.identifiers(name))
+        row_numbers = ids <= {*map(str, range(len(score) + 1))}
+        if len(ids) == len(score) and not row_numbers:
+            mixed: Array = identity ^ by_id(cells, name)
             return mixed
     raise InputError(
         f"The policy decides some people by lot, and a batch of {row_count(len(score))} with "

@@ -35,7 +35,10 @@ def among(tally: Tally, groups: Array) -> Tally:
 
 
 class Paired:
-    """`chances` has each approach's chances of selection; the first is the audited one."""
+    """`chances` has each approach's chances of selection; the first is the audited one.
+
+    `deployed` has them under the saved rules, which differ where they are cross-fitted.
+    """
 
     def __init__(
         self,
@@ -43,6 +46,7 @@ class Paired:
         attribute: Attribute,
         approaches: Sequence[Approach],
         chances: Sequence[Array],
+        deployed: Sequence[Array],
         config: Config,
     ) -> None:
         self.people, self.attribute, self.approaches, self.chances = (
@@ -56,12 +60,27 @@ class Paired:
         self.counts = tallies(people, attribute, chances)
         self.criterion = CRITERIA[config.criterion]
         self.large = large_groups(self.counts.known[0], self.criterion)
-        self._changes = Changes(people, attribute, chances, self.counts, EQUALISED, self.fitted)
+        self._changes = [Changes(people, attribute, chances, self.counts, EQUALISED, self.fitted)]
+        self.deployed, self.refit = deployed, None
+        if any(approach.cross_fitted for approach in approaches):
+            self.refit = tallies(people, attribute, deployed)
+            self._changes.append(
+                Changes(people, attribute, deployed, self.refit, EQUALISED, self.fitted)
+            )
+
+    def _upper(
+        self, criterion: Criterion, new: Array, old: Array, alpha: float, groups: Array
+    ) -> Array:
+        """It must hold for the folds' rules and for the saved ones."""
+        upper: Array = np.fmax.reduce(
+            [own.upper(criterion, new, old, alpha, groups) for own in self._changes], axis=0
+        )
+        return upper
 
     def _gap_change(self, criterion: Criterion, groups: Array, alpha: float) -> Estimate:
         rules = np.arange(len(self.chances))
         both = np.append(rules, 0 * rules), np.append(0 * rules, rules)
-        upper, reverse = self._changes.upper(criterion, *both, alpha, groups).reshape(2, -1)
+        upper, reverse = self._upper(criterion, *both, alpha, groups).reshape(2, -1)
         gap = gap_values(among(self.counts, groups))[:, list(CRITERIA).index(criterion.name)]
         value = gap - gap[0]
         return Estimate(value, value * 0 - reverse, value * 0 + upper)
@@ -101,7 +120,7 @@ class Paired:
         """`[a, b]`: whether among the large groups one is shown to leave a wider leading gap."""
         count = len(self.chances)
         new, old = np.indices((count, count)).reshape(2, -1)
-        uppers = self._changes.upper(self.criterion, new, old, self._alpha, self.large)
+        uppers = self._upper(self.criterion, new, old, self._alpha, self.large)
         wider: Array = uppers.reshape(count, count).T < 0
         given = [approach.given for approach in self.approaches]
         wider[0, given] = self.challenges[given] == "narrower"

@@ -181,7 +181,7 @@ class Policy(Section):
         if not ((chance > 0) & (chance < 1)).any():
             return chance, chance
         if id is not None and identity is not None:
-            lottery.check_id(id, identity, grouping)
+            lottery.check_id(id, identity, [a for a in grouping if a.name not in self.bands])
         elif self.format_version == 1:
             identity = lottery.as_version_1(cells, score)
         else:

@@ -13,8 +13,9 @@ from fairgap.criteria import Criterion
 from fairgap.measure.counts import Tally
 from fairgap.measure.curves import Curve
 from fairgap.measure.rates import rates
-from fairgap.mitigate.fitting import Problem
-from fairgap.mitigate.rules import Mixture, Rule
+from fairgap.mitigate.fitting import Problem, mixture_of
+from fairgap.mitigate.quotas import to_quota
+from fairgap.mitigate.rules import Rule
 from fairgap.tables import Array
 
 _NEGLIGIBLE = 1e-10
@@ -49,12 +50,13 @@ def _solve(problem: Problem, criterion: Criterion, tolerance: float) -> list[Arr
         (selected.sum(axis=0) / people, np.full(vertices, groups * (floors + 1)), vertex)
     )
     value, row, column = map(np.concatenate, zip(*entries, strict=True))
-    lengths, share = [groups, groups * floors, 1], problem.quota_left / people
+    lengths, share = [groups, groups * floors, 1], round(problem.quota_left / people, 12)
     cost = problem.cost(selected)
+    # Among equally good rules, the last digits of the weights must not be what chooses.
     result = milp(
-        np.append(cost * (1000 / np.abs(cost).max(initial=1e-300)), np.zeros(floors)),
+        np.append(cost * (1000 / np.abs(cost).max(initial=1e-300)), np.zeros(floors)).round(8),
         constraints=LinearConstraint(
-            csc_array((value, (row, column))),
+            csc_array((value.round(12), (row, column))),
             np.repeat([1, 0, 0 if problem.aim is None else share], lengths),
             np.repeat([1, tolerance, share], lengths),
         ),
@@ -67,12 +69,6 @@ def _solve(problem: Problem, criterion: Criterion, tolerance: float) -> list[Arr
         raise RuntimeError(f"HiGHS failed on the {criterion.name} programme: {result.message}")
     kept = np.where(result.x[:vertices] > _NEGLIGIBLE, result.x[:vertices], 0)
     return [weights / weights.sum() for weights in np.split(kept, np.cumsum(sizes)[:-1])]
-
-
-def _mixture(curve: Curve, points: Array, weights: Array) -> Mixture:
-    # The lowest fitted score stands for "everybody", including lower scores not yet seen.
-    cuts = np.where(points == len(curve.cuts) - 1, -np.inf, curve.cuts[points])
-    return tuple(zip(cuts.tolist(), weights.tolist(), strict=True))
 
 
 def _solution(problem: Problem, criterion: Criterion, tolerance: float) -> list[Array]:
@@ -102,27 +98,7 @@ def optimal_rules(problem: Problem, criterion: Criterion, tolerances: Array) -> 
 def optimal_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule:
     """The cheapest mixture of cut-offs whose gap is at most the tolerance."""
     solution = zip(problem.hulls, _solution(problem, criterion, tolerance), strict=True)
-    return problem.rule([_mixture(hull, np.flatnonzero(w), w[w > 0]) for hull, w in solution])
-
-
-def _to_quota(
-    curves: list[Curve], points: list[int], distances: list[Array], quota: float
-) -> list[int]:
-    """Move the cut-offs until they select the nearest to a quota, those that stray the least
-    first."""
-    reached = [curve.selected.sum(axis=0) for curve in curves]
-    lacking = quota - sum(own[point] for own, point in zip(reached, points, strict=True))
-    way, strays, steps, owners = 1 if lacking > 0 else -1, [], [], []
-    for group, (own, point, distance) in enumerate(zip(reached, points, distances, strict=True)):
-        moved = np.abs(own[point::way] - own[point])
-        useful = np.searchsorted(moved, abs(lacking)) + 1
-        steps.append(np.diff(moved[:useful]))
-        strays.append(np.maximum.accumulate(distance[point::way][1:useful]))
-        owners.append(np.full(len(steps[-1]), group))
-    order = np.argsort(np.concatenate(strays), kind="stable")
-    taken = np.abs(np.append(0, np.cumsum(np.concatenate(steps)[order])) - abs(lacking)).argmin()
-    moves = np.bincount(np.concatenate(owners)[order[:taken]], minlength=len(points))
-    return [point + way * int(move) for point, move in zip(points, moves, strict=True)]
+    return problem.rule([mixture_of(hull, np.flatnonzero(w), w[w > 0]) for hull, w in solution])
 
 
 def plain_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule:
@@ -143,7 +119,5 @@ def plain_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule
         points.append(int(nearest[problem.cost(curve.selected[:, nearest]).argmin()]))
         distances.append(distance)
     if problem.aim is not None and curves:
-        points = _to_quota(curves, points, distances, problem.quota_left)
-    return problem.rule(
-        [_mixture(c, np.array([p]), np.ones(1)) for c, p in zip(curves, points, strict=True)]
-    )
+        points = to_quota(curves, points, distances, problem.quota_left)
+    return problem.plain(points)

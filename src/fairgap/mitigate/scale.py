@@ -15,6 +15,7 @@ _MANY_ROWS, _UNLIKELY = 20, 1e-9
 class Scale(Section):
     low: Number
     high: Number
+    low_fifth: Number  # a fifth of them are no higher
     in_unit: Share  # the share from 0 to 1
     ties: Share  # the chance that two people have one score
 
@@ -28,18 +29,29 @@ class Scale(Section):
         return cls(
             low=min(ends),
             high=max(ends),
+            low_fifth=float(values[np.searchsorted(people.cumsum(), everyone / 5)]),
             in_unit=round(float(people[(values >= 0) & (values <= 1)].sum() / everyone), 6),
             ties=round(float(people @ (people - 1.0) / max(everyone * (everyone - 1.0), 1)), 6),
         )
 
     def fits(self, score: Array) -> bool:
-        """No, if most are well outside the range, or if they are probabilities and these were not.
+        """No, if many are well outside the range, or if all lie in a far smaller one.
 
         A few rows may be further out, as the tail of any population is.
         """
         low, high = (0, 1) if self.in_unit == 1 else (self.low, self.high)
-        margin = (high - low or abs(high)) * (0.1 if len(score) >= _MANY_ROWS else 0.5)
-        if np.mean((score < low - margin) | (score > high + margin)) > 0.5:
+        many = len(score) >= _MANY_ROWS
+        margin = (high - low or abs(high)) * (0.1 if many else 0.5)
+        if np.mean((score < low - margin) | (score > high + margin)) > (0.2 if many else 0.5):
+            return False
+        # The last batch of a sorted file is as low, but is in order.
+        in_order = (np.diff(score) >= 0).all() or (np.diff(score) <= 0).all()
+        if (
+            many
+            and not in_order
+            and self.in_unit < 1
+            and score.max() < min(self.low_fifth, high / 5) > 0
+        ):
             return False
         chance = self.in_unit if self.low > 2 else max(self.in_unit, 0.01)
         return not (_are_probabilities(score) and chance ** len(score) < _UNLIKELY)

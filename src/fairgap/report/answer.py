@@ -145,11 +145,9 @@ def _next(content: Content, finding: Finding) -> str:
         return "To name who is worse off, give --selected-is good or bad." if unsaid else ""
     if finding.reason is None or finding.weakened:
         return ""
-    if (
-        finding.withheld
-        or missing(gap["rows_needed"])
-        or finding.reason not in ("too_few_rows", "rare_difference")
-    ):
+    if finding.reason == "too_few_rows" and content.withheld(attribute=finding.attribute):
+        return "Add rows, or merge the smallest groups."
+    if missing(gap["rows_needed"]) or finding.reason not in ("too_few_rows", "rare_difference"):
         return reason(content, finding.reason).next
     effective = words.weighted(config) or content.repeated
     kind = "effective " if effective else "test " if config.trains else ""

@@ -33,9 +33,15 @@ def paired(config: Config, inputs: Inputs) -> Callable[[str], Paired] | None:
     alone = decided.audited.given and len(decided.approaches) == 1
     if alone or not (config.labelled and len(decided.held_out[0])):
         return None
-    people, chances = decided.held_out[0], list(decided.compared.values())
+    people, chances, saved = (
+        decided.held_out[0],
+        [*decided.compared.values()],
+        [*decided.as_saved.values()],
+    )
     return cache(
-        lambda name: Paired(people, people.attribute(name), decided.approaches, chances, config)
+        lambda name: Paired(
+            people, people.attribute(name), decided.approaches, chances, saved, config
+        )
     )
 
 
@@ -71,7 +77,7 @@ def mitigations(config: Config, inputs: Inputs) -> Table:
     decided, compare = inputs[deciding.decisions], inputs[paired]
     if compare is None:
         return {}
-    people, scores = decided.held_out
+    people, _ = decided.held_out
     attribute, gaps = people.attribute(config.mitigate.attribute).name, inputs[measuring.gaps]
     audited = (gaps["approach"] == decided.audited.name) & (gaps["attribute"] == attribute)
     (at,) = np.flatnonzero(audited & (gaps["criterion"] == config.criterion))
@@ -82,10 +88,7 @@ def mitigations(config: Config, inputs: Inputs) -> Table:
     wanted = gaps["verdict"][at] not in ("within", "undefined") and not unsound
     blanks = inputs[measuring.found_blanks].get((decided.audited.name, attribute))
     in_doubt = None if blanks is None else blanks.in_doubt(config.held_out_share)
-    deployed = [decided.deployed(a, people, scores[a.scores]) for a in decided.approaches]
-    return mitigations_table(
-        compare(attribute), deployed, config, wanted, in_doubt, inputs[true_tally]
-    )
+    return mitigations_table(compare(attribute), config, wanted, in_doubt, inputs[true_tally])
 
 
 @table(
@@ -113,7 +116,7 @@ def changes(config: Config, inputs: Inputs) -> Table:
     chances, tables = [decided.judged(approach)[1] for approach in given if apart], []
     for attribute in everyone.attributes:
         if apart:
-            tables.append(Paired(everyone, attribute, given, chances, config).table())
+            tables.append(Paired(everyone, attribute, given, chances, chances, config).table())
         if compare is not None:
             found = compare(attribute.name).table()
             tables.append(

@@ -84,6 +84,17 @@ class Decisions:
         people, scores = self.held_out
         return {a.name: self.chance(a, people, scores[a.scores]) for a in self.approaches}
 
+    @cached_property
+    def as_saved(self) -> dict[str, Array]:
+        """The same under the rules that are saved."""
+        people, scores = self.held_out
+        return {
+            a.name: self.deployed(a, people, scores[a.scores])
+            if a.cross_fitted
+            else self.compared[a.name]
+            for a in self.approaches
+        }
+
     def judged(self, approach: Approach) -> Scored:
         """The rows that judge an approach, and their chances of selection."""
         if not approach.given:

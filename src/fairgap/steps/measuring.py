@@ -66,7 +66,17 @@ def tallies(config: Config, inputs: Inputs) -> list[Counts]:
     judged = [decided.judged(approach) for approach in decided.approaches]
     for attribute in inputs[rows.data].attributes:
         own = stack_tallies([tally(p, p.attribute(attribute.name), chance) for p, chance in judged])
-        in_doubt = None
+        in_doubt = refit = None
+        if any(approach.cross_fitted for approach in decided.approaches):
+            people = decided.held_out[0]
+            refit = stack_tallies(
+                [
+                    tally(people, people.attribute(attribute.name), decided.as_saved[a.name])
+                    if a.cross_fitted
+                    else own[at]
+                    for at, a in enumerate(decided.approaches)
+                ]
+            )
         if blank := inputs[found_blanks]:
             others = blank[names[0], attribute.name].in_doubt(config.held_out_share)
             in_doubt = np.array(
@@ -76,7 +86,16 @@ def tallies(config: Config, inputs: Inputs) -> list[Counts]:
                 ]
             )
         found.append(
-            Counts(attribute.name, attribute.groups, names, own, config.labelled, in_doubt, fitted)
+            Counts(
+                attribute.name,
+                attribute.groups,
+                names,
+                own,
+                config.labelled,
+                in_doubt,
+                refit,
+                fitted,
+            )
         )
     return found
 
@@ -159,7 +178,7 @@ def rates(config: Config, inputs: Inputs) -> Table:
     },
     reads=[tallies, true_tally],
     settings="audit",
-    of_all="verdict reason flaw degenerate may_be_blanks alarm rows_needed* planned_for",
+    of_all="verdict reason flaw degenerate may_be_blanks alarm",
 )
 def gaps(config: Config, inputs: Inputs) -> Table:
     """Each criterion's gap, from the `highest` group's rate to the `lowest`, with its interval, its

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.data.people import People
+from fairgap.data.people import Attribute, People
 from fairgap.data.persons import head_counts
 from fairgap.data.small_groups import Veil, heads, veil_for
 from fairgap.data.split import Split
@@ -32,6 +32,20 @@ _SIZES = ("people", "rows")
 
 def _judged(config: Config) -> list[Step[People]]:
     return [rows.test if config.trains else rows.data]
+
+
+def _cells(people: People, within: Attribute, attribute: Attribute, veil: Veil) -> Table:
+    """A group's strata whose figures lack some of its people. A `small` one has none at all."""
+    cell = within.codes.astype(np.intp) * (len(attribute.groups) + 1) + attribute.codes
+    hide, kept = veil.in_no_stratum(people), veil.kept(people)
+    cells = np.unique(cell[hide])
+    stratum, group = np.divmod(cells, len(attribute.groups) + 1)
+    return cross(
+        {"attribute": [attribute.name], "group": objects([*attribute.groups, None])[group]},
+        small=~np.isin(cells, cell[kept][~hide[kept]]),
+        left_out=False,
+        stratum=objects(within.groups)[stratum],
+    )
 
 
 @table(
@@ -60,42 +74,20 @@ def withheld(config: Config, inputs: Inputs) -> Table:
         own = {"small": small[at], "left_out": left_out, "stratum": objects([None])}
         found.append(cross({"attribute": [name], "group": names[at]}, **own))
         if people.within is not None:
-            stratum, group = np.nonzero(veil.strata[name])
-            own = {
-                "small": False,
-                "left_out": False,
-                "stratum": objects(people.within.groups)[stratum],
-            }
-            found.append(cross({"attribute": [name], "group": names[group]}, **own))
+            found.append(_cells(people, people.within, attribute, veil))
     return stack(found)
 
 
-def _veil(listed: Table, people: People) -> Veil:
-    veil = Veil({}, {})
-    for attribute in people.attributes:
-        name, own = attribute.name, where(listed, listed["attribute"] == attribute.name)
-        overall = np.equal(own["stratum"], objects([None]))
-        veil.hidden[name] = np.isin(
-            objects(attribute.groups), [*filter(None, own["group"][overall])]
-        )
-        if own["left_out"].any():
-            veil.left_out[name] = np.isin(objects(attribute.groups), own["group"][own["left_out"]])
-        if people.within is not None:
-            cells = set(zip(own["stratum"], own["group"], strict=True))
-            veil.strata[name] = np.array(
-                [[(s, group) in cells for group in attribute.groups] for s in people.within.groups]
-            )
-    return veil
-
-
-@step(reads=[rows.data, withheld])
+@step(
+    reads=lambda config: [rows.data, withheld, *_judged(config)], settings="data report.min_people"
+)
 def recounting(config: Config, inputs: Inputs) -> Variant | None:
     """The same steps on the people who may be shown. Every rule and pocket stays as it was
     found."""
     listed, everyone = inputs[withheld], inputs[rows.data]
-    if not (length(listed) and any(listed["group"])):
+    if not (length(listed) and any([*listed["group"], *listed["stratum"]])):
         return None
-    veil = _veil(listed, everyone)
+    veil = veil_for(inputs[_judged(config)[0]], config.report.min_people)
     place = np.full(len(everyone), -1)
     kept = veil.kept(everyone)
     place[kept] = np.arange(len(kept))
@@ -140,6 +132,7 @@ def nulled(spec: TableSpec, found: Table, hide: Array, kept: Sequence[str] = ())
 def _of_withheld(found: Table, listed: Table) -> Array:
     """The rows that are of a withheld group, or of one in a stratum."""
     blank = [None] * length(found)
+    listed = where(listed, listed["small"] | np.equal(listed["stratum"], objects([None])))
     cells = set(zip(listed["attribute"], listed["group"], listed["stratum"], strict=True))
     cells |= {(None, group, stratum) for _, group, stratum in cells}
     keys = zip(*(found.get(n, blank) for n in ("attribute", "group", "stratum")), strict=True)
@@ -155,10 +148,18 @@ def _without_groups(spec: TableSpec, found: Table, whole: Table, listed: Table) 
     # How many people a group has is no secret, but how many have some label is.
     if {"metric", "bin"}.isdisjoint(spec.keys) and spec.name != "calibration_tests" and hide.any():
         found |= {n: np.where(hide, whole[n], found[n]) for n in _SIZES if n in found}
+    overall = where(listed, np.equal(listed["stratum"], objects([None])))
+    unknown = np.equal(overall["group"], objects([None]))
+    if "rows_needed" in found:
+        # A plan for the groups that are shown is none for the verdict, and one for all reveals
+        # them.
+        unplanned = np.isin(found["attribute"], overall["attribute"][~unknown])
+        found |= {
+            n: np.where(unplanned, np.nan, found[n]) for n in ("rows_needed", "rows_needed_as_seen")
+        }
+        found["planned_for"] = np.where(unplanned, objects([None]), found["planned_for"])
     if "unknown_selected" in found:
-        few = np.isin(
-            found["attribute"], listed["attribute"][np.equal(listed["group"], objects([None]))]
-        )
+        few = np.isin(found["attribute"], overall["attribute"][unknown])
         found["unknown_selected"] = np.where(few, np.nan, found["unknown_selected"])
     return found
 

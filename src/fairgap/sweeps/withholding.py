@@ -21,7 +21,7 @@ def shown_table(
         if "stratum" not in own:
             withheld = withheld[withheld["stratum"].isna()]
         if "unknown_selected" not in own:
-            withheld = withheld[withheld["group"].notna()]
+            withheld = withheld[withheld["group"].notna() | withheld["stratum"].notna()]
         hide = table["attribute"].isin(withheld["attribute"]).to_numpy()
         if "measure" in own:
             hide = hide & table["measure"].str.contains("gap|width").to_numpy()

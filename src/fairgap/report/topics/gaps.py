@@ -54,10 +54,15 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         f"{config.audit.min_ratio:g} of the highest."
     )
     yield Picture("gaps")
+    lacking = joined(map(code, dict.fromkeys(row["attribute"] for row in content.withheld())))
+    partial = lacking and (
+        f"By {lacking} the figures leave out the withheld groups. The verdicts cover them, and so "
+        "may differ."
+    )
     rows = [{**gap, "name": capitalised(words.criterion(gap["criterion"]))} for gap in gaps]
     named = [Column("Criterion", "name"), Column("By", "attribute")]
     sizes = [Column("Verdict", "verdict"), *estimate("Gap, points", "value", points, "")]
-    yield Grid(rows, [*named, *sizes, Column("True gap", "truth", points)])
+    yield Grid(rows, [*named, *sizes, Column("True gap", "truth", points)], partial)
     behind = [Column("Highest", "highest"), Column("Lowest", "lowest")]
     needed = [
         Column(f"Rows for an {POWER:.0%} chance of a verdict", "rows_needed", count),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from fairgap.assess.assessment import Assessment, withheld_facts
-from fairgap.assess.content import Content, Row, missing
+from fairgap.assess.content import Content, Row
 from fairgap.assess.finding import lead_finding
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
@@ -123,8 +123,7 @@ def _of(content: Content, assessment: Assessment, attribute: str) -> Iterator[Bl
     group, rate = Column(shortened(attribute), "group"), Column("Rate", "rate")
     blanks = content.rows("blanks", attribute=attribute, group=names(groups))
     yield Picture(numbered("rates", content.attributes.index(attribute)))
-    listed = content.rows("withheld", attribute=attribute)
-    if hidden := [row for row in listed if missing(row["stratum"]) and not missing(row["group"])]:
+    if hidden := content.withheld(attribute=attribute):
         some = sentences(words.withheld(config, **withheld_facts(hidden)), some)
     shares = (Column(capitalised(words.rate_title(config, m)), m, percent) for m in metrics)
     yield Grid(

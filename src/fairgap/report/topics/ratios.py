@@ -161,7 +161,7 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
 
 def _of(content: Content, attribute: str) -> Iterator[Block]:
     config, (rows, some) = content.config, _shown(content, attribute, MOST_LISTED)
-    (total,) = content.audited("totals", attribute=attribute)
+    (total,) = content.whole.audited("totals", attribute=attribute)
     aside = f"Groups under {percent(config.audit.min_share)} of everyone have no ratio."
     note = sentences(
         f"Group unknown: {words.people(total['unknown'], content)}, of {count(total['rows'])} in "

@@ -125,11 +125,10 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
 def _of(content: Content, attribute: str) -> Iterator[Block]:
     config, every = content.config, _pooled(content, attribute)
     stratum = Column(shortened(every[0]["within"]), "stratum")
-    if cells := content.select("withheld", attribute=attribute)["stratum"].count():
+    if content.select("withheld", attribute=attribute)["stratum"].count():
         yield (
-            f"The strata's figures leave out {cells:,} cells that hold, or would reveal, a group "
-            "of "
-            f"under {config.report.min_people} people. The pooled figures cover them."
+            "Each stratum's figures leave out the people of any group that has under "
+            f"{config.report.min_people} there, and enough others to hide them."
         )
     ends = [Column("Highest", "highest"), Column("Lowest", "lowest")]
     gap = [
