@@ -218,9 +218,10 @@ def caution(content: Content, found: Caution) -> str:
 
 def price(content: Content, option: Option) -> str:
     """Both kinds of error against the rule in use."""
-    changes = {"false positives": option.false_positives, "false negatives": option.false_negatives}
+    changes = {"false positive": option.false_positives, "false negative": option.false_negatives}
     said = [
         f"{abs(change):.0f} {'more' if change > 0 else 'fewer'} {kind}"
+        + "s" * (abs(round(change)) != 1)
         for kind, change in changes.items()
         if round(change)
     ]
