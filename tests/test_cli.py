@@ -152,7 +152,7 @@ BY_SEX = ["audit", ROOT / "examples/loans.csv", "--group", "sex", "--score", "sc
 @pytest.mark.parametrize(
     ("more", "words"),
     [
-        ("--threshold 1 --threshold 2", "--threshold is given twice"),
+        ("--threshold 1 --threshold 2", "--threshold has 2 values"),
         ("--threshold 1 --within work --within=region", "--within is given twice"),
         ("--threshold 1 --out a --out b", "--out is given twice"),
         ("--threshold 1 --reference Male --reference Female", "--reference once"),

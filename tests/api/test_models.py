@@ -82,6 +82,44 @@ def test_a_challenger_that_selects_nobody_is_not_fairer():
     assert audit.assessment.challengers[0].shown is None and audit.assessment.recommended != "fair"
 
 
+def test_a_challenger_that_shuts_out_a_thin_group_is_less_fair():
+    thin = DF.index < 150
+    df = DF.assign(g=DF.g.mask(thin, "c"), fair=DF.fair.mask(thin, -9))
+    audit = fairgap.audit(df, score=["old", "fair"], **KEYWORDS)
+    assert row(audit.changes, approach="fair", measure="equal_opportunity").large_high < 0
+    assert audit.assessment.challengers[0].shown == "wider"
+    assert not row(audit.mitigations, approach="fair")[["recommended", "best_group_blind"]].any()
+
+
+def test_a_challenger_that_moves_the_gap_to_another_attribute_is_said_to():
+    df = DF.assign(h=DF.index % 2, moved=DF.fair - DF.index % 2 + 0.5)
+    audit = fairgap.audit(df, score=["old", "moved"], **KEYWORDS | {"groups": ["g", "h"]})
+    assert "less fair: `moved` by `h`" in " ".join(str(audit).split())
+
+
+def test_a_coin_is_not_fairer_and_the_most_accurate_of_the_fairer_is_named():
+    noise = np.random.default_rng(1).normal(0.75, 1, len(DF))
+    df = DF.assign(coin=noise, few=DF.fair - 2)
+    audit = fairgap.audit(df, score=["old", "coin", "few", "fair"], **KEYWORDS)
+    assert [own.shown for own in audit.assessment.challengers] == [None, "narrower", "narrower"]
+    assert "`fair` is shown to be fairer" in str(audit)
+
+
+def test_a_challenger_over_the_budget_is_no_fix():
+    free, capped = (
+        fairgap.audit(DF, score=["old", "fair"], budget=budget, **KEYWORDS).assessment
+        for budget in (None, 0.2)
+    )
+    assert free.recommended == "fair"
+    assert "fair" not in (capped.recommended, capped.group_blind.approach)
+
+
+def test_a_challenger_cannot_blank_a_group_out_of_the_audit():
+    df = DF.assign(fair=DF.fair.where(DF.g == "a"))
+    with pytest.raises(InputError, match="Most rows of 'b' have no score in 'fair'"):
+        fairgap.audit(df, score=["old", "fair"], alarm="equal_opportunity", **KEYWORDS)
+
+
 def test_challengers_that_are_no_fairer_are_seldom_called_so():
     called, covered = cross_fitting.challengers(8, 60)
     assert called.value <= 0.07 and covered.value >= 0.9
@@ -123,7 +161,7 @@ def test_a_gate_covers_them_all():
     [
         ({"score": ["old", "Old"]}, "named twice"),
         ({"score": ["old", "baseline"]}, "'baseline' is an approach's"),
-        ({"score": NAMES, "threshold": [1, 2]}, "once for each --score"),
+        ({"score": NAMES, "threshold": [1, 2]}, "once for each"),
         ({"score": ["old", "y"]}, "cannot also be the score"),
     ],
 )

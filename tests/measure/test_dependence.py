@@ -132,7 +132,7 @@ def test_ids_in_another_case_are_one_person_and_blank_ones_are_not():
     assert audit({"g": "a", "d": [0, 1] * 4, "who": ids}, id="who").counts.people.item() == 6
 
 
-@pytest.mark.parametrize("design", dependence.designs(), ids=lambda design: design.name)
+@pytest.mark.parametrize("design", [*dependence.designs()], ids=lambda design: design.name)
 def test_gap_intervals_hold(design):
     assert dependence.coverage(design, 300)[0] >= 0.93
 

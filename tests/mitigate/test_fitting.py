@@ -62,7 +62,8 @@ def test_an_infeasible_request_says_why(change, keywords, message):
         fit(scored(0).assign(**change), **keywords)
 
 
-def test_unlabelled_rows_are_not_fitted_on():
+def test_unlabelled_rows_do_not_move_a_policy_on_errors():
     df = scored(0)
     extra = df.assign(y=np.nan, s=1 - df.s)
-    assert fit(pd.concat([df, extra])).cut_offs == fit(df).cut_offs
+    both, labelled = (fit(rows).probability(df) for rows in (pd.concat([df, extra]), df))
+    np.testing.assert_allclose(both, labelled, atol=1e-12)

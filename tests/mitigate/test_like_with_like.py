@@ -117,6 +117,42 @@ def test_counting_like_rows_as_one_changes_nothing(monkeypatch):
         pd.testing.assert_frame_equal(one[figures], other[figures], atol=1e-9)
 
 
+@pytest.mark.parametrize("calibrator", ["isotonic", "sigmoid"])
+@pytest.mark.parametrize("more", [{}, {"count": "w"}, {"weight": "w"}, {"id": "who"}])
+def test_parity_is_fitted_and_judged_on_the_unlabelled_too(more, calibrator):
+    df = LOANS.assign(repaid=LOANS.repaid.where(LOANS.score > 570), w=LOANS.index % 3 + 1)
+    df["who"] = df.sex + (df.groupby("sex").cumcount() // 2).astype(str)
+    settings = QUICK | {"mitigate.calibrator": calibrator}
+    audit = fairgap.audit(df, **SCORED, **more, criterion="demographic_parity", settings=settings)
+    weight = df.w if "w" in more.values() else df.w * 0 + 1
+    table = audit.mitigations.set_index("approach")
+    for name, own in table.iterrows():
+        chosen = audit.policies[name].probability(df) * weight
+        gap = np.ptp(chosen.groupby(df.sex).sum() / weight.groupby(df.sex).sum())
+        assert own.demographic_parity_low - 1e-9 <= gap <= own.demographic_parity_high, name
+        assert chosen.sum() / weight.sum() == pytest.approx(table.selection_rate.given, abs=0.005)
+    assert (
+        table.demographic_parity.given
+        == row(audit.gaps, approach="given", criterion="demographic_parity").value
+    )
+    assert table.demographic_parity_verdict.demographic_parity == "within"
+    assert table.demographic_parity.demographic_parity < 0.01
+
+
+def test_fit_policy_keeps_parity_and_the_budget_among_the_unlabelled_too():
+    df = LOANS.assign(repaid=LOANS.repaid.where(LOANS.score > 570))
+    policy = fairgap.fit_policy(
+        df, groups="sex", label="repaid", score="score", criterion="demographic_parity", budget=0.3
+    )
+    assert policy.probability(df).groupby(df.sex).mean().tolist() == pytest.approx([0.3, 0.3])
+
+
+def test_the_audited_cut_off_has_the_audited_limits_as_a_mitigation():
+    table = fairgap.audit(LOANS, **SCORED | {"groups": "region"}, settings=QUICK).mitigations
+    same = table[table.approach.isin(["given", "single_threshold"])]
+    assert same.equal_opportunity_high.nunique() == 1
+
+
 def test_the_saved_policy_is_the_refit_on_all_rows():
     saved = fairgap.audit(LOANS, **SCORED, fp_cost=2).policies["equalized_odds"]
     alone = fairgap.fit_policy(LOANS, groups="sex", label="repaid", score="score", fp_cost=2)
@@ -125,10 +161,18 @@ def test_the_saved_policy_is_the_refit_on_all_rows():
 
 def test_a_cross_fitted_rule_keeps_the_correction_for_pairs():
     df = scored(0, rows=6000, groups=3, digits=9)
-    table = fairgap.audit(df, groups="g", label="y", score="s", threshold=0.5).mitigations
-    given, same = (row(table, approach=name) for name in ("given", "single_threshold"))
-    assert same.equal_opportunity == pytest.approx(given.equal_opportunity)
-    assert same.equal_opportunity_high > given.equal_opportunity_high + 0.003
+    keywords, name = {"groups": "g", "label": "y"}, "equal_opportunity_plain"
+    audit = fairgap.audit(df, score="s", threshold=0.5, **keywords)
+    df["d"] = audit.policies[name].decide(df)
+    one_pair, three_pairs = (
+        row(
+            fairgap.audit(df, decision="d", confidence=1 - alpha, **keywords).gaps,
+            criterion="equal_opportunity",
+        ).high
+        for alpha in (0.05, 0.05 / 3)
+    )
+    high = row(audit.mitigations, approach=name).equal_opportunity_high
+    assert high + 1e-9 >= three_pairs > one_pair + 0.003
 
 
 def test_the_saved_policys_gap_is_covered_and_shown_within():

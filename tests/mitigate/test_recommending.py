@@ -34,7 +34,8 @@ def chosen(*rows):
     wider, dearer = (
         np.subtract.outer(*[table[n]] * 2) > by for n, by in (("gap", 0.05), ("cost", 0.02))
     )
-    flags = recommend(table, table["large_groups_verdict"][0] != "within", wider, dearer)
+    wanted, barred = table["large_groups_verdict"][0] != "within", np.zeros(len(rows), bool)
+    flags = recommend(table, wanted, barred, wider, dearer)
     return tuple(next(iter(table["approach"][flag]), None) for flag in flags.values())
 
 

@@ -88,7 +88,7 @@ def test_mitigations_say_where_the_group_is_used_and_on_which_rows(loans, read):
     for part in (
         "Group calibration when deciding",
         "Title VII",
-        "same 4,000 people: every labelled row",
+        "same 4,000 people: every row",
     ):
         assert part in text
 

@@ -46,15 +46,20 @@ def test_the_lead_finding(find, loans):
 
 
 def test_a_fix_is_priced_from_its_own_decisions(find, loans):
-    title, before, after, verdict, fp, fp_way, fn, fn_way = find(
+    title, before, after, verdict, price = find(
         r"Fix: .*?, the ([a-z ]+?),? takes the gap from # to at most # points \((\w+)[a-z, ]*\), "
-        r"for # (\w+) false positives and # (\w+) false negatives in 1,000 people"
+        r"for (.*?) in 1,000 people"
     )
     given, own = (row(loans.mitigations, approach=name) for name in ("given", NAMES[title]))
     assert rounds_to(before, 100 * given.large_groups_gap)
     assert rounds_to(after, 100 * own.large_groups_gap_high)
     assert verdict == own.large_groups_verdict
-    more = [int(n) * {"more": 1, "fewer": -1}[way] for n, way in ((fp, fp_way), (fn, fn_way))]
+    said = {
+        kind: int(n) * {"more": 1, "fewer": -1}[way]
+        for n, way, kind in re.findall(r"(\d+) (\w+) false (positive|negative)", price)
+    }
+    more = [said.get(kind, 0) for kind in ("positive", "negative")]
+    assert said
     # Both kinds of error add up to the accuracy lost, and differ by the change in selection.
     assert sum(more) == pytest.approx(1000 * (given.accuracy - own.accuracy), abs=1)
     assert more[0] - more[1] == pytest.approx(

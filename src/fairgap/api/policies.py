@@ -8,7 +8,6 @@ import numpy as np
 
 from fairgap.api.inputs import Names, Values, read_inputs
 from fairgap.data.frames import Frame, as_frame
-from fairgap.data.people import UNLABELLED
 from fairgap.errors import InputError, choices, listing
 from fairgap.mitigate.approaches import GIVEN, MITIGATIONS
 from fairgap.mitigate.describing import as_policy, describe_fit
@@ -68,9 +67,6 @@ def fit_policy(
     config, people = read_inputs(
         as_frame(df), {**keywords, "threshold": 0}, {"mitigate.tolerance": tolerance}
     )
-    labelled = people.label != UNLABELLED
-    if not labelled.all():
-        people = people.take(np.flatnonzero(labelled))
     if people.weight is not None and (people.weight == np.floor(people.weight)).all():
         people = replace(people, survey=False)
     assert people.score is not None

@@ -43,7 +43,7 @@ class Option:
     gap_at_most: float | None  # for a cross-fitted rule, whose gap as seen is too small
     selection_rate: float
     randomised_share: float
-    false_positives: float  # more than the rule in use, in 1,000 rows
+    false_positives: float  # more than the rule in use, in 1,000 labelled rows
     false_negatives: float
     levels_down: bool
     breaks: tuple[str, ...]  # the criteria that it exceeds and the rule in use does not
@@ -60,6 +60,7 @@ class Challenger:
     approach: str
     attribute: str
     shown: Literal["narrower", "wider"] | None  # allowing for all that were tried
+    wider_by: tuple[str, ...]  # every attribute by which its gap is shown to be wider
     groups: int  # the large ones, whose leading gap this is about
     change: tuple[float, float, float] | None
     accuracy: tuple[float, float, float] | None
@@ -143,7 +144,9 @@ def _challengers(content: Content, attribute: str) -> Iterator[Challenger]:
             for row, part in ((gap, "large_"), (rows.get("accuracy"), ""))
         )
         shown = None if missing(gap["shown"]) else gap["shown"]
-        yield Challenger(name, attribute, shown, gap["large_groups"], change, accuracy)
+        wider = content.rows("changes", approach=name, shown="wider")
+        wider_by = tuple(row["attribute"] for row in wider)
+        yield Challenger(name, attribute, shown, wider_by, gap["large_groups"], change, accuracy)
 
 
 def option(row: Row, in_use: Row, content: Content) -> Option:
@@ -173,8 +176,8 @@ def option(row: Row, in_use: Row, content: Content) -> Option:
         groups=row["large_groups"],
         gap_in_use=before,
         gap=after,
-        false_positives=1000 * (row["fp"] - in_use["fp"]) / row["rows"],
-        false_negatives=1000 * (row["fn"] - in_use["fn"]) / row["rows"],
+        false_positives=1000 * (row["fp"] - in_use["fp"]) / row["labelled"],
+        false_negatives=1000 * (row["fn"] - in_use["fn"]) / row["labelled"],
         levels_down=flag(row["levels_down"]) and on_this_gap and narrower,
         breaks=tuple(
             name

@@ -229,9 +229,9 @@ class Config(Section):
         threshold, *others = self.decision.thresholds
         scores = len(self.data.score) if isinstance(self.data, UserTable) else 0
         if others and len(others) + 1 != scores:
-            times = "twice" if len(others) == 1 else f"{len(others) + 1} times"
             raise ValueError(
-                f"--threshold is given {times}. Give it once, or once for each --score."
+                f"--threshold has {len(others) + 1} values for {scores} of --score. Give it once, "
+                "or once for each."
             )
         if self.trains and threshold != "median" and not 0 <= threshold <= 1:
             raise ValueError("decision.threshold: a trained model's scores lie from 0 to 1.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from fairgap.data.totals import refuse_total_groups, refuse_total_rows
 from fairgap.data.values import Cells
 from fairgap.errors import InputError
 from fairgap.tables import Array
+
+_FEWEST_TO_LOSE = 20  # rows of a group, for a challenger's blanks there to be refused
 
 
 def _pocket_columns(config: Config, table: UserTable) -> list[str]:
@@ -51,8 +54,9 @@ def _roles(table: UserTable) -> list[str]:
 def _check_roles(table: UserTable) -> None:
     if len(set(map(key, table.groups))) < len(table.groups):
         raise InputError("A group column is named twice.")
-    if len(set(map(key, table.outputs))) < len(table.outputs):
-        raise InputError("A score or decision column is named twice.")
+    for at, name in enumerate(table.outputs):
+        if key(name) in map(key, table.outputs[:at]):
+            raise InputError(f"The column {name!r} is named twice, letter case aside.")
     audited: dict[str, Sequence[str | None]] = {
         "a feature": table.features,
         "the score": table.score,
@@ -136,14 +140,14 @@ def _read(cells: Cells, config: Config, table: UserTable) -> tuple[People, dict[
     for name in table.score:
         score = cells.numbers(name)
         given.append(-score if config.decision.sign < 0 else score)
-        unusable[f"no score in {name!r}"] = np.isnan(score)
+        unusable[_lacking(table, name)] = np.isnan(score)
     for name in table.decision:
         stated = read_decisions(cells, table, name)
         given.append(stated == POSITIVE)
         several = bool(table.rejected or table.negative) or len(table.selected) > 1
         for kind, value in (("selected", POSITIVE), ("rejected", NEGATIVE)):
             spellings.setdefault(kind, cells.spelling(name, stated == value, several))
-        unusable[f"no decision in {name!r}"] = stated == UNLABELLED
+        unusable[_lacking(table, name)] = stated == UNLABELLED
     first, others = next(iter(given), label == POSITIVE if table.label_alone else None), given[1:]
     if table.trains or table.label_alone:
         unusable[f"no label in {table.label!r}"] = label == UNLABELLED
@@ -165,7 +169,28 @@ def _read(cells: Cells, config: Config, table: UserTable) -> tuple[People, dict[
         dates=[name for name in columns if name in cells.dated],
         ranges=reader.ranges,
     )
+    _check_challengers(people, table, unusable)
     return people, unusable
+
+
+def _check_challengers(people: People, table: UserTable, unusable: dict[str, Array]) -> None:
+    """Models are compared on the rows that all have, which must still be an audit of the first."""
+    first, *others = [*(_lacking(table, name) for name in table.outputs)] or [""]
+    for reason, attribute in product(others, people.grouping):
+        had = ~unusable[first]
+        rows, lost = (
+            np.bincount(attribute.codes[own], minlength=len(attribute.groups) + 1)[:-1]
+            for own in (had, had & unusable[reason])
+        )
+        for code in np.flatnonzero((rows >= _FEWEST_TO_LOSE) & (2 * lost > rows)):
+            raise InputError(
+                f"Most rows of {attribute.groups[code]!r} have {reason}, and models are compared "
+                "on the same people. Audit each model alone, or fill in that column."
+            )
+
+
+def _lacking(table: UserTable, name: str) -> str:
+    return f"no {'score' if table.score else 'decision'} in {name!r}"
 
 
 def _by_decision(people: People, selected: Array) -> People:

@@ -50,7 +50,14 @@ def header_of(path: Path) -> list[str]:
         if path.suffix.lower() == ".xlsx":
             with CalamineWorkbook.from_path(path) as book:
                 (only,) = book.sheet_names
-                return [*map(str, book.get_sheet_by_name(only).to_python(False, 1)[0])]
+                return [
+                    *map(
+                        str,
+                        book.get_sheet_by_name(only, load_merged_cells=False).to_python(False, 1)[
+                            0
+                        ],
+                    )
+                ]
         with path.open(encoding="utf-8-sig") as text:
             return re.split("[,;|\t]", text.readline(1 << 22).rstrip("\n"))
     except (OSError, ValueError, IndexError, CalamineError):

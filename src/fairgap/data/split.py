@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairgap.config.schema import SplitSettings
 from fairgap.data.ordering import canonical_order
-from fairgap.data.people import UNLABELLED, Attribute, People
+from fairgap.data.people import NEGATIVE, UNLABELLED, Attribute, People
 from fairgap.seeds import counting_stream
 from fairgap.tables import Array
 
@@ -35,9 +35,6 @@ class Split:
 
     def test(self, people: People) -> People:
         return self._part(people, slice(self.boundary, None))
-
-    def both(self, people: People) -> People:
-        return self._part(people, slice(None))
 
     def _part(self, people: People, part: slice) -> People:
         taken = people.take(self.rows[part], None if self.count is None else self.count[part])
@@ -78,6 +75,22 @@ def split_rows(
         int(np.count_nonzero(part < settings.folds)),
     )
     return Split(rows[row], fold, boundary, parts[part, row].astype(float), lone)
+
+
+def in_folds(
+    people: People, labelled: Split, attribute: Attribute, settings: SplitSettings, seed: int
+) -> People:
+    """Everyone, each in a fold. Those with no label are dealt as the others were."""
+    rows, fold, count = labelled.rows, labelled.fold, labelled.count
+    if (blank := people.label == UNLABELLED).any():
+        others = replace(people, label=np.where(blank, NEGATIVE, UNLABELLED))
+        rest = split_rows(others, attribute, settings, seed)
+        rows, fold = np.append(rows, rest.rows), np.append(fold, rest.fold)
+        count = None if count is None or rest.count is None else np.append(count, rest.count)
+        if people.person is not None:
+            person = pd.factorize(people.person[rows])[0]
+            fold = fold[np.unique(person, return_index=True)[1]][person]
+    return replace(people.take(rows, count), fold=fold)
 
 
 def _stratified(

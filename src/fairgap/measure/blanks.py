@@ -60,16 +60,12 @@ class Blanks:
         uneven = labels < alpha, min(overall, by_label) * tests < alpha
         return cls(people, decided[:, 1], unlabelled, left_out, *map(bool, uneven))
 
-    def in_doubt(self, share: float | None = None) -> Array:
-        """The uneven blanks. For a rule that is judged on a `share` of the labelled rows, that
-        share of them, with no decision known."""
-        found = np.zeros((len(self.people), 3, 3))
-        found[:, :, _UNDECIDED] = self.left_out * self.uneven_left_out
-        if share is None:
-            found[:, UNLABELLED, :_UNDECIDED] = self.unlabelled * self.uneven_labels
-            return found
-        found[:, UNLABELLED, _UNDECIDED] += self.unlabelled.sum(axis=1) * self.uneven_labels
-        return found * share
+    def in_doubt(self, known: Tally, share: float) -> Array:
+        """The uneven blanks of each rule's counts, where a `share` of the rows judges them."""
+        found = np.zeros((*known.cells.shape[:-1], 3))
+        found[..., _UNDECIDED] = self.left_out * self.uneven_left_out * share
+        found[..., UNLABELLED, :_UNDECIDED] = known.cells[..., UNLABELLED, :] * self.uneven_labels
+        return found
 
     def table(self, attribute: str, groups: tuple[str, ...]) -> Table:
         return cross(

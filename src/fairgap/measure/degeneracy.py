@@ -34,6 +34,13 @@ def flaws(known: Tally, alpha: float) -> dict[str, Array]:
     }
 
 
+def beats_chance(known: Tally, alpha: float) -> Array:
+    """Whether a rule's TPR is shown to be over its FPR."""
+    limits = rates(known, ["tpr", "fpr"]).pooled.limits(alpha)
+    shown: Array = difference_low(limits.at((..., 0)), limits.at((..., 1))) > 0
+    return shown
+
+
 def any_flaw(found: dict[str, Array]) -> Array:
     holds: Array = np.logical_or.reduce(list(found.values()))
     return holds

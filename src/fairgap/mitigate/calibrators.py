@@ -10,10 +10,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from fairgap.data.people import NEGATIVE, POSITIVE, Attribute
+from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED, Attribute
 from fairgap.measure.curves import Curve
 from fairgap.measure.score_metrics import effective_size
-from fairgap.mitigate.fitting import Problem
+from fairgap.mitigate.fitting import Problem, labelled_points
 from fairgap.mitigate.quotas import to_quota
 from fairgap.mitigate.rules import Rule
 from fairgap.tables import Array, Table, cross, stack, where
@@ -22,7 +22,7 @@ _SIGMOID_STEPS = 2000
 
 
 def _isotonic(hull: Curve) -> tuple[Curve, Array]:
-    steps = np.diff(hull.selected)
+    steps = np.diff(hull.selected[:UNLABELLED])
     return hull, (steps[POSITIVE] / steps.sum(axis=0)).round(12)
 
 
@@ -35,7 +35,7 @@ def _sigmoid(curve: Curve) -> tuple[Curve, Array]:
         x = logit(np.clip(x, 1e-9, 1 - 1e-9))
     x = x / (np.abs(x).max() or 1)  # so that squaring cannot overflow
     x = (x - x.mean()) / (x.std() or 1)
-    steps = np.diff(coarse.selected)
+    steps = np.diff(coarse.selected[:UNLABELLED])
     negatives, positives = (effective_size(curve, [label]) for label in (NEGATIVE, POSITIVE))
     people = steps.sum(axis=0) / steps.sum()
     target = steps[POSITIVE] * (positives + 1) / (positives + 2) + steps[NEGATIVE] / (negatives + 2)
@@ -54,7 +54,7 @@ def _sigmoid(curve: Curve) -> tuple[Curve, Array]:
 def _calibrators(problem: Problem) -> list[tuple[Curve, Array]]:
     if problem.settings.calibrator == "isotonic":
         return [_isotonic(hull) for hull in problem.hulls]
-    return [_sigmoid(problem.curves[code]) for code in problem.covered]
+    return [_sigmoid(labelled_points(problem.curves[code])) for code in problem.covered]
 
 
 def calibrated_rule(problem: Problem) -> Rule:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairgap.config.schema import Config, MitigateSettings
 from fairgap.criteria import CRITERIA
-from fairgap.data.people import NEGATIVE, POSITIVE
+from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED
 from fairgap.measure.bootstrap import Resampler, cell_replicates, percentiles
 from fairgap.measure.counts import OUTCOMES, Counts, Tally
 from fairgap.measure.gaps import gap_columns, gap_values
@@ -39,7 +39,7 @@ def performance(cells: Array, settings: MitigateSettings) -> dict[str, Array]:
             "accuracy": (tp + tn) / (negatives + positives),
             "balanced_accuracy": (tp / positives + tn / negatives) / 2,
             "cost": fp_cost * fp + fn_cost * fn,
-            "selection_rate": (tp + fp) / (negatives + positives),
+            "selection_rate": pooled[:, 1].sum(axis=0) / pooled.sum(axis=(0, 1)),
         }
 
 
@@ -131,6 +131,7 @@ def mitigations_table(
         "degenerate": found.degenerate,
         "levels_down": _levels_down(counts, approaches, found.gap.value, found.degenerate, config),
         "rows": counts.cells.sum(axis=(1, 2, 3)),
+        "labelled": counts.cells[:, :, :UNLABELLED].sum(axis=(1, 2, 3)),
         **{name: counts.cells[:, :, *OUTCOMES[name]].sum(axis=1) for name in ("fp", "fn")},
         **performance(counts.cells, settings),
         "randomised_share": np.array(
@@ -165,4 +166,9 @@ def mitigations_table(
         }
         columns |= {f"{name}_truth": values for name, values in true.items()}
     table = cross({"approach": names}, attribute=attribute.name, **columns)
-    return table | recommend(table, fix_wanted, paired.wider, paired.overall["cost"].low > 0)
+    # A rule that was not fitted to the budget may break it.
+    over = table["selection_rate"] > (settings.budget or np.inf)
+    over &= [not callable(approach.rule) for approach in approaches]
+    barred = over | (paired.gap_changes[config.criterion].low > 0)
+    dearer = paired.overall["cost"].low > 0
+    return table | recommend(table, fix_wanted, barred, paired.wider, dearer)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from fairgap.config.schema import MitigateSettings
-from fairgap.data.people import NEGATIVE, POSITIVE, Attribute, People
+from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED, Attribute, People
 from fairgap.data.persons import head_counts
 from fairgap.errors import InputError, TooThinError
 from fairgap.measure.curves import Curve, group_curves
@@ -20,12 +20,21 @@ from fairgap.tables import Array
 _COARSE_POINTS = 2048
 
 
+def labelled_points(curve: Curve) -> Curve:
+    """With a labelled row in every step. The last point still selects everybody."""
+    if not curve.total[UNLABELLED]:
+        return curve
+    gains = np.flatnonzero(np.diff(curve.selected[:UNLABELLED].sum(axis=0)) > 0) + 1
+    return curve[np.concatenate([[0], gains[:-1], [-1]])]
+
+
 def upper_hull(curve: Curve) -> Curve:
     """The vertices of the ROC curve's upper convex hull.
 
     They are the ends of the blocks of an isotonic regression of the label on the score (Fawcett and
     Niculescu-Mizil 2007). Only a point reached by a positive and left by a negative can be one.
     """
+    curve = labelled_points(curve)
     negatives, positives = curve.selected[NEGATIVE], curve.selected[POSITIVE]
     corner = np.ones(len(curve.cuts), bool)
     corner[1:-1] = (positives[1:-1] > positives[:-2]) & (negatives[2:] > negatives[1:-1])
@@ -45,9 +54,10 @@ def mixture_of(curve: Curve, points: Array, weights: Array) -> Mixture:
 
 @dataclass
 class Problem:
-    """The curves of labelled, scored rows, and the objective to minimise on them.
+    """The curves of some scored rows, and the objective to minimise on them.
 
-    With an `aim`, a rule must also select that share of the rows.
+    With an `aim`, a rule must also select that share of the rows. Rows with no label cost nothing,
+    and count in shares and selection rates.
     """
 
     curves: list[Curve]
@@ -58,12 +68,12 @@ class Problem:
 
     def __post_init__(self) -> None:
         self.solved: dict[tuple[str, float], list[Array]] = {}
-        negatives, positives = sum(curve.total[:2] for curve in self.curves) + np.zeros(2)
+        negatives, positives, unlabelled = sum(curve.total for curve in self.curves) + np.zeros(3)
         if not (negatives and positives):
             missing = "negative" if positives else "positive"
             raise TooThinError(f"The rows to fit on hold no {missing} label.")
         self.fp_cost, self.fn_cost = self.settings.unit_costs(negatives, positives)
-        self.people, budget = float(negatives + positives), self.settings.budget
+        self.people, budget = float(negatives + positives + unlabelled), self.settings.budget
         self.budget = np.inf if budget is None else budget * self.people * (1 + 1e-12)
         covered = set(self.covered)
         self.thin = tuple(group for code, group in enumerate(self.groups) if code not in covered)
@@ -78,12 +88,14 @@ class Problem:
         aim: Aim | None = None,
     ) -> Self:
         curves = group_curves(people, attribute, score)
-        totals = np.array([curve.total[:2] for curve in curves])
+        totals = np.array([curve.total for curve in curves])
         if people.dependent:
             # What makes a group thin is the people seen, not their rows or their weight.
-            cell = attribute.codes * 2 + people.label
+            cell = attribute.codes * 3 + people.label
             totals = head_counts(cell, totals.size, people.person, None).reshape(totals.shape)
-        covered = np.flatnonzero(totals[:-1].min(axis=1) >= settings.min_class).tolist()
+        covered = np.flatnonzero(
+            totals[:-1, :UNLABELLED].min(axis=1) >= settings.min_class
+        ).tolist()
         problem = cls(curves, attribute.groups, covered, settings, aim)
         if problem.budget < 1 and not people.survey:
             raise InputError(

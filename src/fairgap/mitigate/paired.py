@@ -11,7 +11,7 @@ from fairgap.criteria import CRITERIA, EQUALISED, Criterion
 from fairgap.data.people import Attribute, People
 from fairgap.measure.changes import Changes
 from fairgap.measure.counts import Tally, tallies
-from fairgap.measure.degeneracy import is_degenerate
+from fairgap.measure.degeneracy import beats_chance, is_degenerate
 from fairgap.measure.gaps import criteria_for, gap_values
 from fairgap.measure.intervals import Estimate
 from fairgap.measure.rates import rates
@@ -103,16 +103,27 @@ class Paired:
 
     @cached_property
     def challenges(self) -> Array:
-        """For each given rule but the first, "narrower" or "wider" where its leading gap among the
-        large groups is shown to be. That allows for the others, and for the attributes."""
+        """For each given rule but the first, "narrower" or "wider" where its leading gap is shown
+        to be. That allows for the others, and for the attributes.
+
+        The large groups are enough to show either, but no rule is narrower that is shown to be
+        wider over all the groups, or that may be a coin's toss.
+        """
         tried = np.array([approach.given and at > 0 for at, approach in enumerate(self.approaches)])
         if not tried.any():
             return objects([None] * len(tried))
         alpha = self._alpha / (tried.sum() * len(self.people.attributes))
-        _, low, high = self._gap_change(self.criterion, self.large, alpha)
+        large, whole = (
+            self._gap_change(self.criterion, groups, alpha)
+            for groups in (self.large, np.arange(len(self.attribute.groups)))
+        )
+        wider = (large.low > 0) | (whole.low > 0)
+        narrower = (large.high < 0) & ~(self.gap_changes[self.criterion.name].low > 0) & ~wider
+        if self._config.labelled:
+            narrower &= beats_chance(self.counts.known, self._alpha)
         degenerate = is_degenerate(self.counts.known, self._alpha)
         judged = tried & ~degenerate & ~degenerate[0]
-        shown: Array = objects([None, "narrower", "wider"])[judged * ((high < 0) + 2 * (low > 0))]
+        shown: Array = objects([None, "narrower", "wider"])[judged * (narrower + 2 * wider)]
         return shown
 
     @cached_property

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import csc_array
 
-from fairgap.criteria import Criterion
+from fairgap.criteria import PARITY, Criterion
+from fairgap.data.people import UNLABELLED
 from fairgap.measure.counts import Tally
 from fairgap.measure.curves import Curve
 from fairgap.measure.rates import rates
@@ -24,7 +25,10 @@ _NEGLIGIBLE = 1e-10
 def _rates(curve: Curve, criterion: Criterion) -> Array:
     """`[rate, point]` for the rates that the criterion equalises."""
     selected = curve.selected.T
-    return rates(Tally(np.stack([curve.total - selected, selected], -1)), criterion.rates).value
+    cells = np.stack([curve.total - selected, selected], -1)
+    if criterion is not PARITY:
+        cells[:, UNLABELLED] = 0  # or a point past the last label would have no rate
+    return rates(Tally(cells), criterion.rates).value
 
 
 def _solve(problem: Problem, criterion: Criterion, tolerance: float) -> list[Array]:

@@ -5,14 +5,16 @@ import numpy as np
 from fairgap.tables import Array, Table
 
 
-def recommend(table: Table, wanted: bool, wider: Array, dearer: Array) -> Table:
+def recommend(table: Table, wanted: bool, barred: Array, wider: Array, dearer: Array) -> Table:
     """Flags for the `recommended` approach and the `best_group_blind` one.
 
-    No fix is recommended unless one is `wanted`. `wider[a, b]` and `dearer[a, b]` say whether one
-    approach is shown to leave a wider gap than another, and to cost more.
+    No fix is recommended unless one is `wanted`, and a `barred` approach is never named. `wider[a,
+    b]` and `dearer[a, b]` say whether one approach is shown to leave a wider gap than another, and
+    to cost
+    more.
     """
     rows = np.arange(len(table["approach"]))
-    usable = (rows > 0) & ~table["degenerate"] & ~table["tuned_on_test"]
+    usable = (rows > 0) & ~barred & ~table["degenerate"] & ~table["tuned_on_test"]
     # A degenerate rule's gap is no yardstick.
     narrows = table["large_groups_verdict"] == "within" if table["degenerate"][0] else wider[0]
     fixes = usable & narrows & (table["balanced_accuracy_low"] > 0.5) & wanted

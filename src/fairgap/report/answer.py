@@ -244,13 +244,13 @@ def _moves(option: Option) -> str:
 
 def effect(content: Content, option: Option, pause: str = "") -> str:
     """An approach's name, what it does to the leading gap, and its price."""
+    name = words.approach(option.approach)
+    if option.approach in content.judged[1:]:
+        name = name.removesuffix(option.approach) + code(option.approach)
     verdict = option.large_groups_verdict + (" in those groups" if option.thin_groups else "")
     if option.thin_groups and option.verdict != option.large_groups_verdict:
         verdict += f", {option.verdict} over all"
-    return (
-        f"{words.approach(option.approach)}{pause} {_moves(option)} ({verdict}), for "
-        f"{price(content, option)}"
-    )
+    return f"{name}{pause} {_moves(option)} ({verdict}), for {price(content, option)}"
 
 
 def ranked_on(content: Content, option: Option) -> str:

@@ -117,11 +117,7 @@ def cost(config: Config) -> str:
 
 def held_out(config: Config) -> str:
     """The rows that judge the mitigations."""
-    return (
-        "the test rows"
-        if config.trains
-        else "every labelled row, each under a rule fitted without it"
-    )
+    return "the test rows" if config.trains else "every row, each under a rule fitted without it"
 
 
 def level(config: Config) -> str:

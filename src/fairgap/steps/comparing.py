@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.data.people import UNLABELLED
 from fairgap.measure.degeneracy import MISTAKES
 from fairgap.mitigate.comparison import mitigations_table
 from fairgap.mitigate.frontier import HeldOut, frontier_table
@@ -15,7 +14,7 @@ from fairgap.steps import deciding, fitting, measuring, rows
 from fairgap.steps.declaring import each_criterion, table
 from fairgap.steps.graph import Inputs, step
 from fairgap.steps.truth import true_tally
-from fairgap.tables import Table, stack, where
+from fairgap.tables import Table, stack
 
 _LIMITS = ("", "_low", "_high")
 _CHANGES = ("_change", "_change_low", "_change_high")
@@ -31,7 +30,7 @@ def paired(config: Config, inputs: Inputs) -> Callable[[str], Paired] | None:
     """By attribute, every approach on the held-out people. None if there is nothing to compare."""
     decided = inputs[deciding.decisions]
     alone = decided.audited.given and len(decided.approaches) == 1
-    if alone or not (config.labelled and len(decided.held_out[0])):
+    if alone or not len(decided.held_out[0]):
         return None
     people, chances, saved = (
         decided.held_out[0],
@@ -53,7 +52,7 @@ def paired(config: Config, inputs: Inputs) -> Callable[[str], Paired] | None:
         + each_criterion("_verdict"),
         "flag": "group_blind tuned_on_test cross_fitted degenerate levels_down "
         "recommended best_group_blind",
-        "count": "rows fp fn",
+        "count": "rows labelled fp fn",
         "whole": "large_groups",
         "number": " ".join(
             [
@@ -75,20 +74,21 @@ def mitigations(config: Config, inputs: Inputs) -> Table:
     over the single threshold, and each group's true positive rate. Approaches are ranked on the
     `large_groups`, and `thin_groups` lists the others. One at most is `recommended`."""
     decided, compare = inputs[deciding.decisions], inputs[paired]
-    if compare is None:
+    if compare is None or not config.labelled:
         return {}
     people, _ = decided.held_out
     attribute, gaps = people.attribute(config.mitigate.attribute).name, inputs[measuring.gaps]
     audited = (gaps["approach"] == decided.audited.name) & (gaps["attribute"] == attribute)
     (at,) = np.flatnonzero(audited & (gaps["criterion"] == config.criterion))
-    # On the labelled rows alone, labels on one side only would make every rule look constant.
+    # Labels on one side only say nothing of any rule's errors.
     if (gaps["reason"][audited] == "one_sided_labels").any() and decided.approaches[-1].given:
         return {}
     unsound = gaps["may_be_blanks"][at] or gaps["flaw"][at] in MISTAKES
     wanted = gaps["verdict"][at] not in ("within", "undefined") and not unsound
     blanks = inputs[measuring.found_blanks].get((decided.audited.name, attribute))
-    in_doubt = None if blanks is None else blanks.in_doubt(config.held_out_share)
-    return mitigations_table(compare(attribute), config, wanted, in_doubt, inputs[true_tally])
+    own = compare(attribute)
+    in_doubt = None if blanks is None else blanks.in_doubt(own.counts.known, config.held_out_share)
+    return mitigations_table(own, config, wanted, in_doubt, inputs[true_tally])
 
 
 @table(
@@ -99,7 +99,7 @@ def mitigations(config: Config, inputs: Inputs) -> Table:
         "whole": "large_groups",
         "number": "value low high large_value large_low large_high",
     },
-    reads=[rows.data, deciding.decisions, paired],
+    reads=[rows.data, paired],
     settings="data audit mitigate",
     fitted=True,
     of_all="shown large_groups",
@@ -109,20 +109,8 @@ def changes(config: Config, inputs: Inputs) -> Table:
     `accuracy`, `selection_rate` and `cost`. The leading gap is also given among the large groups,
     where a given challenger's may be `shown` to be narrower or wider, allowing for all that were
     tried."""
-    decided, everyone, compare = inputs[deciding.decisions], inputs[rows.data], inputs[paired]
-    given = [approach for approach in decided.approaches if approach.given]
-    # Given rules are also judged on the rows that have no label.
-    apart = len(given) > 1 and (compare is None or (everyone.label == UNLABELLED).any())
-    chances, tables = [decided.judged(approach)[1] for approach in given if apart], []
-    for attribute in everyone.attributes:
-        if apart:
-            tables.append(Paired(everyone, attribute, given, chances, chances, config).table())
-        if compare is not None:
-            found = compare(attribute.name).table()
-            tables.append(
-                where(found, ~np.isin(found["approach"], [a.name for a in given if apart]))
-            )
-    return stack(tables)
+    compare, attributes = inputs[paired], inputs[rows.data].attributes
+    return {} if compare is None else stack(compare(own.name).table() for own in attributes)
 
 
 @table(

@@ -1,5 +1,6 @@
 """The steps that say whom each approach selects, on the rows that judge it."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -26,10 +27,16 @@ class Decisions:
         self.parts, self.fits = inputs[scored_parts], inputs[fits]
         self._attribute = config.mitigate.attribute
         # Those whose rule could not be fitted are left out.
-        self.approaches = [
-            a for a in inputs[rows.approaches] if a.name in self.fits or a.rule == "none"
-        ]
-        self.audited = self.approaches[0]
+        found = [a for a in inputs[rows.approaches] if a.name in self.fits or a.rule == "none"]
+        self.audited = found[0]
+        self.approaches = [replace(a, cross_fitted=self._was_shaped(a)) for a in found]
+
+    def _was_shaped(self, approach: Approach) -> bool:
+        """A cross-fitted rule that always comes out as the audited one owes nothing to the rows."""
+        if not approach.cross_fitted:
+            return False
+        own, audited = self.fits[approach.name], self.fits[self.audited.name].rule
+        return any(rule != audited for rule in (own.rule, *own.folds))
 
     def deployed(self, approach: Approach, people: People, score: Array) -> Array:
         """Each row's chance of selection. Without a rule the score is that chance already."""

@@ -78,11 +78,12 @@ def tallies(config: Config, inputs: Inputs) -> list[Counts]:
                 ]
             )
         if blank := inputs[found_blanks]:
-            others = blank[names[0], attribute.name].in_doubt(config.held_out_share)
             in_doubt = np.array(
                 [
-                    blank[a.name, attribute.name].in_doubt() if a.given else others
-                    for a in decided.approaches
+                    blank[a.name if a.given else names[0], attribute.name].in_doubt(
+                        own.known[at], config.held_out_share
+                    )
+                    for at, a in enumerate(decided.approaches)
                 ]
             )
         found.append(

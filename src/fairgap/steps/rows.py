@@ -12,7 +12,7 @@ from fairgap.config.sources import Synthetic
 from fairgap.data.files import Layout, read_cells
 from fairgap.data.people import People
 from fairgap.data.prepare import needed_columns, prepare
-from fairgap.data.split import Split, split_rows
+from fairgap.data.split import Split, in_folds, split_rows
 from fairgap.data.synthetic import generate
 from fairgap.errors import InputError
 from fairgap.measure.thresholds import cut_off
@@ -82,9 +82,11 @@ def test(config: Config, inputs: Inputs) -> People:
     return inputs[split].test(inputs[data])
 
 
-@step(reads=[data, split])
-def labelled(config: Config, inputs: Inputs) -> People:
-    return inputs[split].both(inputs[data])
+@step(reads=[data, split], settings="seed split mitigate.attribute")
+def folded(config: Config, inputs: Inputs) -> People:
+    people = inputs[data]
+    attribute = people.attribute(config.mitigate.attribute)
+    return in_folds(people, inputs[split], attribute, config.split, config.seed)
 
 
 @step(settings=LINEUP_SETTINGS)
@@ -194,16 +196,16 @@ class Parts:
         people, score = self._inputs[test], self._inputs[scores][approach.scores]
         return people, score[len(score) - len(people) :]
 
-    def _labelled(self, approach: Approach) -> Scored:
-        return self._inputs[labelled], self._inputs[scores][approach.scores]
+    def _folded(self, approach: Approach) -> Scored:
+        return self._inputs[folded], given_output(self._inputs[folded], approach)
 
     def fitting(self, approach: Approach) -> Scored:
-        """What a rule is fitted on. With given scores that is every labelled row."""
-        return self.train(approach) if self._trains else self._labelled(approach)
+        """What a rule is fitted on. With given scores that is every row."""
+        return self.train(approach) if self._trains else self._folded(approach)
 
     def held_out(self, approach: Approach) -> Scored:
-        """What it is judged on. With given scores that is every labelled row too, fold by fold."""
-        return self.test(approach) if self._trains else self._labelled(approach)
+        """What it is judged on. With given scores that is every row too, fold by fold."""
+        return self.test(approach) if self._trains else self._folded(approach)
 
     def judging(self, approach: Approach) -> Scored:
         """Given output was fitted on none of the rows, so all of them judge it."""
@@ -212,6 +214,6 @@ class Parts:
         return self._inputs[data], given_output(self._inputs[data], approach)
 
 
-@step(reads=[data, train, test, labelled, scores], settings="data")
+@step(reads=[data, train, test, folded, scores], settings="data")
 def scored_parts(config: Config, inputs: Inputs) -> Parts:
     return Parts(inputs, config.trains)

@@ -109,6 +109,7 @@ def recounting(config: Config, inputs: Inputs) -> Variant | None:
     changed: dict[Step[Any], Callable[[Computation], Any]] = {
         rows.data: lambda whole: veil.over(everyone),
         rows.split: split,
+        rows.folded: lambda whole: veil.over(whole[rows.folded]),
         rows.scores: lambda whole: {n: s[inside(whole)] for n, s in whole[rows.scores].items()},
         fitting.problems: lambda whole: whole[fitting.problems],
         pockets.findings: lambda whole: whole[pockets.findings].on(

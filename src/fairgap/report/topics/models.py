@@ -88,18 +88,21 @@ def verdict(content: Content, assessment: Assessment) -> str:
     tried = assessment.challengers
     if not tried:
         return ""
-    fairer, worse = ([own for own in tried if own.shown == way] for way in ("narrower", "wider"))
+    fairer = [own for own in tried if own.shown == "narrower"]
+    worse = [
+        f"{code(own.approach)} by {joined(map(code, own.wider_by), 2)}"
+        for own in tried
+        if own.wider_by
+    ]
     first, by = code(content.approach.name), code(tried[0].attribute)
     on = f"on {words.criterion(content.config.criterion)} by {by}"
     on += f", allowing for the {len(tried)} tried" if len(tried) > 1 else ""
-    less = (
-        f"Shown to be less fair: {joined((code(own.approach) for own in worse), 3)}."
-        if worse
-        else ""
-    )
+    less = f"Shown to be less fair: {joined(worse, 3)}." if worse else ""
     if not fairer:
         return sentences(f"No challenger is shown to be fairer than {first} {on}.", less)
-    best, *others = sorted(fairer, key=lambda own: own.change or ())
+    best, *others = sorted(
+        fairer, key=lambda own: (bool(own.wider_by), -(own.accuracy or [0])[0], own.change or ())
+    )
     also = (
         f"So {'are' if others[1:] else 'is'} {joined((code(own.approach) for own in others), 3)}."
         if others
@@ -117,6 +120,8 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
     config, rows = content.config, _rows(content, attribute)
     names = [row["approach"] for row in rows]
 
+    plain = {"color": INK, "marker": "o"}
+
     def change(title: str, name: str) -> Forest:
         marks = [
             [row.get(name + end, 0.0 if row is rows[0] else None) for end in ("", "_low", "_high")]
@@ -126,7 +131,7 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
             title,
             names,
             marks,
-            [{"color": INK, "marker": "o"}] * len(rows),
+            [VERDICT_STYLES["degenerate"] if row["degenerate"] else plain for row in rows],
             points_tick,
             ("no change", 0),
         )
@@ -178,11 +183,9 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
 def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     if assessment.challengers:
         yield (
-            f"The rest of this report is about {code(content.approach.name)}, the model in use. "
-            "Each "
-            "interval here is for one challenger alone; to be called fairer, one must also allow "
-            "for "
-            "the others and for the attributes."
+            f"Later sections are about {code(content.approach.name)}, the model in use; the others "
+            "also stand among its mitigations. Each interval here is for one challenger alone; to "
+            "be called fairer, one must also allow for the others and for the attributes."
         )
         yield Picture("models")
         yield from by_attribute(content, assessment.finding, partial(_of, content))
