@@ -30,8 +30,8 @@ class Distinct:
         """The values as they were written."""
         values = self.values
         if values.dtype.kind == "f":  # tolist would widen float32 and change its digits
-            values = np.asarray(values)
-        return [written(value) for value in values]
+            return [*map(written, np.asarray(values))]
+        return [*map(written, values.tolist() if values.dtype.kind in "biu" else values)]
 
     def rows_each(self) -> Array:
         """How many rows hold each value."""

@@ -48,6 +48,8 @@ _DIGITS = re.compile(r"(\d{1,30})", re.ASCII)
 
 def written(value: object) -> str:
     """A value as a spreadsheet shows it: whole numbers without `.0`, dates without midnight."""
+    if type(value) in (str, int):
+        return str(value)
     if value is None or (isinstance(value, float | np.floating | datetime) and value != value):
         return ""  # NaN and NaT differ from themselves
     if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e22:
