@@ -68,6 +68,7 @@ class Problem:
 
     def __post_init__(self) -> None:
         self.solved: dict[tuple[str, float], list[Array]] = {}
+        self.equalised: dict[str, list[Array]] = {}
         negatives, positives, unlabelled = sum(curve.total for curve in self.curves) + np.zeros(3)
         if not (negatives and positives):
             missing = "negative" if positives else "positive"

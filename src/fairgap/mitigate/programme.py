@@ -31,6 +31,13 @@ def _rates(curve: Curve, criterion: Criterion) -> Array:
     return rates(Tally(cells), criterion.rates).value
 
 
+def _hull_rates(problem: Problem, criterion: Criterion) -> list[Array]:
+    """Every tolerance shares these."""
+    if criterion.name not in problem.equalised:
+        problem.equalised[criterion.name] = [_rates(hull, criterion) for hull in problem.hulls]
+    return problem.equalised[criterion.name]
+
+
 def _solve(problem: Problem, criterion: Criterion, tolerance: float) -> list[Array]:
     """Each covered group's weights on its vertices."""
     hulls = problem.hulls
@@ -40,7 +47,7 @@ def _solve(problem: Problem, criterion: Criterion, tolerance: float) -> list[Arr
     groups, vertices, floors = len(hulls), sum(sizes), len(criterion.rates)
     owner, vertex = np.repeat(np.arange(groups), sizes), np.arange(vertices)
     selected = np.hstack([hull.selected for hull in hulls])
-    equalised = np.hstack([_rates(hull, criterion) for hull in hulls])
+    equalised = np.hstack(_hull_rates(problem, criterion))
     people = sum(hull.total.sum() for hull in hulls)
     # Rows: each group's weights sum to 1; each rate in each group; last, the share selected.
     entries = [(np.ones(vertices), owner, vertex)]
@@ -92,7 +99,7 @@ def optimal_rules(problem: Problem, criterion: Criterion, tolerances: Array) -> 
                 _solution(problem, criterion, tolerance),
             )
             reached = [
-                _rates(h, criterion) @ w for h, w in zip(problem.hulls, solution, strict=True)
+                own @ w for own, w in zip(_hull_rates(problem, criterion), solution, strict=True)
             ]
             gap = np.ptp(reached, axis=0).max() if reached else 0
         rules.append(rule)
@@ -113,8 +120,10 @@ def plain_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule
     """
     curves, points, distances = [problem.curves[code] for code in problem.covered], [], []
     solution = _solution(problem, criterion, tolerance)
-    for curve, hull, weights in zip(curves, problem.hulls, solution, strict=True):
-        target = (_rates(hull, criterion) * weights).sum(axis=1, keepdims=True)
+    for curve, hull, own, weights in zip(
+        curves, problem.hulls, _hull_rates(problem, criterion), solution, strict=True
+    ):
+        target = (own * weights).sum(axis=1, keepdims=True)
         distance = np.abs(_rates(curve, criterion) - target).max(axis=0)
         if problem.settings.budget is not None:
             allowance = (hull.selected * weights).sum() * (1 + 1e-9)
