@@ -67,11 +67,6 @@ def lowest_ratio(lower: Estimate, upper: Estimate) -> Estimate:
     return Estimate(value, low + value * 0, high + value * 0)
 
 
-def per_term(values: Array) -> Array:
-    """`[..., criterion]` values, to broadcast against `[..., term, group]`."""
-    return np.repeat(values, _WIDTHS, axis=-1)[..., None]
-
-
 def term_critical(terms: Rates, alpha: float, fitted: ArrayLike) -> Critical:
     """For each criterion's terms. `fitted` is of the leading axes."""
     return Critical.of(~np.isnan(terms.value), alpha, _SHARING, np.asarray(fitted)[..., None, None])

@@ -113,10 +113,10 @@ class Paired:
         if not tried.any():
             return objects([None] * len(tried))
         alpha = self._alpha / (tried.sum() * len(self.people.attributes))
-        large, whole = (
-            self._gap_change(self.criterion, groups, alpha)
-            for groups in (self.large, np.arange(len(self.attribute.groups)))
-        )
+        every = np.arange(len(self.attribute.groups))
+        large = whole = self._gap_change(self.criterion, every, alpha)
+        if len(self.large) < len(every):
+            large = self._gap_change(self.criterion, self.large, alpha)
         wider = (large.low > 0) | (whole.low > 0)
         narrower = (large.high < 0) & ~(self.gap_changes[self.criterion.name].low > 0) & ~wider
         if self._config.labelled:
