@@ -43,16 +43,10 @@ bootstrap:
   seed: null # the run's seed by default
 
 mitigate:
-  # A criterion brings its _plain policy with it. Also: exponentiated_gradient (needs fairlearn).
-  approaches:
-    - reweighted
-    - kamiran_calders
-    - group_calibration
-    - single_threshold
-    - demographic_parity
-    - equal_opportunity
-    - predictive_equality
-    - equalized_odds
+  # "default" is reweighted, kamiran_calders, group_calibration, single_threshold and the four criteria,
+  # and on a table with features blind_correction and without_proxies. A criterion brings its _plain
+  # policy with it. Also: exponentiated_gradient (needs fairlearn).
+  approaches: [default]
   plain: false # say in the summary what the leading criterion's plain policy does
   attribute: null # whose groups the policies use; the intersection if there is one
   tolerance: 0.0 # the gap that policies are fitted to

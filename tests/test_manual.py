@@ -47,8 +47,10 @@ SHIPPED = {path.stem for path in (BUNDLE / "config" / "experiment").glob("*.yaml
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
 def test_the_pages_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", checkout(tmp_path) / "examples")
-    for command in examples(page):
-        run_program(command, tmp_path, status=0)
+    printed = "".join(run_program(command, tmp_path, status=0).stdout for command in examples(page))
+    if page.name == "lending.md":
+        shown = re.findall(r"^```text\n(.*?)^```", page.read_text(), re.M | re.S)
+        assert shown and [text for text in shown if text not in printed] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)

@@ -1,13 +1,13 @@
 """A computation with its steps as attributes, for tests of what lies between the tables."""
 
-from fairgap.steps import TABLES, deciding, fitting, rows, truth
+from fairgap.steps import TABLES, deciding, deploying, fitting, rows, training, truth
 from fairgap.steps.graph import Computation
 
 _STEPS = {
     step.name: step
     for step in (
-        *(rows.data, rows.split, rows.train, rows.test, rows.models, rows.scores),
-        *(fitting.fits, fitting.policies, deciding.decisions, truth.true_tally),
+        *(rows.data, rows.split, rows.train, rows.test, training.models, training.scores),
+        *(fitting.fits, deploying.policies, deciding.decisions, truth.true_tally),
     )
 }
 

@@ -17,12 +17,13 @@ score: null # a column of scores to audit, or several, the first being the one i
 decision: null # or of decisions,
 selected: null # with its values for "selected", where that is not evident,
 rejected: null # and for "rejected"
-features: [] # with neither, train on these; with either, search these for pockets
+features: [] # with neither, train on these; with either, explain and correct by them, and search them
 probabilities: null # whether scores are probabilities; by default, if they lie in [0, 1]
 count: null # people a row, for aggregated tables
 selected_count: null # how many of them were selected, in place of a decision
 weight: null # survey weights
 id: null # the person, where one has several rows; by default a column that plainly is one, or none
 within: null # compare groups inside each value of this column too
+control: [] # adjust the gap in selection rates for all these columns at once
 bands: {} # column: edges, to cut a group of numbers or dates, e.g. age: [25, 45]
 merge: {} # column: {new name: values}, e.g. day: {weekend: [Sat, Sun], weekday: ["*"]}

@@ -8,11 +8,22 @@ from fairgap.errors import InputError
 
 if TYPE_CHECKING:
     from fairgap.api.audit import Audit, audit
+    from fairgap.api.estimators import GroupBlindClassifier, scorer
     from fairgap.api.pockets import find_pockets
     from fairgap.api.policies import fit_policy
-    from fairgap.mitigate.policy import Policy
+    from fairgap.deploy.policy import Policy
 
-__all__ = ["SNAKEFILE", "Audit", "InputError", "Policy", "audit", "find_pockets", "fit_policy"]
+__all__ = [
+    "SNAKEFILE",
+    "Audit",
+    "GroupBlindClassifier",
+    "InputError",
+    "Policy",
+    "audit",
+    "find_pockets",
+    "fit_policy",
+    "scorer",
+]
 
 # Imported on first use, so that `fairgap --help` does not wait for pandas.
 _HOMES = {
@@ -20,7 +31,9 @@ _HOMES = {
     "audit": "fairgap.api.audit",
     "find_pockets": "fairgap.api.pockets",
     "fit_policy": "fairgap.api.policies",
-    "Policy": "fairgap.mitigate.policy",
+    "GroupBlindClassifier": "fairgap.api.estimators",
+    "scorer": "fairgap.api.estimators",
+    "Policy": "fairgap.deploy.policy",
 }
 
 

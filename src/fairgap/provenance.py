@@ -23,6 +23,7 @@ from fairgap.errors import InputError
 _PACKAGES = {
     **{name: name for name in ("fairgap", "numpy", "pandas", "scipy")},
     "sklearn": "scikit-learn",
+    "skops": "skops",
     "pyarrow": "pyarrow",
     "python_calamine": "python-calamine",
     **{name: name for name in ("matplotlib", "snakemake")},

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from fairgap.api.applying import apply_to_file
+from fairgap.deploy.policy import Policy
 from fairgap.errors import InputError
-from fairgap.mitigate.policy import Policy
 
 POLICY = Policy(
     format_version=1,

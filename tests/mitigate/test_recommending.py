@@ -35,7 +35,9 @@ def chosen(*rows):
         np.subtract.outer(*[table[n]] * 2) > by for n, by in (("gap", 0.05), ("cost", 0.02))
     )
     wanted, barred = table["large_groups_verdict"][0] != "within", np.zeros(len(rows), bool)
-    flags = recommend(table, wanted, barred, wider, dearer)
+    table["large_groups_gap"], aimed = table["gap"], table["approach"] == "blind_correction"
+    flags = recommend(table, wanted, barred, aimed, wider, dearer)
+    del flags["narrows"]
     return tuple(next(iter(table["approach"][flag]), None) for flag in flags.values())
 
 

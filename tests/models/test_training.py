@@ -50,7 +50,7 @@ def test_every_kind_of_model_learns_from_missing_and_categorical_features(model,
     if has_no_probabilities := "model.estimator" in settings:
         config = config.model_copy(update={"model": config.model.model_copy(update={"params": {}})})
     found = fairgap.Audit(config, people)
-    assert len(found.mitigations) == 13
+    assert len(found.mitigations) == 15
     assert found.mitigations.accuracy.min() > 0.72
     assert ("brier" in set(found.score_metrics.query("approach == 'baseline'").metric)) != (
         has_no_probabilities
@@ -73,8 +73,9 @@ def test_the_group_is_no_feature_unless_asked(asked):
     df = table()
     found = study(df, {"model.group_as_feature": asked})
     swapped = study(df.assign(g=df.g.map({"a": "b", "b": "a"}))).data
-    for model in found.models.values():
-        assert np.array_equal(model.score(found.data), model.score(swapped)) != asked
+    for name, model in found.models.items():
+        sees = asked and name != "without_proxies"
+        assert np.array_equal(model.score(found.data), model.score(swapped)) != sees
     mitigations = fairgap.Audit(found.config, found.data).mitigations
     assert row(mitigations, approach="baseline").group_blind != asked
 

@@ -1,7 +1,7 @@
 rule find_policy:
-    """Lets a rule depend on one policy's file, which `fit_policies` writes if it has the rows."""
+    """Lets a rule depend on one policy's file, which `write_policies` writes if it has the rows."""
     input:
-        wiring.output("fit_policies")["policies"],
+        wiring.output("write_policies")["policies"],
     output:
         update(wiring.path("policies/{approach}.json")),
     log:

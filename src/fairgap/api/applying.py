@@ -1,4 +1,4 @@
-"""Adding a policy's decisions to a file of scored rows."""
+"""Adding a policy's decisions to a file."""
 
 import os
 import re
@@ -13,8 +13,10 @@ from fairgap.data.files import Layout, read_stored
 from fairgap.data.headers import SPACES, columns_to_read
 from fairgap.data.saving import header_of, require_format, require_own, save, unused_name
 from fairgap.data.spelling import row_count
+from fairgap.data.stored import Stored
+from fairgap.data.values import Cells
+from fairgap.deploy.policy import Policy
 from fairgap.errors import InputError
-from fairgap.mitigate.policy import Policy
 
 _ADDED = re.compile(r"selection_probability(_\d+)? decision(_\d+)?")
 
@@ -37,11 +39,17 @@ def apply_to_file(
             f"{out} would be in the input's folder, and be read as data. Give another --out."
         )
     require_own(out, force, lambda: bool(_ADDED.fullmatch(" ".join(header_of(out)[-2:]))), "apply")
-    names = [policy.score, *policy.groups, *filter(None, [id]), *policy.unknown, *policy.known]
-    table = read_stored(source, names, layout, whole=True)
+    try:
+        table, cells = _read(policy, source, id, layout)
+    except InputError as first:
+        if policy.scorer is None:
+            raise
+        try:  # Rows that lack the features may have the model's scores.
+            table, cells = _read(policy := policy.on_scores(), source, id, layout)
+        except InputError:
+            raise first from None
     if not len(table.rows):
         raise InputError(f"{source}: The table has no rows.")
-    cells = table.cells(columns_to_read(names, table.names))
     chance, decision = policy.outcomes(cells, id)
     added = {
         "selection_probability": pa.array(chance, from_pandas=True),
@@ -71,6 +79,12 @@ def apply_to_file(
     selected = np.count_nonzero(decision == 1)
     summary = f"Wrote {row_count(len(chance))} to {out}: {selected:,} selected"
     return [f"{summary} ({selected / len(chance):.1%}).", *notes]
+
+
+def _read(policy: Policy, source: Path, id: str | None, layout: Layout) -> tuple[Stored, Cells]:
+    names = [*policy.columns, *filter(None, [id])]
+    table = read_stored(source, names, layout, whole=True)
+    return table, table.cells(columns_to_read(names, table.names))
 
 
 def _same_file(source: Path, out: Path) -> bool:

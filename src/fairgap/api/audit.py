@@ -8,19 +8,20 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from fairgap.api.inputs import Names, Values, read_inputs
+from fairgap.api.arrays import with_arrays
+from fairgap.api.inputs import Columns, Names, Values, read_inputs
 from fairgap.assess.assessment import ASSESSED_TABLES, Assessment, assess
 from fairgap.assess.content import Content
 from fairgap.config.schema import Config, Threshold
 from fairgap.data.frames import Frame, as_frame
 from fairgap.data.people import People
+from fairgap.deploy.policy import Policy
 from fairgap.errors import InputError, choices, explained
-from fairgap.mitigate.policy import Policy
 from fairgap.provenance import provenance
 from fairgap.report.figures import FIGURES, plate, reported_tables
 from fairgap.report.gate import alarms, failed_gates
 from fairgap.report.summary import SUMMARISED_TABLES, summary_html, summary_text
-from fairgap.steps import TABLES, fitting, rows
+from fairgap.steps import TABLES, deploying, rows
 from fairgap.steps.checking import check_rows, check_training
 from fairgap.steps.declaring import table_named
 from fairgap.steps.graph import Computation
@@ -82,7 +83,7 @@ class Audit:
     @property
     def policies(self) -> dict[str, Policy]:
         """The policies that `mitigations` judges."""
-        return dict(self._full[fitting.policies])
+        return dict(self._full[deploying.policies])
 
     @property
     def notes(self) -> list[str]:
@@ -153,29 +154,30 @@ class Audit:
 
 
 def audit(
-    df: Frame,
+    df: Frame | None = None,
     *,
-    groups: Names,
-    label: str | None = None,
+    groups: Columns,
+    label: Columns | None = None,
     positive: object = None,
     negative: object = None,
     label_at_least: float | None = None,
-    score: Names | None = None,
+    score: Columns | None = None,
     threshold: Threshold | Sequence[Threshold] | None = None,
     top: float | None = None,
     direction: Literal["higher", "lower"] | None = None,
     probabilities: bool | None = None,
-    decision: Names | None = None,
+    decision: Columns | None = None,
     selected: object = None,
     rejected: object = None,
-    features: Names | None = None,
-    model: str | None = None,
+    features: Columns | None = None,
+    model: Any = None,
     selected_is: Literal["good", "bad"] | None = None,
-    count: str | None = None,
-    selected_count: str | None = None,
-    weight: str | None = None,
-    id: str | None = None,
-    within: str | None = None,
+    count: Columns | None = None,
+    selected_count: Columns | None = None,
+    weight: Columns | None = None,
+    id: Columns | None = None,
+    within: Columns | None = None,
+    control: Columns | None = None,
     where: Values | None = None,
     unknown: Values | None = None,
     known: Values | None = None,
@@ -192,7 +194,7 @@ def audit(
     fn_cost: float | None = None,
     budget: float | None = None,
     plain: bool | None = None,
-    search: Names | None = None,
+    search: Columns | None = None,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Audit:
@@ -202,9 +204,13 @@ def audit(
     of `fairgap audit`, with the same defaults. `settings` takes any other setting by its dotted
     name, such as `{"bootstrap.replicates": 2000}`.
 
+    A keyword that names columns also takes their values, which are matched by position, and then
+    no table is needed. `model` takes a name or a scikit-learn classifier, of which clones are
+    trained.
+
     Raises:
         InputError: if a keyword or a column is not as it should be.
     """
     keywords = {name: value for name, value in locals().items() if name not in ("df", "settings")}
-    frame = as_frame(df)
+    frame, keywords = with_arrays(None if df is None else as_frame(df), keywords)
     return Audit(*read_inputs(frame, keywords, settings), frame.copy(deep=False))

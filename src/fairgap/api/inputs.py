@@ -5,16 +5,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fairgap.config.checking import updated
 from fairgap.config.composing import compose_groups, escaped, resolved
 from fairgap.config.keywords import keyword_settings
 from fairgap.config.schema import Config
+from fairgap.data.frames import Frame
 from fairgap.data.people import People
 from fairgap.data.prepare import prepare
 from fairgap.data.values import Cells
 
 Names = str | Sequence[str]
+
+# Columns by name, or their values: an array, a Series, a table, or a list or mapping of those.
+Columns = Names | ArrayLike | Frame | Mapping[str, ArrayLike]
 
 # `COL=V` as on the command line, several of them, or `{column: values}`.
 Values = str | float | Sequence[object] | Mapping[str, object]
@@ -33,7 +38,12 @@ def read_inputs(
 ) -> tuple[Config, People]:
     """Check the keywords, then read the columns that they name."""
     given = {name: _plain(value) for name, value in keywords.items() if value is not None}
-    chosen = {"data": "table", **({"model": given.pop("model")} if "model" in given else {})}
+    model = given.pop("model", None)
+    chosen = {"data": "table", **({"model": model} if isinstance(model, str) else {})}
     changes = {**keyword_settings(given, settings or ()), **(settings or {})}
     config = resolved(updated(compose_groups(chosen), escaped(changes)))
+    if model is not None and not isinstance(model, str):
+        from fairgap.api.given_model import with_model  # scikit-learn is slow to import
+
+        config = with_model(config, model, df)
     return config, prepare(Cells(df), config)

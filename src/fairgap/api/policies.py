@@ -8,12 +8,13 @@ import numpy as np
 
 from fairgap.api.inputs import Names, Values, read_inputs
 from fairgap.data.frames import Frame, as_frame
+from fairgap.data.scale import Scale
+from fairgap.deploy.building import as_policy
+from fairgap.deploy.policy import Policy
 from fairgap.errors import InputError, choices, listing
 from fairgap.mitigate.approaches import GIVEN, MITIGATIONS
-from fairgap.mitigate.describing import as_policy, describe_fit
+from fairgap.mitigate.describing import describe_fit
 from fairgap.mitigate.fitting import Problem
-from fairgap.mitigate.policy import Policy
-from fairgap.mitigate.scale import Scale
 
 _OWN_KEYWORDS = ("df", "criterion", "tolerance", "randomise")
 
@@ -77,7 +78,9 @@ def fit_policy(
     assert callable(approach.rule)
     problem = Problem.of(people, people.attribute(None), people.score, config.mitigate)
     rule = approach.rule(problem)
-    fitted = describe_fit(approach, rule, problem, config.audit.alpha)
+    fitted = describe_fit(
+        rule.tally(problem.groups, problem.curves), problem.covered, approach.criterion, config
+    )
     if budget is not None and fitted.selection_rate == 0:
         raise InputError(
             f"Within a budget of {budget:g} the best rule selects nobody: the top scores are tied "

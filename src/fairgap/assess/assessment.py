@@ -22,7 +22,11 @@ ASSESSED_TABLES = (
     "notes",
     "withheld",
     "changes",
+    "proxy_candidates",
 )
+
+# A fix is cheap if it keeps this share of the rule's edge over chance, in balanced accuracy.
+CHEAP = 0.9
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,15 @@ class Option:
     randomised_share: float
     false_positives: float  # more than the rule in use, in 1,000 labelled rows
     false_negatives: float
+    narrows: bool  # as is shown; or beside a degenerate rule, is within
+    edge_kept: float | None  # of the rule in use over chance
+    dropped: str | None  # the features that it does without
     levels_down: bool
     breaks: tuple[str, ...]  # the criteria that it exceeds and the rule in use does not
+
+    @property
+    def is_cheap(self) -> bool:
+        return self.narrows and (self.edge_kept is None or self.edge_kept >= CHEAP)
 
     @property
     def changes_errors(self) -> bool:
@@ -159,11 +170,13 @@ def option(row: Row, in_use: Row, content: Content) -> Option:
     # The table's flag is about the gap that the approach aims at, which may be another one.
     on_this_gap = approach.criterion is None or approach.criterion.name == criterion
     narrower = before is not None and after is not None and after < before
+    edge, own_edge = (own["balanced_accuracy"] - 0.5 for own in (in_use, row))
+    chosen = content.rows("proxy_candidates", chosen=True) if approach.drops_proxies else []
     return Option(
         approach=approach.name,
         attribute=row["attribute"],
         uses_group=row["uses_group"],
-        has_policy=approach.rule != "none" and content.config.scored,
+        has_policy=content.config.scored,
         large_groups_verdict=row["large_groups_verdict"],
         thin_groups=_thin_groups(row, content),
         gap_at_most=row["large_groups_gap_high"]
@@ -178,6 +191,9 @@ def option(row: Row, in_use: Row, content: Content) -> Option:
         gap=after,
         false_positives=1000 * (row["fp"] - in_use["fp"]) / row["labelled"],
         false_negatives=1000 * (row["fn"] - in_use["fn"]) / row["labelled"],
+        narrows=bool(row["narrows"]),
+        edge_kept=own_edge / edge if edge > 0 and not in_use["degenerate"] else None,
+        dropped=chosen[0]["dropped"] if chosen else None,
         levels_down=flag(row["levels_down"]) and on_this_gap and narrower,
         breaks=tuple(
             name

@@ -144,7 +144,7 @@ def _audit_flags(parser: argparse.ArgumentParser) -> None:
         type=_names,
         action="extend",
         metavar="A,B,...",
-        help="train and audit a model on these",
+        help="train a model on these; with --score, correct by them",
     )
     add = section("how to judge")
     add("--selected-is", choices=["good", "bad"], help="for the person: hired, or flagged")
@@ -154,6 +154,13 @@ def _audit_flags(parser: argparse.ArgumentParser) -> None:
     add("--alarm", action="append", metavar="CRITERION", help="exit 1 only if a gap is shown")
     add("--reference", action="append", metavar="[COL=]GROUP", help="default: the largest group")
     add("--within", metavar="COL", help="also compare groups inside each value of this column")
+    add(
+        "--control",
+        type=_names,
+        action="extend",
+        metavar="A,B,...",
+        help="adjust the gap in selection rates for these columns",
+    )
     add(
         "--search",
         type=_names,
@@ -195,12 +202,13 @@ def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentP
     _audit_flags(audit)
     for each in (run, audit):
         each.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
-    add = command("apply", "add a policy's decisions to scored rows").add_argument
+    add = command("apply", "add a policy's decisions to new rows").add_argument
     add("policy", type=Path, metavar="POLICY", help="a JSON file from a run's policies folder")
     add("path", type=Path, metavar="FILE", help="the rows to decide")
     add("--out", type=Path, required=True, metavar="FILE", help="where to write them")
     add("--id", metavar="COL", help="gives each person the same decision in any order or batch")
-    add("--score", metavar="COL", help="the score column, if the policy calls it something else")
+    add("--score", metavar="COL", help="read scores from this column, not from the policy's own")
+    add("--trust", **_values("a type from another package that the model may load", "TYPE"))
     add("--force", action="store_true", help="replace a file that apply did not write")
     _file_flags(add)
     add = command("freeze", "keep a finished run's numbers as its golden file").add_argument

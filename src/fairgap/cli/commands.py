@@ -58,22 +58,17 @@ def _audit(arguments: Namespace) -> None:
 def _apply(arguments: Namespace) -> None:
     from fairgap.api.applying import apply_to_file
     from fairgap.data.files import Layout
-    from fairgap.mitigate.policy import Policy
+    from fairgap.deploy.policy import Policy
 
-    policy = Policy.load(arguments.policy)
+    policy = Policy.load(arguments.policy, trust=arguments.trust or ())
     if arguments.out.exists() and arguments.out.samefile(arguments.policy):
         raise InputError("--out is the policy's own file. Choose another.")
     if arguments.score is not None:
-        policy = policy.model_copy(update={"score": arguments.score})
+        policy = policy.on_scores(arguments.score)
     policy = policy.declaring(arguments.unknown, arguments.known)
     source, out = arguments.path, arguments.out
     layout = Layout(arguments.header or (), arguments.sheet, known_encoding(arguments.encoding))
-    try:
-        said = apply_to_file(
-            policy, source, out, id=arguments.id, layout=layout, force=arguments.force
-        )
-    except InputError as error:
-        raise InputError(" ".join([str(error), *policy.notes])) from None
+    said = apply_to_file(policy, source, out, id=arguments.id, layout=layout, force=arguments.force)
     print("\n".join([*said, *(f"About the policy: {note}" for note in policy.notes)]))
 
 

@@ -44,6 +44,18 @@ class ModelSettings(Section):
         return self.truth_points or (20_000 if self.is_logistic else 190_000)
 
 
+class GivenModel(ModelSettings):
+    """A classifier that was handed over in Python. It is cloned, and never fitted itself."""
+
+    instance: Annotated[Any, Field(exclude=True, repr=False)]
+    # If it encodes for itself, each feature's type in the user's DataFrame.
+    dtypes: Annotated[dict[str, str] | None, Field(exclude=True, repr=False)]
+
+    @property
+    def is_logistic(self) -> bool:
+        return False
+
+
 class SplitSettings(Section):
     test_share: OpenShare
     folds: Annotated[Whole, Field(ge=2, le=100)]

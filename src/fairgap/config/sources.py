@@ -139,6 +139,7 @@ class UserTable(Section):
     weight: Text | None
     id: Text | None
     within: Text | None
+    control: Texts
     bands: dict[Text, Edges]
     merge: dict[Text, dict[Text, Texts]]
 

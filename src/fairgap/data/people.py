@@ -6,12 +6,19 @@ from typing import Self
 
 import numpy as np
 
+from fairgap.criteria import Rate
 from fairgap.errors import InputError, choices
 from fairgap.limits import MAX_GROUPS
 from fairgap.tables import Array
 
 NEGATIVE, POSITIVE, UNLABELLED = 0, 1, 2
 JOINER = " & "
+
+
+def labels_among(rate: Rate) -> tuple[int, ...]:
+    """The labels of the people whom a rate is a share of, where their decisions play no part."""
+    labels = {"positive": (POSITIVE,), "negative": (NEGATIVE,)}
+    return labels.get(rate.among, (NEGATIVE, POSITIVE, UNLABELLED))
 
 
 @dataclass(frozen=True)

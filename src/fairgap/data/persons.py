@@ -126,9 +126,11 @@ class Identifiers:
             return f"If it names no person, give --id {NO_ID}."
         return None
 
-    def check(self, searched: Collection[str], banded: Collection[str]) -> list[str]:
-        """Refuse one as a group, a stratum or a `searched` column. Returns the features that
-        are."""
+    def check(
+        self, searched: Collection[str], controls: Collection[str], banded: Collection[str]
+    ) -> list[str]:
+        """Refuse one as a group, a stratum, a control or a `searched` column. Returns the features
+        that are."""
         people, found = self.people, []
         strata = [] if people.within is None else [("a stratum", people.within)]
         for role, column in (*(("a group", column) for column in people.grouping), *strata):
@@ -136,6 +138,8 @@ class Identifiers:
                 raise identifies(column.name, role, advice)
         for name, feature in people.columns.items():
             if advice := self._advice(name, feature):
+                if name in controls:
+                    raise identifies(name, "a control", advice)
                 if name in searched:
                     raise identifies(name, "in a pocket", advice)
                 leave_out(self.cells, name)

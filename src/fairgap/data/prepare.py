@@ -34,8 +34,9 @@ def _pocket_columns(config: Config, table: UserTable) -> list[str]:
 
 
 def searched_columns(config: Config, table: UserTable) -> list[str]:
-    """The features, and the other columns that pockets may be made of."""
-    return list(dict.fromkeys([*table.features, *_pocket_columns(config, table)]))
+    """The features, the controls, and the other columns that pockets may be made of."""
+    controls = (name for name in table.control if key(name) not in map(key, table.groups))
+    return list(dict.fromkeys([*table.features, *_pocket_columns(config, table), *controls]))
 
 
 def needed_columns(config: Config, table: UserTable) -> list[str]:
@@ -68,10 +69,27 @@ def _check_roles(table: UserTable) -> None:
                 f"The label {table.label!r} cannot also be {role}: a column always agrees with "
                 "itself. To compare its rate across groups, give it as --label alone."
             )
+    _check_controls(table)
     if table.id and key(table.id) in map(key, _roles(table)):
         raise InputError(
             f"The id {table.id!r} identifies people, so it can be no group and have no other role."
         )
+
+
+def _check_controls(table: UserTable) -> None:
+    decided = [table.label] if table.label_alone else [*table.decision, table.selected_count]
+    taken = {
+        "the decision": filter(None, decided),
+        "the only group column": table.groups if len(table.groups) == 1 else (),
+    }
+    controls = [*map(key, table.control)]
+    if len(set(controls)) < len(controls):
+        raise InputError("A control is named twice.")
+    for role, names in taken.items():
+        for name in (name for name in names if key(name) in controls):
+            raise InputError(
+                f"{name!r} is {role}, so it cannot be a control: it would explain itself."
+            )
 
 
 def prepare(cells: Cells, config: Config) -> People:
@@ -95,7 +113,7 @@ def prepare(cells: Cells, config: Config) -> People:
         # Each id has one row, whose count is of that person's cases.
         id_name, person = stated_id, np.arange(len(people), dtype=np.int32)
     identifiers = Identifiers(cells, people, stated_id, id_name, person)
-    hidden = identifiers.check(_pocket_columns(config, table), table.bands)
+    hidden = identifiers.check(_pocket_columns(config, table), table.control, table.bands)
     if person is not None or hidden:
         people = replace(people, person=person, identifiers=hidden)
     kept, left_out = usable_rows(unusable, people.counts)

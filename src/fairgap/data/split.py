@@ -36,6 +36,9 @@ class Split:
     def test(self, people: People) -> People:
         return self._part(people, slice(self.boundary, None))
 
+    def everyone(self, people: People) -> People:
+        return self._part(people, slice(None))
+
     def _part(self, people: People, part: slice) -> People:
         taken = people.take(self.rows[part], None if self.count is None else self.count[part])
         return replace(taken, fold=self.fold[part])

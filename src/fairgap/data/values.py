@@ -115,6 +115,9 @@ class Cells:
             self._found[name] = series
         return self._found[name]
 
+    def has(self, name: str) -> bool:
+        return key(name) in (key(written(label)) for label in self.labels)
+
     def matching(self, name: str, values: Sequence[str]) -> Array:
         """The rows that hold any of these values; an empty one means a blank."""
         wanted = [*map(same, values)]

@@ -13,16 +13,17 @@ from fairgap.models.recipe import Training, constrained
 from fairgap.models.weights import kamiran_calders, reweighted
 
 # A function fits the rule to the objective. "stated" is the audited threshold or top share. With
-# "none" the scores are decisions already, or chances of selection.
-Fit = Callable[[Problem], Rule] | Literal["stated", "tuned on test", "none"]
+# "none" the scores are decisions already, or chances of selection. "corrected" makes scores of
+# its own from the audited ones and the features, and cuts them at 0.
+Fit = Callable[[Problem], Rule] | Literal["stated", "corrected", "tuned on test", "none"]
 
 
 @dataclass(frozen=True)
 class Approach:
     """A way from rows to decisions: some scores, and a rule on them.
 
-    It has scores of its own if it is `given` or has a `training`. Otherwise it decides on those of
-    the audited approach.
+    It has scores of its own if it is `given`, `corrects` or has a `training`. Otherwise it decides
+    on those of the audited approach.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Approach:
     training: Training | None = None
     given: bool = False  # supplied by the user, and so judged on every row
     criterion: Criterion | None = None  # that its rule is constrained to meet
+    asked: Literal["always", "on tables", "never"] = "always"  # by default
     plain: bool = False  # whether it is that criterion's policy without a lottery
     scores: str = ""  # whose scores it decides on; a run's lineup fills this in
     cross_fitted: bool = (
@@ -44,6 +46,19 @@ class Approach:
     def group_blind(self) -> bool:
         """Whether it needs no one's group when a decision is made."""
         return self.uses_group != "decision time"
+
+    @property
+    def corrects(self) -> bool:
+        return self.rule == "corrected"
+
+    @property
+    def drops_proxies(self) -> bool:
+        return self.training is not None and self.training.drops_proxies
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether its rule is fitted to the objective, and so keeps to any budget."""
+        return callable(self.rule) or self.corrects
 
     @property
     def tuned_on_test(self) -> bool:
@@ -73,6 +88,7 @@ def _policy(criterion: Criterion, plain: bool) -> Approach:
         lambda problem: solve(problem, criterion, problem.settings.tolerance),
         criterion=criterion,
         plain=plain,
+        asked="never" if plain else "always",
     )
 
 
@@ -100,6 +116,23 @@ SINGLE = Approach(
     "one cut-off for everyone, which selects the audited share or else costs least",
     "none",
     best_cut_off,
+)
+WITHOUT_PROXIES = Approach(
+    "without_proxies",
+    "model without proxies",
+    "retrained without the features that drive the gap most",
+    "training",
+    best_cut_off,
+    Training(drops_proxies=True),
+    asked="on tables",
+)
+CORRECTED = Approach(
+    "blind_correction",
+    "blind correction",
+    "the score, moved by what the features say of the group, with one cut-off for everyone",
+    "training",
+    "corrected",
+    asked="on tables",
 )
 TUNED_ON_TEST = Approach(
     "thresholds_tuned_on_test",
@@ -134,7 +167,10 @@ MITIGATIONS = (
         "training",
         "none",
         Training(fit=constrained, package="fairlearn"),
+        asked="never",
     ),
+    WITHOUT_PROXIES,
+    CORRECTED,
     CALIBRATED,
     SINGLE,
     *(_policy(c, plain) for plain in (False, True) for c in CRITERIA.values() if c.has_policy),

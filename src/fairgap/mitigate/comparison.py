@@ -168,7 +168,8 @@ def mitigations_table(
     table = cross({"approach": names}, attribute=attribute.name, **columns)
     # A rule that was not fitted to the budget may break it.
     over = table["selection_rate"] > (settings.budget or np.inf)
-    over &= [not callable(approach.rule) for approach in approaches]
+    over &= [not approach.is_fitted for approach in approaches]
     barred = over | (paired.gap_changes[config.criterion].low > 0)
     dearer = paired.overall["cost"].low > 0
-    return table | recommend(table, fix_wanted, barred, paired.wider, dearer)
+    aimed = np.array([approach.corrects or approach.drops_proxies for approach in approaches])
+    return table | recommend(table, fix_wanted, barred, aimed, paired.wider, dearer)

@@ -6,13 +6,23 @@ from dataclasses import replace
 import numpy as np
 
 from fairgap.data.people import Attribute, People
+from fairgap.measure.counts import tally
 from fairgap.measure.curves import Curve, group_curves
+from fairgap.measure.rates import labels_are_one_sided
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.rules import Rule
 from fairgap.tables import Array
 
 # A fold's rule chooses among this many cut-offs a group at most. The saved one has them all.
 _MOST_CUTS = 20_000
+
+
+def can_cross_fit(people: People, attribute: Attribute, selected: Array) -> bool:
+    """Whether every fold leaves rows of both labels, and both decisions have some."""
+    assert people.fold is not None
+    if labels_are_one_sided(tally(people, attribute, selected).known.cells).any():
+        return False
+    return all(np.count_nonzero(np.bincount(people.fold[people.label == y])) > 1 for y in (0, 1))
 
 
 def fold_curves(

@@ -1,5 +1,6 @@
 """Cost and accuracy against the gap as a policy's tolerance moves, fitted and held out."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,7 +15,6 @@ from fairgap.measure.curves import Curve
 from fairgap.measure.degeneracy import is_degenerate
 from fairgap.measure.gaps import gap_values, gaps
 from fairgap.mitigate.comparison import performance
-from fairgap.mitigate.describing import covered_only
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.folds import by_fold, fold_curves
 from fairgap.mitigate.paired import among, large_groups
@@ -22,6 +22,9 @@ from fairgap.mitigate.programme import optimal_rules
 from fairgap.mitigate.rules import Rule
 from fairgap.seeds import counting_stream
 from fairgap.tables import Array, Table, cross
+
+# Some rules' tallies, and each one's replicates of everyone as one group.
+Judged = tuple[Tally, list[Array]]
 
 
 class HeldOut:
@@ -43,42 +46,53 @@ class HeldOut:
     def _resampler(self) -> Resampler:
         return Resampler(self._people, self._replicates, self._seed)
 
-    def judge(self, rules: list[list[Rule]], name: str) -> tuple[Tally, list[Array]]:
-        """The tallies of `[rule][fold]`, and each one's replicates of everyone as one group."""
+    def judge(self, rules: list[list[Rule]], name: str) -> Judged:
+        """Of `[rule][fold]`."""
         people, groups = self._people, self._attribute.groups
         assert people.fold is not None
         if people.dependent or people.unveiled:
             deciding = people.decided_by(self._attribute.name)
-            chances = [by_fold(folds, people.fold, deciding, self._score) for folds in rules]
-            held = tallies(people, self._attribute, chances)
-        else:
-            held = Tally(
-                np.array(
-                    [
-                        sum(
-                            r.tally(groups, c).cells
-                            for r, c in zip(folds, self._curves, strict=True)
-                        )
-                        for folds in rules
-                    ]
-                )
+            return self.count(
+                [by_fold(own, people.fold, deciding, self._score) for own in rules], name
             )
-        if people.dependent:
-            everyone = Attribute("", (), np.zeros(len(self._score), np.int8))
-            return held, [self._resampler.cells(everyone, chance) for chance in chances]
+        cells = [
+            sum(
+                rule.tally(groups, own).cells for rule, own in zip(folds, self._curves, strict=True)
+            )
+            for folds in rules
+        ]
+        return self._drawn(Tally(np.array(cells)), name)
+
+    def count(self, chances: Sequence[Array], name: str) -> Judged:
+        """Of each rule's chances of selection."""
+        held = tallies(self._people, self._attribute, chances)
+        if not self._people.dependent:
+            return self._drawn(held, name)
+        everyone = Attribute("", (), np.zeros(len(self._score), np.int8))
+        return held, [self._resampler.cells(everyone, chance) for chance in chances]
+
+    def _drawn(self, held: Tally, name: str) -> Judged:
         random, pooled = counting_stream(self._seed, "frontier", name), held.cells.sum(axis=1)
         return held, [draw_cells(cells[None], self._replicates, random) for cells in pooled]
 
 
-def frontier_table(
+def policy_frontier(
     criterion: Criterion, problems: list[Problem], test: HeldOut, config: Config
 ) -> Table:
     """One policy a tolerance. After the first, the `problems` are those of any folds."""
-    settings, alpha, problem = config.mitigate, config.audit.alpha, problems[0]
-    tolerances, index = np.unique(settings.frontier), list(CRITERIA).index(criterion.name)
+    tolerances, problem = np.unique(config.mitigate.frontier), problems[0]
     rules, *folds = (optimal_rules(each, criterion, tolerances) for each in problems)
     fitted = stack_tallies([rule.tally(problem.groups, problem.curves) for rule in rules])
-    held, draws = test.judge([*map(list, zip(*(folds or [rules]), strict=True))], criterion.name)
+    judged = test.judge([*map(list, zip(*(folds or [rules]), strict=True))], criterion.name)
+    return frontier_table(criterion, fitted, problem.covered, judged, config)
+
+
+def frontier_table(
+    criterion: Criterion, fitted: Tally, covered: list[int], judged: Judged, config: Config
+) -> Table:
+    """From the counts at each tolerance. The constraint is on the `covered` groups."""
+    settings, alpha, (held, draws) = config.mitigate, config.audit.alpha, judged
+    tolerances, index = np.unique(settings.frontier), list(CRITERIA).index(criterion.name)
     large = among(held, large_groups(held.known[0], CRITERIA[config.criterion]))
     on_fitted, on_held, on_draws = (
         performance(cells, settings) for cells in (fitted.cells, held.cells, np.stack(draws, 1))
@@ -86,11 +100,11 @@ def frontier_table(
     columns = dict(
         zip(
             ("gap", "gap_low", "gap_high"),
-            gaps(large, alpha, bool(folds)).at((..., index)),
+            gaps(large, alpha, not config.trains).at((..., index)),
             strict=True,
         )
     )
-    columns["fitted_gap"] = gap_values(covered_only(fitted, problem))[:, index]
+    columns["fitted_gap"] = gap_values(among(fitted, np.array(covered, int)))[:, index]
     for name in ("cost", "accuracy"):
         low, high, _ = percentiles(on_draws[name], alpha)
         columns |= {name: on_held[name], f"{name}_low": low, f"{name}_high": high}

@@ -16,6 +16,9 @@ from fairgap.mitigate.approaches import (
     Approach,
     approach_named,
 )
+from fairgap.models.features import blind_features
+
+DEFAULT = "default"
 
 # All that `lineup` reads.
 LINEUP_SETTINGS = "data model.group_as_feature mitigate.approaches mitigate.tune_on_test"
@@ -29,6 +32,8 @@ def lineup(config: Config) -> tuple[Approach, ...]:
         columns=tuple(config.data.outputs) if isinstance(config.data, UserTable) else (),
         tuned=settings.tune_on_test,
         trains=config.trains,
+        on_table=isinstance(config.data, UserTable),
+        features=len(blind_features(config)),
         scored=config.scored,
         labelled=config.labelled,
         sees_group=config.trains and _group_is_feature(config),
@@ -48,18 +53,26 @@ def _lineup(
     columns: tuple[str, ...],
     tuned: bool,
     trains: bool,
+    on_table: bool,
+    features: int,
     scored: bool,
     labelled: bool,
     sees_group: bool,
 ) -> tuple[Approach, ...]:
-    valid = [approach.name for approach in MITIGATIONS]
+    valid = [DEFAULT, *(approach.name for approach in MITIGATIONS)]
     for name in asked:
         if name not in valid:
             raise InputError(f"mitigate.approaches: {name!r} is not valid. {choices(name, valid)}")
+    if DEFAULT in asked:
+        usual = ("always", "on tables") if on_table else ("always",)
+        asked = (*asked, *(approach.name for approach in MITIGATIONS if approach.asked in usual))
 
     def wanted(approach: Approach) -> bool:
         beside = approach.criterion is not None and approach.criterion.name in asked
         possible = scored and labelled and (trains or approach.training is None)
+        if approach.corrects or approach.drops_proxies:
+            # Something must be left to train on once a feature is dropped.
+            possible &= features > (approach.drops_proxies and not sees_group)
         return possible and (approach.name in asked or (approach.plain and beside))
 
     given = [GIVEN]
@@ -78,9 +91,13 @@ def _lineup(
     return tuple(
         replace(
             approach,
-            scores=approach.name if approach.given or approach.training else audited.name,
-            uses_group="decision time" if sees_group else approach.uses_group,
-            cross_fitted=callable(approach.rule) and not trains,
+            scores=approach.name
+            if approach.given or approach.training or approach.corrects
+            else audited.name,
+            uses_group="decision time"
+            if sees_group and not approach.drops_proxies
+            else approach.uses_group,
+            cross_fitted=approach.is_fitted and not trains,
         )
         for approach in chosen
     )

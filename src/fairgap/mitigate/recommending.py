@@ -5,13 +5,14 @@ import numpy as np
 from fairgap.tables import Array, Table
 
 
-def recommend(table: Table, wanted: bool, barred: Array, wider: Array, dearer: Array) -> Table:
+def recommend(
+    table: Table, wanted: bool, barred: Array, aimed: Array, wider: Array, dearer: Array
+) -> Table:
     """Flags for the `recommended` approach and the `best_group_blind` one.
 
-    No fix is recommended unless one is `wanted`, and a `barred` approach is never named. `wider[a,
-    b]` and `dearer[a, b]` say whether one approach is shown to leave a wider gap than another, and
-    to cost
-    more.
+    No fix is recommended unless one is `wanted`, and a `barred` approach is never named. An `aimed`
+    one uses the features to close the gap. `wider[a, b]` and `dearer[a, b]` say whether one
+    approach is shown to leave a wider gap than another, and to cost more.
     """
     rows = np.arange(len(table["approach"]))
     usable = (rows > 0) & ~barred & ~table["degenerate"] & ~table["tuned_on_test"]
@@ -28,8 +29,11 @@ def recommend(table: Table, wanted: bool, barred: Array, wider: Array, dearer: A
         ]
 
     blind = usable & table["group_blind"] & (table["balanced_accuracy"] > 0.5)
-    cheapest = sorted(rows[blind], key=table["cost"].item)[:1]
+    # Where none is a fix, one that was fitted for the purpose says more than the rule in use does.
+    smaller = table["large_groups_gap"] < table["large_groups_gap"][0]
+    tried = best(blind & aimed & smaller) or sorted(rows[blind], key=table["cost"].item)[:1]
     return {
+        "narrows": narrows,
         "recommended": np.isin(rows, best(fixes)),
-        "best_group_blind": np.isin(rows, best(fixes & blind) or cheapest),
+        "best_group_blind": np.isin(rows, best(fixes & blind) or tried),
     }

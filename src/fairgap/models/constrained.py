@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import VotingRegressor
 
 from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
 from fairgap.errors import InputError
-from fairgap.models.estimators import build_estimator, fit_weighted
+from fairgap.models.estimators import build_estimator, fit_weighted, positive_score
 from fairgap.models.recipe import Aim
 from fairgap.tables import Array
 
@@ -29,21 +30,19 @@ class _Weighted(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.fitted_.predict(matrix)
 
 
-class Mixture:
-    """A random choice among classifiers. Its score is the chance of being selected."""
-
-    def __init__(self, members: list[tuple[float, Any]]) -> None:
-        self.members = members
-
-    def predict_proba(self, matrix: Array) -> Array:
-        votes = [member.predict(matrix) for _, member in self.members]
-        chance = np.average(votes, axis=0, weights=[weight for weight, _ in self.members]).round(12)
-        return np.stack([1 - chance, chance], axis=1)
+def _mixture(members: list[tuple[float, Any]]) -> Any:
+    """A random choice among classifiers, as the mean of their votes: the chance of selection."""
+    weights, fitted = map(list, zip(*members, strict=True))
+    mixture = VotingRegressor(
+        [(f"member{at}", own) for at, own in enumerate(fitted)], weights=weights
+    )
+    mixture.estimators_ = fitted
+    return mixture
 
 
 def fit_constrained(
     matrix: Array, label: Array, codes: Array, config: Config, aim: Aim | None
-) -> Mixture:
+) -> Any:
     """Minimise the objective's cost subject to the leading criterion (Agarwal et al. 2018)."""
     from fairlearn import reductions
 
@@ -65,18 +64,19 @@ def fit_constrained(
     )
     reduction.fit(matrix, label, sensitive_features=codes)
     weights = reduction.weights_[reduction.weights_ > 0]
-    mixture = Mixture([(weight, reduction.predictors_[index]) for index, weight in weights.items()])
-    return mixture if aim is None else _selecting(mixture, matrix, aim.share)
+    fitted = reduction.predictors_
+    members = [(w, getattr(fitted[at], "fitted_", fitted[at])) for at, w in weights.items()]
+    return _mixture(members if aim is None else _selecting(members, matrix, aim.share))
 
 
-def _selecting(mixture: Mixture, matrix: Array, share: float) -> Mixture:
+def _selecting(
+    members: list[tuple[float, Any]], matrix: Array, share: float
+) -> list[tuple[float, Any]]:
     """Mixed with selecting nobody or everybody, which widens no gap, until it selects that
     share."""
-    now = mixture.predict_proba(matrix)[:, 1].mean()
+    now = positive_score(_mixture(members), matrix).mean()
     side = int(share > now)
     constant = DummyClassifier(strategy="constant", constant=side).fit(matrix[:1], [side])
     part = 0.0 if share == now else (share - now) / (side - now)
-    total = sum(weight for weight, _ in mixture.members)
-    return Mixture(
-        [*((weight / total * (1 - part), own) for weight, own in mixture.members), (part, constant)]
-    )
+    total = sum(weight for weight, _ in members)
+    return [*((weight / total * (1 - part), own) for weight, own in members), (part, constant)]

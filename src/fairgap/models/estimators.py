@@ -5,10 +5,11 @@ from pkgutil import resolve_name
 from typing import Any
 
 from scipy.special import expit
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
-from fairgap.config.schema import Config, ModelSettings
+from fairgap.config.schema import Config, GivenModel, ModelSettings
 from fairgap.errors import InputError, choices
 from fairgap.models.weights import resample
 from fairgap.seeds import stream
@@ -20,12 +21,21 @@ _NEWTON = {"solver": "newton-cholesky", "tol": 1e-8}
 
 def build_estimator(settings: ModelSettings, seed: int) -> Any:
     """An unfitted classifier, seeded if it draws random numbers."""
+    if isinstance(settings, GivenModel):
+        return seeded(settings.instance, seed)
     plain = settings.is_logistic and {"solver", "penalty", "l1_ratio"}.isdisjoint(settings.params)
     preset = _NEWTON if plain else {}
     estimator = resolve_name(settings.estimator)(**{**preset, **settings.params})
     if getattr(estimator, "random_state", 0) is None:
         estimator.random_state = seed
     return estimator
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """A clone, with a seed wherever it or a part of it has none."""
+    found = clone(estimator)
+    unset = [n for n, v in found.get_params().items() if n.endswith("random_state") and v is None]
+    return found.set_params(**dict.fromkeys(unset, seed))
 
 
 def fit_weighted(
@@ -37,7 +47,7 @@ def fit_weighted(
     if has_fit_parameter(estimator, "sample_weight"):
         return estimator.fit(matrix, label, sample_weight=weight)
     rows = resample(label, weight, stream(seed, "resample"))
-    return estimator.fit(matrix[rows], label[rows])
+    return estimator.fit(_safe_indexing(matrix, rows), label[rows])
 
 
 def gives_probabilities(settings: ModelSettings) -> bool:
@@ -45,20 +55,22 @@ def gives_probabilities(settings: ModelSettings) -> bool:
     return hasattr(build_estimator(settings, 0), "predict_proba")
 
 
-def positive_score(estimator: Any, matrix: Array) -> Array:
+def positive_score(estimator: Any, matrix: Any) -> Array:
     """The probability of the positive label, or else the decision function squashed to (0, 1)."""
     if hasattr(estimator, "predict_proba"):
         score: Array = estimator.predict_proba(matrix)[:, 1]
     elif hasattr(estimator, "decision_function"):
         score = expit(estimator.decision_function(matrix))
     else:
-        score = estimator.predict(matrix)
+        score = estimator.predict(matrix).astype(float).round(12)  # a mean of votes, perhaps
     return score.astype(float)
 
 
 def check_model(config: Config) -> None:
     """Refuse a classifier or a parameter that does not exist, before anything is run."""
     settings = config.model
+    if isinstance(settings, GivenModel):
+        return
     try:
         kind = resolve_name(settings.estimator)
     except (ImportError, AttributeError, ValueError):

@@ -24,6 +24,7 @@ class Training:
     # (features, labels, group codes, settings, aim) -> a fitted estimator, in place of the
     # classifier
     fit: Callable[[Array, Array, Array, Config, Aim | None], Any] | None = None
+    drops_proxies: bool = False  # whether it goes without the features that drive the gap
     package: str | None = None  # that must be installed for it
 
 

@@ -10,7 +10,6 @@ from scipy.special import expit
 from fairgap.config.schema import ModelSettings
 from fairgap.tables import Array
 
-_MOST_STEPS = 12
 _CONVERGED = 1e-10  # the fall in the loss that one more step promises
 
 
@@ -32,12 +31,17 @@ def logistic_scores(line: Array, matrix: Array) -> Array:
 
 
 def refit(
-    start: Array, strength: float, matrix: Array, label: Array, weight: Array | None
+    start: Array,
+    strength: float,
+    matrix: Array,
+    label: Array,
+    weight: Array | None,
+    steps: int = 12,
 ) -> Array | None:
     """Minimise sum(weight x log-loss) + strength x |coefficients|² / 2; None if that fails."""
     line, penalty = start.copy(), np.append(np.full(len(start) - 1, strength), 0)
     hessian = np.empty((len(line), len(line)))
-    for _ in range(_MOST_STEPS):
+    for _ in range(steps):
         chance = logistic_scores(line, matrix)
         error, curvature = chance - label, chance * (1 - chance)
         if weight is not None:

@@ -1,18 +1,21 @@
 """Training one approach's model, with out-of-fold scores where something is fitted on them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import config_context
 
-from fairgap.config.schema import Config
+from fairgap.config.schema import Config, GivenModel
 from fairgap.config.sources import Synthetic
-from fairgap.data.people import Column, People
-from fairgap.data.synthetic import FEATURES
+from fairgap.data.people import People
 from fairgap.errors import InputError, TooThinError
-from fairgap.models.encoding import Encoder, fit_encoder
+from fairgap.models.encoding import Encoder, Passing, fit_encoder, fit_passing
 from fairgap.models.estimators import build_estimator, fit_weighted, positive_score
+from fairgap.models.features import columns_named, model_features
+from fairgap.models.pipelines import as_pipeline
 from fairgap.models.recipe import Aim, Training
 from fairgap.models.refitting import logistic_scores, plain_penalty, refit
 from fairgap.models.weights import resample
@@ -27,19 +30,23 @@ _FEWEST_OF_A_LABEL = 2
 class Model:
     """A fitted classifier, and its training rows' scores from models that did not see them."""
 
-    encoder: Encoder
+    encoder: Encoder | Passing
     estimator: Any
     out_of_fold: Array | None
 
     def score(self, people: People) -> Array:
-        columns = {name: _column(people, name) for name in self.encoder.features}
-        with config_context(assume_finite=True):
-            return positive_score(self.estimator, self.encoder.matrix(columns))
+        matrix = self.encoder.matrix(columns_named(people, self.encoder.inputs))
+        with config_context(assume_finite=isinstance(self.encoder, Encoder)):
+            return positive_score(self.estimator, matrix)
+
+    def pipeline(self) -> Any:
+        return as_pipeline(self.encoder, self.estimator)
 
     def coefficients(self, approach: str) -> Table:
         """A linear model's intercept and coefficients, on the encoded features; else no rows."""
         names, values = [], []
-        if hasattr(self.estimator, "coef_") and hasattr(self.estimator, "intercept_"):
+        linear = hasattr(self.estimator, "coef_") and hasattr(self.estimator, "intercept_")
+        if linear and isinstance(self.encoder, Encoder):
             names = ["(intercept)", *self.encoder.names]
             values = [*np.ravel(self.estimator.intercept_), *np.ravel(self.estimator.coef_)]
         return cross({"approach": [approach], "term": names}, value=values)
@@ -53,20 +60,11 @@ class Model:
         return bool(0 < most <= np.max(getattr(self.estimator, "n_iter_", 0)))
 
 
-def _column(people: People, name: str) -> Column:
-    return people.columns[name] if name in people.columns else people.attribute(name)
-
-
-def _features(config: Config, people: People) -> dict[str, Column]:
-    names = FEATURES if isinstance(config.data, Synthetic) else config.data.features
-    if config.model.group_as_feature:
-        names = [*names, *(attribute.name for attribute in people.grouping)]
-    return {name: _column(people, name) for name in names}
-
-
-def _rows(matrix: Array, rows: Array | slice) -> Array:
+def _rows(matrix: Any, rows: Array | slice) -> Any:
     """Rows of a column-major matrix, which stay column-major: linear models fit faster so."""
-    return matrix[rows] if isinstance(rows, slice) else matrix.T.compress(rows, axis=1).T
+    if isinstance(matrix, pd.DataFrame):
+        return matrix.iloc[rows]
+    return matrix.T.compress(rows, axis=1).T if np.asarray(rows).dtype == bool else matrix[rows]
 
 
 def check_trainable(train: People, fold: Array) -> None:
@@ -79,82 +77,106 @@ def check_trainable(train: People, fold: Array) -> None:
             )
 
 
+class _Trainer:
+    """The training rows, encoded."""
+
+    def __init__(
+        self, how: Training, train: People, config: Config, dropped: Collection[str]
+    ) -> None:
+        assert train.fold is not None
+        check_trainable(train, train.fold)
+        self._how, self._config, self._listed, settings = how, config, None, config.model
+        if train.weight is not None and not (train.survey or settings.is_logistic):
+            # Leaves and neighbours count rows, so only a logistic regression is known to take a
+            # weight as that many people. Any other model gets them one by one.
+            rows = np.repeat(np.arange(len(train)), train.weight.astype(np.int64))
+            self._listed = stream(config.seed, "listing").permutation(rows)
+            train = replace(train.take(self._listed), weight=None)
+        features = model_features(config, train)
+        self.encoder: Encoder | Passing
+        if isinstance(settings, GivenModel) and settings.dtypes is not None:
+            self.encoder = fit_passing(features, settings.dtypes, dropped)
+        else:
+            on_table = settings.standardise == "tables" and not isinstance(config.data, Synthetic)
+            kept = {name: column for name, column in features.items() if name not in dropped}
+            self.encoder = fit_encoder(
+                kept, on_table or settings.standardise == "always", train.weight
+            )
+        self._matrix, self._train = self.encoder.matrix(features), train
+        self._codes, self._weights = train.attribute(config.mitigate.attribute).codes, train.weight
+        if train.weight is not None and train.survey:
+            # The scale of survey weights is arbitrary, and must not set the penalty's strength.
+            self._weights = train.weight / train.weight.mean()
+
+    def _examples(self, rows: Array | slice) -> tuple[Array, Array, Array | None]:
+        label = self._train.label[rows]
+        weight = None if self._weights is None else self._weights[rows]
+        if self._how.weights is not None:
+            factors = self._how.weights(self._codes[rows], label, weight)
+            weight = factors if weight is None else factors * weight
+        return _rows(self._matrix, rows), label, weight
+
+    def fit(self, aim: Aim | None) -> Any:
+        config, label = self._config, self._train.label
+        if self._how.fit is None:
+            return _fit(config, *self._examples(slice(None)))
+        drawn: Array | slice = slice(None)
+        if self._weights is not None:
+            drawn = resample(label, self._weights, stream(config.seed, "resample"))
+        matrix = _rows(self._matrix, drawn)
+        return self._how.fit(matrix, label[drawn], self._codes[drawn], config, aim)
+
+    def _held_out(self, whole: Any, held: Array) -> Array:
+        others, matrix = self._examples(~held), _rows(self._matrix, held)
+        if strength := plain_penalty(self._config.model):
+            start = np.zeros(matrix.shape[1] + 1)
+            if whole is not None:
+                start = np.append(whole.coef_, whole.intercept_)
+            if (line := refit(start, strength, *others)) is not None:
+                return logistic_scores(line, matrix)
+        return positive_score(_fit(self._config, *others), matrix)
+
+    def out_of_fold(self, whole: Any = None, halved: bool = False) -> Array:
+        """A logistic regression starts from the `whole` model."""
+        assert self._train.fold is not None
+        fold, score = (
+            self._train.fold % 2 if halved else self._train.fold,
+            np.empty(len(self._train)),
+        )
+        for number in np.flatnonzero(np.bincount(fold)):
+            score[fold == number] = self._held_out(whole, fold == number)
+        if self._listed is None:
+            return score
+        return np.bincount(self._listed, score) / np.bincount(self._listed)
+
+
+def _unchecked(config: Config) -> Any:
+    """The encoder leaves no blanks, and check_model has seen the parameters."""
+    checked = not isinstance(config.model, GivenModel)
+    return config_context(assume_finite=checked, skip_parameter_validation=checked)
+
+
 def train_model(
     how: Training,
     train: People,
-    fold: Array,
     config: Config,
     cross_fitted: bool,
     aim: Aim | None = None,
+    dropped: Collection[str] = (),
 ) -> Model:
     """Fit on the training rows alone, and if `cross_fitted` score them out of fold."""
-    check_trainable(train, fold)
-    settings = config.model
-    if train.weight is not None and not (train.survey or settings.is_logistic):
-        return _train_listed(how, train, fold, config, cross_fitted, aim)
-    on_table = not isinstance(config.data, Synthetic)
-    standardise = settings.standardise == "always" or (
-        settings.standardise == "tables" and on_table
-    )
-    features = _features(config, train)
-    encoder = fit_encoder(features, standardise, train.weight)
-    matrix = encoder.matrix(features)
-    codes = train.attribute(config.mitigate.attribute).codes
-    weights = train.weight
-    if weights is not None and train.survey:
-        # The scale of survey weights is arbitrary, and must not set the penalty's strength.
-        weights = weights / weights.mean()
-
-    def examples(rows: Array | slice) -> tuple[Array, Array, Array | None]:
-        label, weight = train.label[rows], None if weights is None else weights[rows]
-        if how.weights is not None:
-            factors = how.weights(codes[rows], label, weight)
-            weight = factors if weight is None else factors * weight
-        return _rows(matrix, rows), label, weight
-
-    def held_out_scores(whole: Any, held: Array) -> Array:
-        others = examples(~held)
-        if strength := plain_penalty(settings):
-            line = refit(np.append(whole.coef_, whole.intercept_), strength, *others)
-            if line is not None:
-                return logistic_scores(line, _rows(matrix, held))
-        return positive_score(_fit(config, *others), _rows(matrix, held))
-
-    if how.fit is not None:
-        drawn: Array | slice = slice(None)
-        if weights is not None:
-            drawn = resample(train.label, weights, stream(config.seed, "resample"))
-        fitted = how.fit(matrix[drawn], train.label[drawn], codes[drawn], config, aim)
-        return Model(encoder, fitted, None)
-    # The encoder leaves no blanks, and check_model has seen the parameters.
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        estimator, out_of_fold = _fit(config, *examples(slice(None))), None
-        if cross_fitted:
-            out_of_fold = np.empty(len(train))
-            for number in np.flatnonzero(np.bincount(fold)):
-                held = fold == number
-                out_of_fold[held] = held_out_scores(estimator, held)
-    return Model(encoder, estimator, out_of_fold)
+    trainer = _Trainer(how, train, config, dropped)
+    with _unchecked(config):
+        fitted = trainer.fit(aim)
+        return Model(trainer.encoder, fitted, trainer.out_of_fold(fitted) if cross_fitted else None)
 
 
-def _train_listed(
-    how: Training,
-    train: People,
-    fold: Array,
-    config: Config,
-    cross_fitted: bool,
-    aim: Aim | None = None,
-) -> Model:
-    """Fit on the people of aggregated rows one by one. Leaves and neighbours count rows, so only
-    a logistic regression is known to take a weight as that many people."""
-    assert train.weight is not None
-    rows = np.repeat(np.arange(len(train)), train.weight.astype(np.int64))
-    rows = stream(config.seed, "listing").permutation(rows)
-    listed = replace(train.take(rows), weight=None)
-    model = train_model(how, listed, fold[rows], config, cross_fitted, aim)
-    if model.out_of_fold is None:
-        return model
-    return replace(model, out_of_fold=np.bincount(rows, model.out_of_fold) / train.weight)
+def scores_out_of_fold(
+    train: People, config: Config, dropped: Collection[str], halved: bool
+) -> Array:
+    """Of the plain model without some features; in two folds, if `halved`."""
+    with _unchecked(config):
+        return _Trainer(Training(), train, config, dropped).out_of_fold(halved=halved)
 
 
 def _fit(config: Config, matrix: Array, label: Array, weight: Array | None) -> Any:

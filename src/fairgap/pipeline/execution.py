@@ -23,7 +23,7 @@ from fairgap.pipeline.rules import Rule
 from fairgap.pipeline.run import Run
 from fairgap.pipeline.sweeping import PLAN_RULE
 from fairgap.report.summary import POLICY_LINE
-from fairgap.steps import fitting, rows
+from fairgap.steps import deploying, rows
 from fairgap.steps.graph import Inputs, Job
 from fairgap.writing import write_text
 
@@ -122,9 +122,9 @@ class Execution(Run):
     def _write(self, rule: Rule, job: Job) -> list[str]:
         for step, store in rule.outputs.items():
             store.write(self.folder.path / store.file, job[step], Inputs(step, job))
-        if fitting.policies not in rule.outputs:
+        if deploying.policies not in rule.outputs:
             return rule.files
-        copies, self._set_aside = write_policies(self.folder, job[fitting.policies])
+        copies, self._set_aside = write_policies(self.folder, job[deploying.policies])
         self.folder.remove({*self.policy_files, *self._refits}.difference(copies))
         return [*rule.files, *copies]
 

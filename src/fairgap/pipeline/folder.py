@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
+from fairgap.deploy.policy import POLICY_FOLDER
 from fairgap.errors import InputError, listing
-from fairgap.mitigate.policy import POLICY_FOLDER
 from fairgap.provenance import file_hash
 from fairgap.writing import PARTIAL, write_text
 

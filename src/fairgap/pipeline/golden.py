@@ -97,9 +97,9 @@ def _read(golden: Golden, name: str, files: Mapping[str, Path]) -> Records | Non
         return None
     if not records or golden.format_version != 1:
         return records
-    # Plain policies had to be asked for.
+    # Plain policies had to be asked for, and those that use a table's features did not exist.
     known = {figures.row.get("approach") for figures in golden.figures}
-    unasked = {approach.name for approach in MITIGATIONS if approach.plain} - known
+    unasked = {approach.name for approach in MITIGATIONS if approach.asked != "always"} - known
     return _as_version_1(name, [row for row in records if row.get("approach") not in unasked])
 
 

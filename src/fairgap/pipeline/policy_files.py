@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from pathlib import Path
 
-from fairgap.mitigate.policy import Policy, policy_file
+from fairgap.deploy.policy import Policy, policy_file
 from fairgap.pipeline.folder import Folder, read_json
 
 

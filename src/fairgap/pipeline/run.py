@@ -6,15 +6,15 @@ from typing import Any
 
 from fairgap.config.request import REFERENCE, Request, digest
 from fairgap.config.schema import Config
+from fairgap.deploy.policy import policy_file
 from fairgap.errors import InputError
 from fairgap.mitigate.lineup import lineup, searched_approach
-from fairgap.mitigate.policy import policy_file
 from fairgap.pipeline.concluding import Conclusion
 from fairgap.pipeline.folder import GOLDEN, PASSED, REPORT, SNAKEMAKE_LOG, Folder
 from fairgap.pipeline.rules import Rule, rules_for
 from fairgap.pipeline.sweeping import PLAN_RULE, Sweep
 from fairgap.provenance import file_hash
-from fairgap.steps import TABLES, fitting, rows
+from fairgap.steps import TABLES, deploying, rows
 from fairgap.steps.graph import Step
 
 RESULTS = Path("results")
@@ -52,18 +52,22 @@ class Run:
         tables: dict[str, Step[Any]] = dict(self.sweep.tables if self.sweep else TABLES)
         configs = [config for _, config in self.points]
         ending = Conclusion(self.request, configs, self.sources, tables).steps()
-        deployed = [] if self.sweep else [fitting.policies]
+        deployed = [] if self.sweep else [deploying.policies]
         return rules_for([*tables.values(), *deployed, *ending], self.config)
 
     @cached_property
     def policy_files(self) -> list[str]:
         """Those that the run writes if it has the rows to fit them."""
         approaches = () if self.sweep else lineup(self.config)
-        return [policy_file(approach.name) for approach in approaches if approach.rule != "none"]
+        return [
+            policy_file(approach.name)
+            for approach in approaches
+            if approach.rule != "none" or approach.training
+        ]
 
     def written_by(self, rule: Rule) -> list[str]:
         """A rule's files and its log."""
-        copies = self.policy_files if fitting.policies in rule.outputs else []
+        copies = self.policy_files if deploying.policies in rule.outputs else []
         return [*rule.files, *copies, rule.log]
 
     @cached_property

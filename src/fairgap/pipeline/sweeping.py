@@ -36,7 +36,8 @@ _PLAN = f"{BATCHES}/plan.json"
 def cell_tables(config: Config) -> list[TableStep]:
     """What each cell computes. The frontier would double the time, so it has to be asked for."""
     swept = (table for table in TABLES.values() if table.spec.swept)
-    return [table for table in swept if table is not comparing.frontier or config.sweep.frontier]
+    frontiers = (comparing.frontier, comparing.blind_frontier)
+    return [table for table in swept if table not in frontiers or config.sweep.frontier]
 
 
 class Sweep:

@@ -12,6 +12,7 @@ from fairgap.criteria import RATES
 from fairgap.measure.degeneracy import MISTAKES
 from fairgap.measure.gap_table import EQUAL
 from fairgap.measure.planning import POWER
+from fairgap.mitigate.approaches import approach_named
 from fairgap.report import words
 from fairgap.report.formats import (
     capitalised,
@@ -142,7 +143,13 @@ def _next(content: Content, finding: Finding) -> str:
             return "The tables in parquet and in Python hold them."
         about_selection = RATES[finding.pair.metric].of in ("selected", "rejected")
         unsaid = about_selection and config.audit.selected_is is None
-        return "To name who is worse off, give --selected-is good or bad." if unsaid else ""
+        data = config.data
+        unexplained = isinstance(data, UserTable) and not (
+            data.control or data.features or data.within
+        )
+        if unsaid:
+            return "To name who is worse off, give --selected-is good or bad."
+        return "To see what drives it, give --control." if unexplained else ""
     if finding.reason is None or finding.weakened:
         return ""
     if finding.reason == "too_few_rows" and content.withheld(attribute=finding.attribute):
@@ -247,6 +254,8 @@ def effect(content: Content, option: Option, pause: str = "") -> str:
     name = words.approach(option.approach)
     if option.approach in content.judged[1:]:
         name = name.removesuffix(option.approach) + code(option.approach)
+    if option.dropped:
+        name += f" ({code(option.dropped)})"
     verdict = option.large_groups_verdict + (" in those groups" if option.thin_groups else "")
     if option.thin_groups and option.verdict != option.large_groups_verdict:
         verdict += f", {option.verdict} over all"
@@ -260,17 +269,67 @@ def ranked_on(content: Content, option: Option) -> str:
     return code(option.attribute) + large
 
 
+def _proxy(option: Option) -> str:
+    corrects = approach_named(option.approach).corrects
+    return "It infers the group from the features, which may count as a proxy." if corrects else ""
+
+
+def _without_group(content: Content, blind: Option | None) -> str:
+    """The best that needs no one's group, where that is not the fix."""
+    data = content.config.data
+    lacking = isinstance(data, UserTable) and not data.features
+    none = "There is no cheap group-blind fix"
+    rows = content.rows("mitigations")
+    if blind is not None and rows[0]["degenerate"]:
+        return f"The best without the group, the {effect(content, blind, ',')}."
+    aimed = (row for row in rows if approach_named(row["approach"]).corrects)
+    ruined = any(row["degenerate"] or not row["balanced_accuracy_low"] > 0.5 for row in aimed)
+    if ruined and not (blind and blind.narrows):
+        return (
+            f"{none}: closing the gap by the features leaves a rule that may be no better than "
+            "chance."
+        )
+    if blind is None:
+        return f"{none}."
+    if not blind.changes_errors:
+        same = "the one cut-off that selects as many people is the rule in use"
+        return (
+            f"Without the group, {same}. To correct by other columns, give --features."
+            if lacking
+            else f"{none}: {same}."
+        )
+    if blind.is_cheap:
+        return sentences(
+            f"The best without the group, the {effect(content, blind, ',')}.", _proxy(blind)
+        )
+    return sentences(
+        f"{none}: the best, the {effect(content, blind, ',')}.", _dearness(blind), _proxy(blind)
+    )
+
+
+def _dearness(option: Option) -> str:
+    if not option.narrows:
+        return "It is not shown to narrow the gap."
+    lost = 1 - (option.edge_kept or 0)
+    return "" if option.is_cheap else f"It loses {lost:.0%} of the rule's edge over chance."
+
+
 def recommendation(content: Content, assessment: Assessment) -> Iterator[str]:
     """The fix and its price, or why there is none; and what can be done without the group."""
     fix, blind, rows = assessment.fix, assessment.group_blind, content.rows("mitigations")
     if fix is not None:
         who = words.people(fix.rows, content, "held-out " if content.config.trains else "")
         thin, lot = joined(map(quoted, fix.thin_groups), 2), percent(fix.randomised_share)
+        dear = fix == blind and not fix.is_cheap
         yield sentences(
             f"Fix: on {who}, by {ranked_on(content, fix)}, the {effect(content, fix)}.",
             f"It is not shown to help {thin}: too few to judge." if thin else "",
             f"It decides {lot} of people by lot." if fix.randomised_share else "",
-            "It uses the group when deciding, which can be unlawful." if fix != blind else "",
+            "It uses the group when deciding, which can be unlawful."
+            if fix != blind
+            else "It is group-blind.",
+            _proxy(fix),
+            f"{_dearness(fix)} There is no cheap group-blind fix." if dear else "",
             "It levels down: some group is worse off and none better." if fix.levels_down else "",
             f"It breaks {joined(map(words.criterion, fix.breaks))}." if fix.breaks else "",
         )
@@ -283,10 +342,11 @@ def recommendation(content: Content, assessment: Assessment) -> Iterator[str]:
             f"approach is shown both to {aim} and to do better than chance."
         )
     else:
+        if blind is not None and blind.changes_errors and assessment.verdict == "inconclusive":
+            yield (
+                "No fix is shown to help. The best without the group, the "
+                f"{effect(content, blind, ',')}."
+            )
         return
-    if blind is not None and blind != fix and not blind.changes_errors:
-        yield "Without the group, the one cut-off that selects as many people is the rule in use."
-    elif blind is not None and blind != fix:
-        wider = (blind.gap or 0) > (blind.gap_in_use or 1)
-        best = "cheapest" if wider else "best"
-        yield f"The {best} without the group, the {effect(content, blind, ',')}."
+    if fix is None or blind != fix:
+        yield _without_group(content, blind)

@@ -9,6 +9,7 @@ from fairgap.config.schema import Config
 from fairgap.report.drawing import Drawing
 from fairgap.report.topic import Figure, numbered
 from fairgap.report.topics import (
+    drivers,
     frontier,
     gaps,
     mitigations,
@@ -31,6 +32,7 @@ _MODULES = (
     gaps,
     ratios,
     strata,
+    drivers,
     mitigations,
     frontier,
     thresholds,

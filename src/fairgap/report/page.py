@@ -19,6 +19,8 @@ Sections = Iterable[tuple[str, str, Iterable[Block]]]  # each with its anchor an
 _DRAWN_TEXT = [
     "attribute",
     "group",
+    "reference",
+    "feature",
     "within",
     "stratum",
     "rule",

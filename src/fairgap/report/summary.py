@@ -11,11 +11,29 @@ from fairgap.report.blocks import Block, Bullets, Callout, Code, Column, Grid
 from fairgap.report.formats import code, count, joined, percent, shortened
 from fairgap.report.terminal import MOST_LINES, as_lines
 from fairgap.report.topic import names, telling
-from fairgap.report.topics import mitigations, models, pockets, published, ratios, record, strata
+from fairgap.report.topics import (
+    drivers,
+    mitigations,
+    models,
+    pockets,
+    published,
+    ratios,
+    record,
+    strata,
+)
 
 SUMMARISED_TABLES = (
     *ASSESSED_TABLES,
-    *["ratios", "strata", "pooled_pairs", "terms", "pockets", "pocket_search"],
+    *[
+        "ratios",
+        "strata",
+        "pooled_pairs",
+        "terms",
+        "pockets",
+        "pocket_search",
+        "adjusted",
+        "drivers",
+    ],
 )
 POLICY_LINE = "Policy: "
 
@@ -42,6 +60,7 @@ def remarks(content: Content, assessment: Assessment) -> list[str]:
     said = [
         *gate.remarks(content),
         *strata.remarks(content, assessment.finding),
+        *drivers.remarks(content, assessment),
         *mitigations.remarks(content, assessment),
         pocket if searched else "",
         *record.golden_remarks(content),

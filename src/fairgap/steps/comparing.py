@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from fairgap.config.schema import Config
+from fairgap.criteria import CRITERIA
 from fairgap.measure.degeneracy import MISTAKES
 from fairgap.mitigate.comparison import mitigations_table
-from fairgap.mitigate.frontier import HeldOut, frontier_table
+from fairgap.mitigate.frontier import HeldOut, frontier_table, policy_frontier
 from fairgap.mitigate.paired import Paired
-from fairgap.steps import deciding, fitting, measuring, rows
-from fairgap.steps.declaring import each_criterion, table
-from fairgap.steps.graph import Inputs, step
+from fairgap.steps import correcting, deciding, fitting, measuring, rows
+from fairgap.steps.declaring import TableStep, each_criterion, table
+from fairgap.steps.graph import Inputs, Step, step
 from fairgap.steps.truth import true_tally
 from fairgap.tables import Table, stack
 
@@ -51,7 +53,7 @@ def paired(config: Config, inputs: Inputs) -> Callable[[str], Paired] | None:
         "text": "approach attribute uses_group thin_groups large_groups_verdict "
         + each_criterion("_verdict"),
         "flag": "group_blind tuned_on_test cross_fitted degenerate levels_down "
-        "recommended best_group_blind",
+        "narrows recommended best_group_blind",
         "count": "rows labelled fp fn",
         "whole": "large_groups",
         "number": " ".join(
@@ -67,12 +69,14 @@ def paired(config: Config, inputs: Inputs) -> Callable[[str], Paired] | None:
     reads=[deciding.decisions, paired, measuring.gaps, measuring.found_blanks, true_tally],
     settings="data seed split.test_share bootstrap audit mitigate",
     fitted=True,
-    of_all="*_verdict degenerate levels_down recommended best_group_blind large_groups thin_groups",
+    of_all="*_verdict degenerate levels_down narrows recommended best_group_blind "
+    "large_groups thin_groups",
 )
 def mitigations(config: Config, inputs: Inputs) -> Table:
     """Every approach on the same held-out people, with its change from the audited one, its `price`
     over the single threshold, and each group's true positive rate. Approaches are ranked on the
-    `large_groups`, and `thin_groups` lists the others. One at most is `recommended`."""
+    `large_groups`, and `thin_groups` lists the others. One that `narrows` is shown to. One at most
+    is `recommended`."""
     decided, compare = inputs[deciding.decisions], inputs[paired]
     if compare is None or not config.labelled:
         return {}
@@ -113,19 +117,23 @@ def changes(config: Config, inputs: Inputs) -> Table:
     return {} if compare is None else stack(compare(own.name).table() for own in attributes)
 
 
-@table(
-    "trace_frontier",
-    keys="criterion tolerance",
-    columns={
-        "text": "criterion",
-        "number": f"tolerance {_each('gap cost accuracy', *_LIMITS)} fitted_gap fitted_cost "
-        "fitted_accuracy",
-        "flag": "degenerate",
-    },
-    reads=[deciding.decisions, fitting.problems],
-    settings="data seed split.folds bootstrap audit.confidence audit.criterion mitigate",
-    fitted=True,
-)
+def _frontier(*reads: Step[Any]) -> Callable[[Callable[[Config, Inputs], Table]], TableStep]:
+    return table(
+        "trace_frontier",
+        keys="criterion tolerance",
+        columns={
+            "text": "criterion",
+            "number": f"tolerance {_each('gap cost accuracy', *_LIMITS)} fitted_gap fitted_cost "
+            "fitted_accuracy",
+            "flag": "degenerate",
+        },
+        reads=[deciding.decisions, *reads],
+        settings="data seed split.folds bootstrap audit.confidence audit.criterion mitigate",
+        fitted=True,
+    )
+
+
+@_frontier(fitting.problems)
 def frontier(config: Config, inputs: Inputs) -> Table:
     """Each policy's held-out cost, accuracy and gap among the large groups, as its tolerance moves.
     The `fitted_gap` is among the groups that have their own cut-offs."""
@@ -135,4 +143,18 @@ def frontier(config: Config, inputs: Inputs) -> Table:
         return {}
     held_out = HeldOut(*decided.parts.held_out(decided.audited), config)
     problems = inputs[fitting.problems](decided.audited.name)
-    return stack(frontier_table(criterion, problems, held_out, config) for criterion in criteria)
+    return stack(policy_frontier(criterion, problems, held_out, config) for criterion in criteria)
+
+
+@_frontier(correcting.corrected)
+def blind_frontier(config: Config, inputs: Inputs) -> Table:
+    """The same for `blind_correction`, on the leading criterion."""
+    decided, found = inputs[deciding.decisions], inputs[correcting.corrected]
+    if found is None or not config.mitigate.frontier:
+        return {}
+    people, score = decided.parts.held_out(decided.audited)
+    selected = found.frontier[:, found.frontier.shape[1] - len(people) :]
+    judged = HeldOut(people, score, config).count([*selected], "blind")
+    return frontier_table(
+        CRITERIA[config.criterion], found.fitted[1:], found.covered, judged, config
+    )

@@ -11,13 +11,16 @@ from fairgap.data.people import People
 from fairgap.mitigate.approaches import Approach
 from fairgap.mitigate.folds import by_fold
 from fairgap.steps import rows
+from fairgap.steps.correcting import corrected
 from fairgap.steps.fitting import fits
 from fairgap.steps.graph import Inputs, step
-from fairgap.steps.rows import Scored, scored_parts
+from fairgap.steps.parts import Scored, scored_parts
 from fairgap.tables import Array
 
 # From this many rows on, those that every rule treats alike are counted as one.
 _MANY_ROWS = 20_000
+# Among the scores, whom the saved correction selects. No column's name is empty.
+_SAVED = ""
 
 
 class Decisions:
@@ -25,6 +28,7 @@ class Decisions:
 
     def __init__(self, config: Config, inputs: Inputs) -> None:
         self.parts, self.fits = inputs[scored_parts], inputs[fits]
+        self._corrected = inputs[corrected]
         self._attribute = config.mitigate.attribute
         # Those whose rule could not be fitted are left out.
         found = [a for a in inputs[rows.approaches] if a.name in self.fits or a.rule == "none"]
@@ -35,6 +39,8 @@ class Decisions:
         """A cross-fitted rule that always comes out as the audited one owes nothing to the rows."""
         if not approach.cross_fitted:
             return False
+        if approach.corrects:
+            return True
         own, audited = self.fits[approach.name], self.fits[self.audited.name].rule
         return any(rule != audited for rule in (own.rule, *own.folds))
 
@@ -58,6 +64,8 @@ class Decisions:
         """The people on whom all approaches are compared, and by whose they are, their scores."""
         people, _ = self.parts.held_out(self.audited)
         scores = {a.name: self.parts.held_out(a)[1] for a in self.approaches if a.scores == a.name}
+        if self._corrected is not None and self.audited.given:
+            scores[_SAVED] = self._corrected.saved
         if people.fold is None or people.dependent or len(people) < _MANY_ROWS:
             return people, scores
         alike = pd.factorize(self._likeness(people, scores))[0]
@@ -95,12 +103,15 @@ class Decisions:
     def as_saved(self) -> dict[str, Array]:
         """The same under the rules that are saved."""
         people, scores = self.held_out
-        return {
-            a.name: self.deployed(a, people, scores[a.scores])
-            if a.cross_fitted
-            else self.compared[a.name]
-            for a in self.approaches
-        }
+
+        def saved(approach: Approach) -> Array:
+            if not approach.cross_fitted:
+                return self.compared[approach.name]
+            if approach.corrects:
+                return scores[_SAVED]
+            return self.deployed(approach, people, scores[approach.scores])
+
+        return {approach.name: saved(approach) for approach in self.approaches}
 
     def judged(self, approach: Approach) -> Scored:
         """The rows that judge an approach, and their chances of selection."""
@@ -110,6 +121,6 @@ class Decisions:
         return people, self.deployed(approach, people, score)
 
 
-@step(reads=[rows.approaches, scored_parts, fits], settings="mitigate.attribute")
+@step(reads=[rows.approaches, scored_parts, fits, corrected], settings="mitigate.attribute")
 def decisions(config: Config, inputs: Inputs) -> Decisions:
     return Decisions(config, inputs)

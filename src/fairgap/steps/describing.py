@@ -6,12 +6,14 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
+from fairgap.criteria import CRITERIA
 from fairgap.data.people import POSITIVE, UNLABELLED, People
 from fairgap.data.synthetic import LABEL
 from fairgap.errors import listing
 from fairgap.measure.counts import count_cells
 from fairgap.measure.intervals import divide
-from fairgap.steps import deciding, fitting, measuring, rows
+from fairgap.mitigate.approaches import CORRECTED
+from fairgap.steps import correcting, deciding, fitting, measuring, rows, training
 from fairgap.steps.declaring import table
 from fairgap.steps.graph import Inputs
 from fairgap.tables import Array, Table, cross, objects, stack
@@ -68,12 +70,12 @@ def composition(config: Config, inputs: Inputs) -> Table:
     "score_rows",
     keys="approach term",
     columns={"text": "approach term", "number": "value"},
-    reads=[rows.models],
+    reads=[training.models],
     settings="",
 )
 def coefficients(config: Config, inputs: Inputs) -> Table:
     """The linear models' coefficients, on the encoded features."""
-    return stack(model.coefficients(name) for name, model in inputs[rows.models].items())
+    return stack(model.coefficients(name) for name, model in inputs[training.models].items())
 
 
 @table(
@@ -96,6 +98,7 @@ def cut_offs(config: Config, inputs: Inputs) -> Table:
     records = [
         (name, group, step, cut * sign, weight, group in rule.thin)
         for name, rule in ((name, p.rule) for name, p in inputs[fitting.fits].items())
+        if name != CORRECTED.name
         for group, mixture in zip(attribute.groups, rule.mixtures(attribute.groups), strict=False)
         for step, (cut, weight) in enumerate(mixture, 1)
     ]
@@ -175,6 +178,17 @@ def _decision_notes(config: Config, inputs: Inputs) -> Iterator[str]:
         yield f"{aim} {where}, which selects {share:.1%}: tied scores are decided alike."
 
 
+def _correction_notes(config: Config, inputs: Inputs) -> Iterator[str]:
+    found, criterion = inputs[correcting.corrected], CRITERIA[config.criterion]
+    groups = inputs[rows.data].attribute(config.mitigate.attribute).groups
+    if found is None:
+        why = "the rows or the features are too few"
+        why = why if criterion.has_policy else f"there is none for {criterion.title}"
+        yield f"No blind correction was fitted: {why}."
+    elif others := np.delete(objects(groups), found.covered).tolist():
+        yield f"Too small for the blind correction to aim at: {listing(others, 10)}."
+
+
 def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     settings, asked, policies = config.mitigate, inputs[rows.approaches], inputs[fitting.fits]
     if len(asked) == 1 or asked[-1].given:
@@ -200,6 +214,8 @@ def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
             f"negatives to fit on: {listing(thin, 10)}. They get the shared cut-off and stay "
             "outside the policies' constraint."
         )
+    if any(approach.corrects for approach in asked):
+        yield from _correction_notes(config, inputs)
     for approach in asked:
         if approach.name in policies and (fitted := policies[approach.name].fitted):
             if settings.plain and approach.plain and fitted.gap is not None:
@@ -207,13 +223,13 @@ def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
             if settings.budget is not None and fitted.selection_rate == 0:
                 yield f"{approach.name} selects nobody: no cut-off within the budget costs less."
     if settings.budget is not None:
-        yield f"The budget does not bind {listing(a.name for a in asked if not callable(a.rule))}."
+        yield f"The budget does not bind {listing(a.name for a in asked if not a.is_fitted)}."
 
 
 def _model_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     if isinstance(config.data, UserTable) and config.data.features and not config.trains:
-        yield "No model was trained: the features are only searched for pockets."
-    if short := [name for name, model in inputs[rows.models].items() if model.stopped_short]:
+        yield "No model was trained on the features, since scores or decisions are given."
+    if short := [name for name, model in inputs[training.models].items() if model.stopped_short]:
         yield f"Training did not converge for {listing(short)}: raise model.params.max_iter."
 
 
@@ -222,10 +238,10 @@ def _model_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     keys="note",
     columns={"text": "note about"},
     reads=[
-        *(rows.data, rows.split, rows.models, rows.approaches),
-        *(fitting.fits, deciding.decisions, measuring.tallies),
+        *(rows.data, rows.split, training.models, rows.approaches),
+        *(fitting.fits, correcting.corrected, deciding.decisions, measuring.tallies),
     ],
-    settings="data decision mitigate",
+    settings="data decision mitigate audit.criterion",
     swept=False,
     compared=False,
 )

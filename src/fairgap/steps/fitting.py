@@ -1,4 +1,4 @@
-"""The steps that fit each approach's rule, and that make policies of them."""
+"""The steps that fit each approach's rule."""
 
 import json
 from collections.abc import Callable
@@ -7,25 +7,21 @@ from functools import cache
 from pathlib import Path
 from typing import Any, assert_never
 
-import numpy as np
-
 from fairgap.config.schema import Config
-from fairgap.measure.counts import tally
-from fairgap.measure.rates import labels_are_one_sided
+from fairgap.criteria import CRITERIA
 from fairgap.measure.thresholds import cut_off
 from fairgap.mitigate.aims import aim_of
 from fairgap.mitigate.approaches import Approach
-from fairgap.mitigate.describing import as_policy, describe_fit
+from fairgap.mitigate.describing import Fitted, describe_fit
 from fairgap.mitigate.fitting import Problem
-from fairgap.mitigate.folds import fold_curves, fold_problems
-from fairgap.mitigate.policy import Fitted, Policy
+from fairgap.mitigate.folds import can_cross_fit, fold_curves, fold_problems
 from fairgap.mitigate.rules import Rule
-from fairgap.mitigate.scale import Scale
 from fairgap.mitigate.tuning import tuned_on_test
 from fairgap.models.recipe import Aim
 from fairgap.steps import rows
+from fairgap.steps.correcting import corrected
 from fairgap.steps.graph import Inputs, Store, step
-from fairgap.steps.rows import scored_parts
+from fairgap.steps.parts import scored_parts
 from fairgap.writing import write_text
 
 _RULE = "fit_policies"
@@ -79,20 +75,6 @@ def _stated(config: Config, inputs: Inputs, approach: Approach) -> Rule:
     return Rule(cut_off(config.decision, *part(approach), approach.place))
 
 
-def _can_fit(config: Config, inputs: Inputs, given: Rule) -> bool:
-    """Whether every fold leaves rows of both labels, and both decisions have some."""
-    everyone = inputs[rows.data]
-    assert everyone.score is not None
-    attribute = everyone.attribute(config.mitigate.attribute)
-    if labels_are_one_sided(
-        tally(everyone, attribute, given.chance(None, everyone.score)).known.cells
-    ).any():
-        return False
-    split = inputs[rows.split]
-    label = everyone.label[split.rows]
-    return all(np.count_nonzero(np.bincount(split.fold[label == value])) > 1 for value in (0, 1))
-
-
 def _write_fits(path: Path, found: dict[str, Fit], inputs: Inputs) -> None:
     write_text(path, json.dumps(found, default=vars))
 
@@ -111,23 +93,39 @@ def _read_fits(path: Path) -> dict[str, Fit]:
 
 
 @step(
-    reads=[rows.data, rows.split, rows.approaches, scored_parts, problems],
-    settings="data decision audit.confidence mitigate.attribute",
+    reads=[rows.approaches, scored_parts, problems, corrected],
+    settings="data decision split.folds audit.confidence audit.criterion mitigate",
     store=Store(_RULE, ".fairgap/fits.json", _write_fits, _read_fits),
 )
 def fits(config: Config, inputs: Inputs) -> dict[str, Fit]:
     """Every approach that decides by cut-offs. Only the one that says so sees a label that judges
     it."""
     found: dict[str, Fit] = {}
-    # Rows that cannot train a model have been refused already.
-    can_fit = cache(lambda scores: config.trains or _can_fit(config, inputs, found[scores].rule))
+
+    @cache
+    def can_fit(scores: str) -> bool:
+        """Rows that cannot train a model have been refused already."""
+        if config.trains:
+            return True
+        people, score = inputs[scored_parts].fitting(inputs[rows.approaches][0])
+        attribute = people.attribute(config.mitigate.attribute)
+        return can_cross_fit(people, attribute, found[scores].rule.chance(None, score))
+
     for approach in inputs[rows.approaches]:
         if callable(approach.rule):
             if can_fit(approach.scores):
                 whole, *folds = inputs[problems](approach.scores)
                 rule = approach.rule(whole)
-                fitted = describe_fit(approach, rule, whole, config.audit.alpha)
+                counts = rule.tally(whole.groups, whole.curves)
+                fitted = describe_fit(counts, whole.covered, approach.criterion, config)
                 found[approach.name] = Fit(rule, [*map(approach.rule, folds)], fitted)
+        elif approach.rule == "corrected":
+            if (own := inputs[corrected]) is not None:
+                fitted = describe_fit(
+                    own.fitted[0], own.covered, CRITERIA[config.criterion], config
+                )
+                cuts = [Rule(0.0)] * config.split.folds if approach.cross_fitted else []
+                found[approach.name] = Fit(Rule(0.0), cuts, fitted)
         elif approach.rule == "stated":
             found[approach.name] = Fit(_stated(config, inputs, approach))
         elif approach.rule == "tuned on test":
@@ -139,39 +137,3 @@ def fits(config: Config, inputs: Inputs) -> dict[str, Fit]:
         elif approach.rule != "none":
             assert_never(approach.rule)
     return found
-
-
-def _write_policies(path: Path, found: dict[str, Policy], inputs: Inputs) -> None:
-    write_text(path, json.dumps({name: policy.model_dump() for name, policy in found.items()}))
-
-
-def _read_policies(path: Path) -> dict[str, Policy]:
-    return {name: Policy.model_validate(p) for name, p in json.loads(path.read_bytes()).items()}
-
-
-# The files under policies/ are copies, which are the user's to edit and deploy.
-@step(
-    reads=[rows.data, rows.approaches, scored_parts, fits],
-    settings="data seed decision.direction mitigate.attribute",
-    store=Store(_RULE, ".fairgap/policies.json", _write_policies, _read_policies),
-)
-def policies(config: Config, inputs: Inputs) -> dict[str, Policy]:
-    """Each rule with all that it takes to apply it to new rows."""
-    by_name = {approach.name: approach for approach in inputs[rows.approaches]}
-
-    @cache
-    def scale(scores: str) -> Scale:
-        people, score = inputs[scored_parts].judging(by_name[scores])
-        return Scale.of(score, people.counts, config.decision.sign)
-
-    return {
-        name: as_policy(
-            by_name[name],
-            fit.rule,
-            inputs[rows.data],
-            config,
-            scale(by_name[name].scores),
-            fit.fitted,
-        )
-        for name, fit in inputs[fits].items()
-    }

@@ -1,5 +1,6 @@
 """Steps, and computing them. A step is handed the settings and the steps that it declares."""
 
+import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
 from fairgap.config.schema import Config
+from fairgap.writing import write_bytes
 
 T = TypeVar("T")
 
@@ -28,6 +30,13 @@ class Store(Generic[T]):
     write: Callable[[Path, T, "Inputs"], None]
     read: Callable[[Path], Any]
     caption: str | None = None  # for Snakemake's report
+
+
+def pickled(rule: str, file: str) -> Store[Any]:
+    def write(path: Path, value: Any, inputs: "Inputs") -> None:
+        write_bytes(path, pickle.dumps(value))
+
+    return Store(rule, file, write, lambda path: pickle.loads(path.read_bytes()))
 
 
 @dataclass(frozen=True, eq=False)

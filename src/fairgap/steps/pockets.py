@@ -12,15 +12,20 @@ from fairgap.mitigate.lineup import LINEUP_SETTINGS, searched_approach
 from fairgap.pockets import error_map as maps
 from fairgap.pockets.confirm import Findings, find
 from fairgap.pockets.declared import declared_rules, declared_table
+from fairgap.pockets.expected import predicted_rates
 from fairgap.pockets.sample import Sample, features_of, halves
 from fairgap.pockets.summary import summary_table
 from fairgap.steps import deciding, rows
 from fairgap.steps.declaring import table
 from fairgap.steps.graph import Inputs, step
-from fairgap.tables import Array, Table, length, objects
+from fairgap.steps.scoring import are_probabilities
+from fairgap.tables import Array, Table, flags, length, objects
 
 # The label of the rows that can hold each kind of error.
 _AMONG = {"false_negatives": POSITIVE, "false_positives": NEGATIVE}
+
+# No model's probabilities are exact, and with enough rows any difference is shown.
+_ALLOWANCE = 1.1
 
 _MOST_SCATTERED = 3000
 _MAP = {
@@ -42,7 +47,7 @@ class Errors:
         self.obstacle = None
         if not config.labelled:
             self.obstacle = "Without a label column there are no errors"
-        elif self.approach not in self.decisions.approaches:
+        elif self.approach.name not in [approach.name for approach in self.decisions.approaches]:
             self.obstacle = f"The rows are too few to fit {self.approach.name}"
 
     def named(self, found: Table) -> Table:
@@ -55,6 +60,16 @@ class Errors:
         positive = people.label == POSITIVE
         error = chance != positive if chance.dtype == bool else np.abs(positive - chance)
         return Sample(features_of(people), error, people.weight, people.survey, people.person)
+
+    def probabilities(self, config: Config) -> Array | None:
+        """The test rows' chances of a positive label, where the scores are that."""
+        source = self.decisions.audited if self.approach.corrects else self.approach
+        if source.rule == "none":
+            return None
+        parts = self.decisions.parts
+        return (
+            parts.test(source)[1] if are_probabilities(config, parts.judging(source)[1]) else None
+        )
 
     def _targeted(self, sample: Sample, people: People) -> Sample:
         if self.among is None:
@@ -103,16 +118,27 @@ def findings(config: Config, inputs: Inputs) -> Findings:
         "conditions": "conditions",
         "whole": "rank",
         "count": "rows errors",
-        "number": "share error_rate low high lift p_value",
+        "number": "share error_rate low high lift p_value predicted_error_rate?",
+        "flag": "as_predicted?",
     },
     reads=[errors, findings],
-    settings="",
+    settings="data model decision.direction",
     fitted=True,
 )
 def pockets(config: Config, inputs: Inputs) -> Table:
     """Confirmed pockets, ranked by the lower limit of their error rate. Every figure is from the
-    confirming rows, and `p_value` is adjusted for the other candidates."""
-    return inputs[errors].named(inputs[findings].table())
+    confirming rows, and `p_value` is adjusted for the other candidates. Where the scores are
+    probabilities, one is `as_predicted`, and no failure, unless its errors are shown to be a tenth
+    over the `predicted_error_rate`."""
+    found, own = inputs[errors], inputs[findings].table()
+    predicted = np.full(length(own), np.nan)
+    if length(own) and (probability := found.probabilities(config)) is not None:
+        chance = found.decisions.chance(found.approach, *found.decisions.parts.test(found.approach))
+        rules = inputs[findings].rules
+        predicted = predicted_rates(rules, found.all_test, chance, probability, found.among)
+    own["predicted_error_rate"] = predicted
+    own["as_predicted"] = flags(own["low"] <= _ALLOWANCE * predicted, ~np.isnan(predicted))
+    return found.named(own)
 
 
 @table(

@@ -28,6 +28,7 @@ from fairgap.steps import fitting, rows
 from fairgap.steps.declaring import each_criterion, table
 from fairgap.steps.graph import Inputs, Store, step
 from fairgap.steps.parquet import read_table, write_arrow
+from fairgap.steps.parts import scored_parts
 from fairgap.tables import Array, Table, length, stack, where
 
 _GROUP = "approach attribute group"
@@ -96,7 +97,7 @@ def in_unit_range(config: Config, score: Array) -> bool:
     return bool(config.decision.sign > 0 and 0 <= score.min() <= score.max() <= 1)
 
 
-def _are_probabilities(config: Config, score: Array) -> bool:
+def are_probabilities(config: Config, score: Array) -> bool:
     if isinstance(config.data, UserTable) and config.data.probabilities is not None:
         return config.data.probabilities
     if not config.trains:
@@ -107,7 +108,7 @@ def _are_probabilities(config: Config, score: Array) -> bool:
 
 
 @step(
-    reads=[rows.approaches, rows.scored_parts, calibrators, fold_calibrators],
+    reads=[rows.approaches, scored_parts, calibrators, fold_calibrators],
     settings="data model decision.direction mitigate.attribute",
 )
 def scorers(config: Config, inputs: Inputs) -> list[Scores]:
@@ -115,13 +116,14 @@ def scorers(config: Config, inputs: Inputs) -> list[Scores]:
     if not config.scored:
         return []
     parts, sign, approaches = (
-        inputs[rows.scored_parts],
+        inputs[scored_parts],
         config.decision.sign,
         inputs[rows.approaches],
     )
-    own = {a.name: parts.judging(a) for a in approaches if a.scores == a.name and a.rule != "none"}
+    models = (a for a in approaches if (a.given or a.training) and a.rule != "none")
+    own = {a.name: parts.judging(a) for a in models}
     found = [
-        Scores(name, people, score, sign, _are_probabilities(config, score))
+        Scores(name, people, score, sign, are_probabilities(config, score))
         for name, (people, score) in own.items()
     ]
     if length(inputs[calibrators]):
@@ -180,7 +182,7 @@ def thresholds(config: Config, inputs: Inputs) -> Table:
     "trace_curve",
     keys=f"{_GROUP} selected",
     columns={"text": _GROUP, "number": "threshold selected tp? fp? fn? tn?"},
-    reads=[rows.approaches, rows.scored_parts],
+    reads=[rows.approaches, scored_parts],
     settings="data decision.direction",
     swept=False,
     row_level=True,
@@ -191,7 +193,7 @@ def curve(config: Config, inputs: Inputs) -> Table:
     if not config.scored:
         return {}
     audited = inputs[rows.approaches][0]
-    people, score = inputs[rows.scored_parts].judging(audited)
+    people, score = inputs[scored_parts].judging(audited)
     curves = {a.name: (a.groups, group_curves(people, a, score)) for a in people.attributes}
     return curve_table(audited.name, curves, config.decision.sign, config.labelled)
 

@@ -6,7 +6,9 @@ from fairgap.config.schema import Config
 from fairgap.config.sources import Synthetic
 from fairgap.data.synthetic import GROUP, population
 from fairgap.measure.counts import OUTCOMES, Tally
-from fairgap.steps import deciding, rows
+from fairgap.mitigate.approaches import CORRECTED
+from fairgap.models.features import telling_features
+from fairgap.steps import correcting, deciding, training
 from fairgap.steps.declaring import table
 from fairgap.steps.graph import Inputs, step
 from fairgap.tables import Table, cross
@@ -16,7 +18,7 @@ from fairgap.tables import Table, cross
     "integrate_truth",
     keys="approach attribute group",
     columns={"text": "approach attribute group", "number": "tp fp fn tn"},
-    reads=[rows.models, deciding.decisions],
+    reads=[training.models, correcting.corrected, deciding.decisions],
     settings="data model",
     swept=False,
     open=True,
@@ -27,7 +29,10 @@ def truth(config: Config, inputs: Inputs) -> Table:
         return {}
     everyone, decisions = population(config.data, config.model.points), inputs[deciding.decisions]
     points, groups = everyone.people, tuple(config.data.groups)
-    scores = {name: model.score(points) for name, model in inputs[rows.models].items()}
+    scores = {name: model.score(points) for name, model in inputs[training.models].items()}
+    if (corrected := inputs[correcting.corrected]) is not None:
+        features = telling_features(config, points)
+        scores[CORRECTED.name] = corrected.margins(features, scores[decisions.audited.name])
     cells = np.zeros((len(decisions.approaches), 1, len(groups), 2, 2))
     for own, approach in zip(cells, decisions.approaches, strict=True):
         chance = decisions.deployed(approach, points, scores[approach.scores])

@@ -17,7 +17,7 @@ from fairgap.data.people import Attribute, People
 from fairgap.data.persons import head_counts
 from fairgap.data.small_groups import Veil, heads, veil_for
 from fairgap.data.split import Split
-from fairgap.steps import fitting, pockets, rows
+from fairgap.steps import correcting, explaining, fitting, pockets, rows, training
 from fairgap.steps.declaring import TABLES, TableSpec, TableStep, table
 from fairgap.steps.graph import Computation, Inputs, Step, Store, Variant, step
 from fairgap.steps.parquet import write_arrow
@@ -106,11 +106,23 @@ def recounting(config: Config, inputs: Inputs) -> Variant | None:
             boundary=int(np.count_nonzero(at < parts.boundary)),
         )
 
+    def corrected(whole: Computation) -> Any:
+        found = whole[correcting.corrected]
+        return found and found.take(veil.kept(whole[rows.folded]))
+
+    def predicted(whole: Computation) -> Any:
+        kept = veil.kept(whole[explaining.audited_decisions][0])
+        return {name: own.take(kept) for name, own in whole[explaining.predicted].items()}
+
     changed: dict[Step[Any], Callable[[Computation], Any]] = {
         rows.data: lambda whole: veil.over(everyone),
         rows.split: split,
         rows.folded: lambda whole: veil.over(whole[rows.folded]),
-        rows.scores: lambda whole: {n: s[inside(whole)] for n, s in whole[rows.scores].items()},
+        training.scores: lambda whole: {
+            n: s[inside(whole)] for n, s in whole[training.scores].items()
+        },
+        correcting.corrected: corrected,
+        explaining.predicted: predicted,
         fitting.problems: lambda whole: whole[fitting.problems],
         pockets.findings: lambda whole: whole[pockets.findings].on(
             variant[pockets.errors].samples[1]

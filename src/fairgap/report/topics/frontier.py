@@ -20,32 +20,33 @@ from fairgap.report.topics.mitigations import compared
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_COLOUR, _MARKERS = "#332288", "s^Dv<>ph*PXd"
+_KINDS = {"frontier": ("policies", "#332288"), "blind_frontier": ("blind correction", "#D55E00")}
+_MARKERS = "s^Dv<>ph*PXd"
+
+
+def _working(content: Content, kind: str) -> pd.DataFrame:
+    table = content.tables[kind]
+    return table[table["gap"].notna() & ~table["degenerate"].astype(bool)]
+
+
+def _curve(table: pd.DataFrame, column: str, name: str, colour: str, ax: "Axes") -> None:
+    fitted = f"{name}, on the fitting rows"
+    ax.plot(table["fitted_gap"], table[f"fitted_{column}"], ":", color=colour, label=fitted)
+    # Held-out gaps need not rise with the tolerance, and a band cannot double back.
+    held = table.sort_values("gap", kind="stable")
+    band = held["gap"], held[f"{column}_low"], held[f"{column}_high"]
+    ax.fill_between(*band, color=colour, alpha=0.15, linewidth=0)
+    ax.hlines(held[column], held["gap_low"], held["gap_high"], colour, linewidth=0.6, alpha=0.35)
+    ax.plot(held["gap"], held[column], "o-", color=colour, markersize=3, label=f"{name}, held out")
 
 
 def _panel(
-    content: Content, table: pd.DataFrame, others: Sequence[Row], column: str, ax: "Axes"
+    content: Content, criterion: str, others: Sequence[Row], column: str, ax: "Axes"
 ) -> None:
-    criterion = table["criterion"].iloc[0]
-    ax.plot(
-        table["fitted_gap"],
-        table[f"fitted_{column}"],
-        ":",
-        color=_COLOUR,
-        label="on the fitting rows",
-    )
-    # Held-out gaps need not rise with the tolerance, and a band cannot double back.
-    held = table.sort_values("gap", kind="stable")
-    ax.fill_between(
-        held["gap"],
-        held[f"{column}_low"],
-        held[f"{column}_high"],
-        color=_COLOUR,
-        alpha=0.15,
-        linewidth=0,
-    )
-    ax.hlines(held[column], held["gap_low"], held["gap_high"], "#b5afd4", linewidth=0.6)
-    ax.plot(held["gap"], held[column], "o-", color=_COLOUR, markersize=3, label="held out")
+    for kind, (name, colour) in _KINDS.items():
+        table = _working(content, kind)
+        if len(table := table[table["criterion"] == criterion]):
+            _curve(table, column, name, colour, ax)
     for place, row in enumerate(others):
         fill, marker = INK if row["group_blind"] else "white", _MARKERS[place % len(_MARKERS)]
         ax.plot(
@@ -68,22 +69,18 @@ def _panel(
 
 def _draw(content: Content, attribute: str) -> Drawing | None:
     """The leading criterion's frontier, or else the first that has one."""
-    table = content.tables["frontier"]
-    table = table[table["gap"].notna() & ~table["degenerate"].astype(bool)]
-    if table.empty:
+    criteria = [name for kind in _KINDS for name in _working(content, kind)["criterion"]]
+    if not criteria:
         return None
-    criterion = min(table["criterion"], key=lambda name: name != content.config.criterion)
-    others = [
-        r
-        for r in content.rows("mitigations", degenerate=False)
-        if r["approach"] != criterion and not approach_named(r["approach"]).plain
-    ]
-    panels = [
-        partial(_panel, content, table[table["criterion"] == criterion], others, c)
-        for c in ("cost", "accuracy")
-    ]
+    criterion = min(criteria, key=lambda name: name != content.config.criterion)
+    rows = (
+        (row, approach_named(row["approach"]))
+        for row in content.rows("mitigations", degenerate=False)
+    )
+    others = [row for row, own in rows if own.name != criterion and not (own.plain or own.corrects)]
+    panels = [partial(_panel, content, criterion, others, c) for c in ("cost", "accuracy")]
     note = (
-        f"One policy for each tolerance, with {words.level(content.config)} intervals. Other "
+        f"One rule for each tolerance, with {words.level(content.config)} intervals. Other "
         "approaches are points, filled if group-blind. Degenerate rules and plain policies are "
         "left out."
     )
@@ -94,14 +91,11 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     if _draw(content, "") is None:
         return
     yield (
-        "Each point is the cheapest policy that keeps its gap within one tolerance on its fitting "
+        "Each point is the cheapest rule of its kind that keeps its gap within one tolerance on "
+        "its fitting "
         "rows. Expect the held-out figures in use. The held-out gap is among the large groups."
     )
     yield Picture("frontier")
-    rows = [
-        {**row, "name": capitalised(words.criterion(row["criterion"]))}
-        for row in content.rows("frontier")
-    ]
     columns = [
         Column("Criterion", "name"),
         Column("Tolerance, points", "tolerance", points),
@@ -111,7 +105,11 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         Column("Accuracy", "accuracy", percent),
         Column("Degenerate", "degenerate", yes_no),
     ]
-    yield Fold("The frontier of each criterion", Grid(rows, columns))
+    for kind, (name, _) in _KINDS.items():
+        rows = [
+            {**r, "name": capitalised(words.criterion(r["criterion"]))} for r in content.rows(kind)
+        ]
+        yield Fold(f"The frontier of the {name}", Grid(rows, columns))
 
 
 TOPIC = Topic(
@@ -122,7 +120,7 @@ TOPIC = Topic(
         Figure(
             "frontier",
             "Cost and accuracy against the gap, as a policy's tolerance moves.",
-            "frontier mitigations",
+            "frontier blind_frontier mitigations",
             _draw,
             lambda config: compared(config) and config.mitigate.frontier,
         )

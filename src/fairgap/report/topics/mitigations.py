@@ -7,9 +7,9 @@ from fairgap.assess.assessment import Assessment, Option, option
 from fairgap.assess.content import Content, Row
 from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
+from fairgap.deploy.policy import policy_file
 from fairgap.mitigate.approaches import approach_named
 from fairgap.mitigate.lineup import lineup
-from fairgap.mitigate.policy import policy_file
 from fairgap.report import answer, words
 from fairgap.report.blocks import Block, Callout, Code, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import Drawing, Forest, percent_tick, plain_tick, points_tick
@@ -26,6 +26,7 @@ from fairgap.report.formats import (
     shortened,
     signed,
     signed_points,
+    yes_no,
 )
 from fairgap.report.topic import MOST_LISTED, Figure, Measure, Topic, Trend, names, telling
 from fairgap.report.topics.gaps import VERDICT_STYLES, tolerance_line
@@ -119,8 +120,7 @@ def _deploying(content: Content, fix: Option) -> Iterator[Block]:
     if not content.provenance.get("command"):
         yield from ("To decide on new rows:", Code(f'{place}.decide(new, id="ID_COLUMN")'))
         return
-    scores = " with the model's scores" if content.config.trains else ""
-    yield f"Its policy is {code(place)}. To decide on new rows{scores}, from this report's folder:"
+    yield f"Its policy is {code(place)}. To decide on new rows, from this report's folder:"
     yield Code(f"fairgap apply {place} NEW.csv --id ID_COLUMN --out decided.csv")
 
 
@@ -199,6 +199,12 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     )
     if not all(row["group_blind"] for row in rows):
         yield Callout(words.LEGAL_CAUTION, "inconclusive")
+    if any(approach_named(row["approach"]).corrects for row in rows):
+        yield (
+            "The blind correction never sees a person's group, but it has learnt the group from "
+            "the "
+            "features, and that may count in law as using a proxy."
+        )
     cost = capitalised(words.cost(config))
     changes = [
         *(
@@ -223,6 +229,18 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     yield Fold(
         "What each approach does",
         Grid(rows, [name, Column("Name in files", "approach"), Column("Method", "method")]),
+    )
+    tried = [
+        Column("Dropped", "dropped"),
+        Column("Gap, points", "gap", points),
+        Column("Accuracy", "accuracy", percent),
+        Column(cost, "cost", fixed),
+        Column("Chosen", "chosen", yes_no),
+    ]
+    note = "Out of fold on the training rows. The choice closes most of the gap for the least loss."
+    yield Fold(
+        "The features that were tried as proxies",
+        Grid(content.rows("proxy_candidates"), tried, note),
     )
     yield Fold("Cut-offs in each group", _cut_offs(content, attribute))
 
@@ -251,7 +269,7 @@ TOPIC = Topic(
         Figure(
             "mitigations",
             "Each approach's gap, cost and accuracy, held out.",
-            "mitigations",
+            "mitigations proxy_candidates",
             _draw,
             compared,
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fairgap.assess.assessment import Assessment
-from fairgap.assess.content import Content, Row, missing
+from fairgap.assess.content import Content, Row, flag, missing
 from fairgap.config.schema import Config
 from fairgap.report import words
 from fairgap.report.blocks import Block, Column, Grid, Picture, estimate
@@ -25,6 +25,7 @@ from fairgap.report.topics.maps import RATE_NAMES, draw_map, draw_scatter
 
 _MOST_DRAWN = 15
 _CONFIRMED = {"color": INK, "marker": "D", "label": "confirmed"}
+_EXPECTED = {"color": MUTED, "marker": "D", "markerfacecolor": "white", "label": "as predicted"}
 _DECLARED = {"color": MUTED, "marker": "o", "markerfacecolor": "white", "label": "declared"}
 
 
@@ -36,13 +37,23 @@ def remark(content: Content) -> str:
         asked = config.labelled and joined(map(code, config.pockets.columns), 4)
         return f"No error pocket was found in {asked}." if asked else ""
     (search,) = content.rows("pocket_search")
+    if not (found := [row for row in found if not flag(row["as_predicted"])]):
+        return (
+            "No error pocket goes beyond what the scores predict." if config.pockets.columns else ""
+        )
+    predicted = found[0]["predicted_error_rate"]
     return (
         f"Errors gather where {shortened(found[0]['rule'], 200)}: the "
         f"{RATE_NAMES[search['target']]} "
         f"is {percent(found[0]['error_rate'])} among "
         f"{words.people(found[0]['rows'], content, 'held-out ')}, "
-        f"against {percent(search['error_rate'])} overall."
+        f"against {percent(search['error_rate'])} overall"
+        + ("." if missing(predicted) else f" and {percent(predicted)} by the scores.")
     )
+
+
+def _failures_first(content: Content) -> list[Row]:
+    return sorted(content.rows("pockets"), key=lambda row: flag(row["as_predicted"]))
 
 
 def against_parent(pocket: Row, config: Config) -> bool | None:
@@ -80,7 +91,10 @@ def _declared(pocket: Row, content: Content) -> str:
 
 def _draw(content: Content, attribute: str) -> Drawing | None:
     (search,) = content.rows("pocket_search")
-    rows = [(row["rule"], row, _CONFIRMED) for row in content.rows("pockets")[:_MOST_DRAWN]]
+    rows = [
+        (r["rule"], r, _EXPECTED if flag(r["as_predicted"]) else _CONFIRMED)
+        for r in _failures_first(content)[:_MOST_DRAWN]
+    ]
     rows += [
         (row["name"], row, _DECLARED) for row in content.rows("declared_pockets")[:_MOST_DRAWN]
     ]
@@ -117,8 +131,16 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         Column("Errors", "errors", count),
         *estimate(capitalised(RATE_NAMES[search["target"]]), "error_rate", percent, ""),
         Column("p-value", "p_value", p_value),
+        Column("Predicted by the scores", "predicted_error_rate", percent),
+        Column("Over that", "as_predicted", lambda expected: "not shown" if expected else "yes"),
     ]
-    yield Grid(content.rows("pockets")[:MOST_LISTED], columns)
+    rows = _failures_first(content)[:MOST_LISTED]
+    note = (
+        "A pocket that is not shown to be a tenth over its predicted rate is no failure: it marks "
+        "people "
+        "near the cut-off, of whom the scores themselves are unsure."
+    )
+    yield Grid(rows, columns, note if any(flag(row["as_predicted"]) for row in rows) else "")
     yield from (_declared(row, content) for row in content.rows("declared_pockets"))
     yield from map(Picture, ("errors", "error_map", "declared_map"))
 

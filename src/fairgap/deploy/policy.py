@@ -1,6 +1,7 @@
 """A deployable decision rule, and its JSON file."""
 
 import json
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal, Self
@@ -17,21 +18,29 @@ from fairgap.config.sources import by_column
 from fairgap.data.frames import Frame, as_frame
 from fairgap.data.grouping import Grouping
 from fairgap.data.people import JOINER, Attribute, intersect
+from fairgap.data.scale import Scale, check_scale
 from fairgap.data.spelling import key
 from fairgap.data.values import Cells
+from fairgap.deploy import lottery
+from fairgap.deploy.reading import read_features
+from fairgap.deploy.stored_correction import StoredCorrection
+from fairgap.deploy.stored_model import StoredModel
 from fairgap.errors import InputError, listing
-from fairgap.mitigate import lottery
+from fairgap.mitigate.describing import Fitted
 from fairgap.mitigate.rules import Rule
-from fairgap.mitigate.scale import Scale, check_scale
+from fairgap.models.inputs import Input, frame_of
 from fairgap.tables import Array
 from fairgap.writing import write_text
 
-FORMAT_VERSION: Final = 2
+FORMAT_VERSION: Final = 3
 POLICY_FOLDER = "policies/"
 
 # JSON has no infinity.
 CutOff = Number | Literal["nobody", "everybody"]
-_SINCE_2 = {"unknown", "known", "ranges", "scale"}
+_SINCE = {
+    2: ("unknown", "known", "ranges", "scale"),
+    3: ("score_is_chance", "correction", "scorer"),
+}
 _ENDS = {"nobody": np.inf, "everybody": -np.inf}
 
 
@@ -51,26 +60,12 @@ class Step(Section):
     weight: Share  # the chance that this cut-off is the one used
 
 
-class Fitted(Section):
-    """The objective, and the result on the fitting rows. New rows will show a larger gap."""
-
-    people: Number
-    cost: Number
-    selection_rate: Number
-    degenerate: bool
-    gap: Number | None  # among the groups that have their own cut-offs
-    tolerance: Number | None
-    fp_cost: Number | None
-    fn_cost: Number | None
-    budget: Number | None
-
-
 def stored_rule(rule: Rule, sign: int) -> dict[str, Any]:
     """A rule as a policy's fields, in the user's own score units."""
     names = {value: name for name, value in _ENDS.items()}
 
     def stated(cut: float) -> float | str:
-        return names.get(cut, cut * sign)
+        return names.get(cut, cut * sign + 0.0)
 
     return {
         "shared_cut_off": stated(rule.shared),
@@ -85,11 +80,12 @@ def stored_rule(rule: Rule, sign: int) -> dict[str, Any]:
 class Policy(Section):
     """Selects a row when its score reaches a cut-off, which may depend on its group and on chance.
 
-    Thin groups, rows whose group is blank, and everyone under a group-blind policy get
-    `shared_cut_off`. A group that the policy has never seen is an error.
+    The score is a column's, or that of the policy's own model. Thin groups, rows whose group is
+    blank, and everyone under a group-blind policy get `shared_cut_off`. A group that the policy has
+    never seen is an error.
     """
 
-    format_version: Literal[1, 2]
+    format_version: Literal[1, 2, 3]
     approach: str
     score: str
     direction: Literal["higher", "lower"]
@@ -107,6 +103,10 @@ class Policy(Section):
     known: dict[str, Texts] = Field(default_factory=dict)
     ranges: dict[str, tuple[Number, Number]] = Field(default_factory=dict)  # of banded columns
     scale: Scale | None = None
+    # From version 3.
+    score_is_chance: bool = False  # of selection, in place of any cut-off
+    correction: StoredCorrection | None = None  # turns the score into one that is cut at 0
+    scorer: StoredModel | None = None
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -139,6 +139,59 @@ class Policy(Section):
         }
         return Rule(oriented(self.shared_cut_off), own, tuple(self.thin_groups))
 
+    @property
+    def model(self) -> Any:
+        """The scikit-learn Pipeline that scores rows; None where the scores are given."""
+        return self.scorer and self.scorer.pipeline
+
+    def inputs(self, df: Frame) -> pd.DataFrame:
+        """A table's features as `model` takes them: spelt as in training, with dates as days."""
+        if self.scorer is None:
+            raise InputError(f"This policy has no model. It reads its scores from {self.score!r}.")
+        cells = Cells(as_frame(df))
+        stated = (
+            {n: v for n, v in own.items() if n in self._features}
+            for own in (self.unknown, self.known)
+        )
+        cells.declare(next(stated), next(stated), ())
+        return self._inputs(cells, self.scorer).set_axis(cells.frame.index)
+
+    @property
+    def _features(self) -> dict[str, Input]:
+        found = {
+            n: own
+            for part in (self.scorer, self.correction)
+            if part
+            for n, own in part.inputs.items()
+        }
+        return {name: own for name, own in found.items() if own.constant is None}
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that it reads."""
+        score = [self.score] if self.scorer is None else []
+        return list(
+            dict.fromkeys([*score, *self._features, *self.groups, *self.unknown, *self.known])
+        )
+
+    def on_scores(self, column: str | None = None) -> Self:
+        """The policy without its model, for rows that have that model's scores in a column."""
+        bare = self.model_copy(update={"scorer": None, "score": column or self.score})
+        gone = self._features.keys() - {*bare._features, *self.groups}
+
+        def kept(stated: dict[str, list[str]]) -> dict[str, list[str]]:
+            return {
+                bare.score if n == self.score else n: v for n, v in stated.items() if n not in gone
+            }
+
+        return bare.model_copy(update={"unknown": kept(self.unknown), "known": kept(self.known)})
+
+    def _for(self, cells: Cells) -> Self:
+        """Rows that lack the features may have the scores."""
+        if self.scorer is None or all(map(cells.has, self._features)) or not cells.has(self.score):
+            return self
+        return self.on_scores()
+
     def declaring(self, unknown: object = None, known: object = None) -> Self:
         """The policy with more values taken for blanks, or not, as in an audit."""
         if unknown is None and known is None:
@@ -154,7 +207,7 @@ class Policy(Section):
     ) -> "pd.Series[float]":
         """Each row's chance of being selected; null where it has no score."""
         cells = Cells(as_frame(df))
-        *_, chance = self.declaring(unknown, known)._read(cells)
+        *_, chance = self.declaring(unknown, known)._for(cells)._read(cells)
         return pd.Series(chance, index=cells.frame.index, name="selection_probability")
 
     def decide(
@@ -176,7 +229,7 @@ class Policy(Section):
 
     def outcomes(self, cells: Cells, id: str | None = None) -> tuple[Array, Array]:
         """Chances and decisions as floats, NaN for rows with no score."""
-        grouping, score, chance = self._read(cells)
+        grouping, score, chance = self._for(cells)._read(cells)
         identity = None if id is None else lottery.by_id(cells, id)
         if not ((chance > 0) & (chance < 1)).any():
             return chance, chance
@@ -189,23 +242,46 @@ class Policy(Section):
         drawn = lottery.uniform(identity, self.seed) < chance
         return chance, np.where(np.isnan(chance), np.nan, drawn)
 
-    def _read(self, cells: Cells) -> tuple[tuple[Attribute, ...], Array, Array]:
-        """The group columns, the scores turned so that higher is selected, and the chances."""
-        cells.literal = self.format_version == 1
-        cells.declare(self.unknown, self.known, self.groups)
+    @property
+    def _grouping(self) -> Grouping:
+        return Grouping(self.groups, self.bands, self.merge, dict(self.ranges), fitted=True)
+
+    def _inputs(self, cells: Cells, scorer: StoredModel) -> pd.DataFrame:
+        return frame_of(scorer.inputs, read_features(cells, scorer.inputs, self._grouping))
+
+    def _scores(self, cells: Cells) -> Array:
+        """Turned so that higher is selected."""
+        if self.scorer is not None:
+            from fairgap.models.estimators import positive_score  # scikit-learn is slow to import
+
+            try:
+                return positive_score(self.model, self._inputs(cells, self.scorer))
+            except InputError:
+                raise
+            except ValueError as error:
+                raise InputError(f"The policy's model cannot score these rows: {error}") from None
         score = cells.numbers(self.score)
-        cuts = [
-            self.shared_cut_off,
-            *(s.cut_off for steps in self.cut_offs.values() for s in steps),
-        ]
-        check_scale(
-            self.score, score, self.scale, [cut for cut in cuts if not isinstance(cut, str)]
-        )
-        score = score * self._sign
-        reader = Grouping(self.groups, self.bands, self.merge, dict(self.ranges), fitted=True)
-        grouping = tuple(reader.read(cells, name) for name in self.groups)
+        cuts = [self.shared_cut_off, *(s.cut_off for own in self.cut_offs.values() for s in own)]
+        check_scale(self.score, score, self.scale, [c for c in cuts if not isinstance(c, str)])
+        return score * self._sign
+
+    def _read(self, cells: Cells) -> tuple[tuple[Attribute, ...], Array, Array]:
+        """The group columns, the scores that are cut, and the chances."""
+        cells.literal = self.format_version == 1
+        for name in self.columns:
+            cells.series(name)
+        cells.declare(self.unknown, self.known, self.groups)
+        if cells.frame.empty:
+            return (), np.empty(0), np.empty(0)
+        score = self._scores(cells)
+        if self.correction is not None:
+            score = self.correction.margin(cells, score)
+        grouping = tuple(self._grouping.read(cells, name) for name in self.groups)
         attribute = self._as_fitted(cells, intersect(grouping)) if grouping else None
-        chance = self.rule.chance(attribute, score).astype(float)
+        chance = (
+            np.clip(score, 0, 1) if self.score_is_chance else self.rule.chance(attribute, score)
+        )
+        chance = chance.astype(float)
         if (blank := np.isnan(score)).any():
             chance[blank] = np.nan
             cells.note(f"Rows with no score, and so no decision: {blank.sum():,}.")
@@ -230,11 +306,8 @@ class Policy(Section):
 
     def to_json(self) -> str:
         """The text of the policy's file."""
-        stored = self.model_dump(
-            exclude={name for name in _SINCE_2 if not vars(self)[name]}
-            if self.format_version == 1
-            else None
-        )
+        later = (names for version, names in _SINCE.items() if version > self.format_version)
+        stored = self.model_dump(exclude={n for names in later for n in names if not vars(self)[n]})
         return json.dumps(stored, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -242,8 +315,13 @@ class Policy(Section):
         write_text(Path(path), self.to_json())
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
-        """Read a policy's JSON file. No code is run."""
+    def load(cls, path: str | PathLike[str], *, trust: str | Sequence[str] = ()) -> Self:
+        """Read a policy's JSON file. No code is run, but for that of the types named in `trust`.
+
+        Raises:
+            InputError: if it is no policy, or if the installed libraries do not reproduce its
+            model.
+        """
         try:
             stored = json.loads(Path(path).read_bytes())
         except OSError as error:
@@ -258,6 +336,13 @@ class Policy(Section):
                 f"{FORMAT_VERSION}."
             )
         try:
-            return checked(cls, stored)
+            policy = checked(cls, stored)
         except InputError as error:
             raise InputError(f"{path} is not a valid policy: {error}") from None
+        for model in (policy.scorer, policy.correction.groups_model if policy.correction else None):
+            try:
+                if model is not None:
+                    model.open([trust] if isinstance(trust, str) else trust)
+            except InputError as error:
+                raise InputError(f"{path} is refused. {error}") from error.__cause__
+        return policy

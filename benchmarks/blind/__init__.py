@@ -1,0 +1,1 @@
+"""The group-blind correction beside other group-blind methods, on public data."""

@@ -1,0 +1,1 @@
+"""Policies: rules and models as files that decide on new rows."""

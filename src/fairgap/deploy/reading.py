@@ -1,0 +1,69 @@
+"""A new table's columns, read as a model's training rows were."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from fairgap.data.grouping import Grouping
+from fairgap.data.people import Attribute, Column
+from fairgap.data.spelling import numeral
+from fairgap.data.values import Cells
+from fairgap.errors import InputError, listing
+from fairgap.models.inputs import Input
+from fairgap.tables import Array
+
+# Fewer rows than this may be anyone's, and are not refused for being unlike the training rows.
+_MANY_ROWS = 20
+
+
+def read_features(
+    cells: Cells, inputs: Mapping[str, Input], grouping: Grouping | None = None
+) -> dict[str, Column]:
+    columns: dict[str, Column] = {}
+    for name, own in inputs.items():
+        if own.constant is not None:
+            continue
+        if own.is_numeric:
+            numbers = cells.dates(name) if own.kind == "date" else cells.numbers(name)
+            columns[name] = _checked(cells, name, own, numbers)
+        elif own.kind == "group" and grouping is not None:
+            columns[name] = _respelt(cells, own, grouping.read(cells, name))
+        else:
+            columns[name] = _respelt(cells, own, cells.categories(name))
+    return columns
+
+
+def _checked(cells: Cells, name: str, own: Input, numbers: Array) -> Array:
+    known = numbers[~np.isnan(numbers)]
+    if own.scale is not None and len(known) >= _MANY_ROWS and not own.scale.fits(known):
+        raise InputError(
+            f"The numbers in {name!r} run from {known.min():.6g} to {known.max():.6g}, on another "
+            f"scale than the model was trained on, {own.scale.low:.6g} to {own.scale.high:.6g}. "
+            "Give them in the same units, or train again."
+        )
+    if blank := len(numbers) - len(known):
+        cells.note(f"Rows with no number in {name!r}, decided with it missing: {blank:,}.")
+    return numbers
+
+
+def _respelt(cells: Cells, own: Input, found: Attribute) -> Attribute:
+    """With each value that the model knows under the model's own spelling."""
+
+    def fold(value: str) -> str:
+        return numeral(value) or cells.fold(value)
+
+    known = {fold(value): value for value in (*own.also, *own.values)}
+    names = [known.get(fold(value), value) for value in found.groups]
+    unseen = [code for code, value in enumerate(found.groups) if fold(value) not in known]
+    rows, strange = np.isin(found.codes, unseen).sum(), listing((names[at] for at in unseen), 5)
+    recoded = len(found) >= _MANY_ROWS and rows > (0.5 + own.others) * len(found)
+    if unseen and (own.kind == "group" or recoded):
+        raise InputError(
+            f"The model was not trained on {strange} in {found.name!r}. It knows "
+            f"{listing(own.values)}. Write the values as they were, or train again."
+        )
+    if unseen and not own.others:
+        cells.note(f"Rows with a new value in {found.name!r} ({strange}), read as none: {rows:,}.")
+    groups = {name: code for code, name in enumerate(dict.fromkeys(names))}
+    recode = np.array([*(groups[name] for name in names), len(groups)])
+    return Attribute(found.name, tuple(groups), recode[found.codes])

@@ -1,0 +1,132 @@
+"""A model inside a policy: its inputs, its Pipeline, and the scores that prove it unchanged."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from fairgap.config.fields import Number, Section
+from fairgap.data.people import Attribute, Column, People
+from fairgap.data.scale import Scale
+from fairgap.errors import InputError
+from fairgap.models.inputs import Input, frame_of
+from fairgap.provenance import versions
+from fairgap.tables import Array
+
+_PROBES, _SAME = 16, 1e-7
+_LIBRARIES = ("scikit-learn", "numpy", "skops")
+
+
+def described(own: Input, name: str, column: Column, people: People) -> Input:
+    """An input with what it takes to read and check its column in a new table."""
+    if isinstance(column, Attribute):
+        is_group = any(column is attribute for attribute in people.grouping)
+        if not is_group:
+            return own
+        unseen = [group for group in column.groups if group not in own.values]
+        return own.model_copy(update={"kind": "group", "also": unseen})
+    if name in people.dates:
+        return own.model_copy(update={"kind": "date"})
+    known = column[~np.isnan(column)]
+    return own.model_copy(update={"scale": Scale.of(known, None, 1) if len(known) else None})
+
+
+def _probes(inputs: Mapping[str, Input], columns: Mapping[str, Column]) -> dict[str, list[Any]]:
+    """Made-up rows: each column goes through its own values in its own order."""
+    found = {}
+    for at, (name, own) in enumerate(inputs.items()):
+        places, column = (np.arange(1, _PROBES + 1) * (2 + at + 0.37) ** 0.5) % 1, columns[name]
+        if isinstance(column, Attribute):
+            values: list[Any] = own.values or [None]
+            found[name] = [values[int(place * len(values))] for place in places]
+        else:
+            known = column[~np.isnan(column)]
+            some = np.quantile(known if len(known) else [0.0], places, method="lower")
+            found[name] = some.tolist()
+    return found
+
+
+class StoredModel(Section):
+    inputs: Annotated[dict[str, Input], Field(min_length=1)]
+    versions: dict[str, str]  # of the libraries that wrote it
+    probes: dict[str, list[Number | str | None]]
+    expected: Annotated[list[Number], Field(min_length=1)]  # its answer for each probe
+    skops: Annotated[str, Field(repr=False)]  # the Pipeline's file, in base 64
+
+    @classmethod
+    def of(
+        cls,
+        pipeline: Any,
+        inputs: Mapping[str, Input],
+        columns: Mapping[str, Column],
+        people: People,
+    ) -> Self | None:
+        """None if skops cannot hold the model."""
+        from fairgap.deploy.archive import dumps  # skops is slow to import
+
+        try:
+            content = b64encode(dumps(pipeline)).decode()
+        except Exception:  # a user's estimator can hold anything
+            return None
+        inputs = {n: described(own, n, columns[n], people) for n, own in inputs.items()}
+        probes = _probes(inputs, columns)
+        found = cls(
+            inputs=inputs,
+            versions={name: versions()[name] for name in _LIBRARIES},
+            probes=probes,
+            expected=_answers(pipeline, inputs, probes).round(10).tolist(),
+            skops=content,
+        )
+        vars(found)["pipeline"] = pipeline
+        return found
+
+    @property
+    def content(self) -> bytes:
+        return b64decode(self.skops)
+
+    @cached_property
+    def pipeline(self) -> Any:
+        return self.open(())
+
+    def open(self, trust: Collection[str]) -> Any:
+        """Load the Pipeline, and refuse it unless it answers as it did."""
+        from fairgap.deploy.archive import loads  # skops is slow to import
+
+        try:
+            pipeline = loads(self.content, trust)
+            answers = _answers(pipeline, self.inputs, self.probes)
+            np.testing.assert_allclose(answers, self.expected, 0, _SAME)
+        except InputError:
+            raise
+        except Exception as error:  # another version of a library can fail in any way
+            fault = "gives other scores" if isinstance(error, AssertionError) else "cannot be run"
+            raise InputError(f"Its model {fault} here. {self._advice()}") from error
+        vars(self)["pipeline"] = pipeline
+        return pipeline
+
+    def _advice(self) -> str:
+        moved = [f"{n}=={v}" for n, v in self.versions.items() if versions().get(n) != v]
+        if not moved:
+            return "The file is damaged or edited, or the model's own code has changed."
+        return f"Install {' '.join(moved)}, which wrote it, or run the audit again."
+
+
+def _answers(pipeline: Any, inputs: Mapping[str, Input], probes: Mapping[str, list[Any]]) -> Array:
+    """One number a probe: the score, or for a model of several groups the mean of their places."""
+    from fairgap.models.estimators import positive_score  # scikit-learn is slow to import
+
+    def column(name: str, own: Input) -> Column:
+        if own.is_numeric:
+            return np.array(probes[name], float)
+        places = {value: at for at, value in enumerate([*own.values, None])}
+        return Attribute(name, tuple(own.values), np.array([places[v] for v in probes[name]]))
+
+    frame = frame_of(inputs, {name: column(name, own) for name, own in inputs.items()})
+    if not hasattr(pipeline, "predict_proba"):
+        return positive_score(pipeline, frame)
+    chances = pipeline.predict_proba(frame)
+    found: Array = chances @ np.linspace(0, 1, chances.shape[1])
+    return found

@@ -1,0 +1,1 @@
+"""What lies behind a gap: the part that other columns explain, and each one's share."""

@@ -1,0 +1,63 @@
+"""The rows that each approach is fitted on and judged on, with its scores there."""
+
+from fairgap.config.schema import Config
+from fairgap.data.people import People
+from fairgap.mitigate.approaches import Approach
+from fairgap.steps import rows
+from fairgap.steps.correcting import corrected
+from fairgap.steps.graph import Inputs, step
+from fairgap.steps.training import given_output, scores
+from fairgap.tables import Array
+
+Scored = tuple[People, Array]
+
+
+class Parts:
+    """Sets of rows, each with the scores that an approach decides on."""
+
+    def __init__(self, inputs: Inputs, trains: bool) -> None:
+        self._inputs, self._trains = inputs, trains
+
+    def _scores(self, approach: Approach) -> Array:
+        """In the split's order, with which the folded rows begin."""
+        if not approach.corrects:
+            return self._inputs[scores][approach.scores]
+        found = self._inputs[corrected]
+        assert found is not None
+        return found.margin
+
+    def train(self, approach: Approach) -> Scored:
+        people = self._inputs[rows.train]
+        return people, self._scores(approach)[: len(people)]
+
+    def test(self, approach: Approach) -> Scored:
+        people, start = self._inputs[rows.test], self._inputs[rows.split].boundary
+        return people, self._scores(approach)[start : start + len(people)]
+
+    def _folded(self, approach: Approach) -> Scored:
+        people = self._inputs[rows.folded]
+        return people, self._scores(approach) if approach.corrects else given_output(
+            people, approach
+        )
+
+    def fitting(self, approach: Approach) -> Scored:
+        """What a rule is fitted on. With given scores that is every row."""
+        return self.train(approach) if self._trains else self._folded(approach)
+
+    def held_out(self, approach: Approach) -> Scored:
+        """What it is judged on. With given scores that is every row too, fold by fold."""
+        return self.test(approach) if self._trains else self._folded(approach)
+
+    def judging(self, approach: Approach) -> Scored:
+        """Given output was fitted on none of the rows, so all of them judge it."""
+        if not approach.given:
+            return self.held_out(approach)
+        return self._inputs[rows.data], given_output(self._inputs[rows.data], approach)
+
+
+@step(
+    reads=[rows.data, rows.split, rows.train, rows.test, rows.folded, scores, corrected],
+    settings="data",
+)
+def scored_parts(config: Config, inputs: Inputs) -> Parts:
+    return Parts(inputs, config.trains)
