@@ -87,3 +87,8 @@ def test_rows_decided_one_at_a_time_do_not_share_a_draw():
     alike = LOANS.loc[[drawn] * 300].assign(id=range(100, 400))
     decided = [policy.decide(alike.iloc[[row]]).item() for row in range(300)]
     assert sum(decided) / 300 == pytest.approx(chance[drawn], abs=0.1)
+
+
+def test_a_label_that_is_audited_alone_is_not_said_to_have_leaked():
+    audit = fairgap.audit(groups=["a", "b"] * 200, label=[1, 1, 0, 0] * 100)
+    assert audit.gaps.flaw.isna().all() and "leak" not in audit.summary()

@@ -7,6 +7,7 @@ import pytest
 from fairlearn import metrics
 from sklearn import clone, config_context
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_classification
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -168,3 +169,20 @@ def test_a_search_never_prefers_a_rule_that_is_degenerate_or_a_coin():
             "mean_test_score"
         ]
     assert search.best_index_ == 4 and scores[:3].max() < scores[3] < scores[4] < best
+
+
+@pytest.mark.parametrize("criterion", ["demographic_parity", "equal_opportunity", "equalized_odds"])
+def test_a_model_that_is_fair_already_is_not_ruined(criterion):
+    X, y = make_classification(5000, random_state=0)
+    model = fairgap.GroupBlindClassifier(LogisticRegression(), criterion=criterion)
+    groups = (np.random.default_rng(seed).integers(2 + seed % 3, size=2500) for seed in range(8))
+    found = [model.fit(X[:2500], y[:2500], own).score(X[2500:], y[2500:]) for own in groups]
+    assert (
+        min(found) > LogisticRegression().fit(X[:2500], y[:2500]).score(X[2500:], y[2500:]) - 0.03
+    )
+
+
+def test_a_policy_that_was_trained_on_a_matrix_takes_one():
+    X = PAST[NUMBERS].to_numpy()
+    policy = fairgap.audit(groups=PAST.g, label=PAST.y, features=X).policies["blind_correction"]
+    assert policy.decide(X).equals(policy.decide(pd.DataFrame(X, columns=["x0", "x1"])))

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from base64 import b64encode
 
 import numpy as np
@@ -114,8 +115,7 @@ def test_a_pipeline_that_encodes_for_itself_gets_its_columns_by_name_and_type(tm
     )
     assert len(audit.policies["without_proxies"].columns) == 1
     audit.policies["baseline"].save(tmp_path / "p.json")
-    selector = "sklearn.compose._column_transformer.make_column_selector"
-    assert fairgap.Policy.load(tmp_path / "p.json", trust=selector).decide(frame).any()
+    assert fairgap.Policy.load(tmp_path / "p.json").decide(frame).any()
 
 
 @pytest.fixture(scope="module")
@@ -153,6 +153,7 @@ def test_rows_as_people_type_them_are_decided_alike(audit):
         (lambda f: f.drop(columns="income"), "no column 'income'"),
         (lambda f: f.assign(income=f.income / 1000), "'income' run from .* another scale"),
         (lambda f: f.assign(work=f.work.str[:1]), "not trained on 'F', 'P' in 'work'"),
+        (lambda f: f.assign(income=np.nan), "'income' is empty"),
         (lambda f: f.assign(income="high"), "not a number"),
     ],
 )
@@ -273,3 +274,15 @@ def test_the_command_goes_from_a_file_to_decisions(tmp_path):
     )
     found = np.array(run_program([sys.executable, "-c", alone], tmp_path).stdout.split(), float)
     assert found[scores.row] == pytest.approx(scores.baseline.to_numpy(), abs=1e-12)
+
+
+def test_codes_that_lost_their_zeros_are_known_and_surprises_are_warned_of():
+    frame = loans().assign(branch=lambda f: f.branch.map({2: "02", 10: "01", 31: "N"}))
+    policy = fairgap.audit(frame, **KEYWORDS, settings=FEW).policies["blind_correction"]
+    coded = frame.query("branch != 'N'")[:15]
+    with warnings.catch_warnings(action="error"):
+        assert policy.decide(coded.astype({"branch": int})).equals(policy.decide(coded))
+    with pytest.warns(UserWarning, match="new value in 'branch'"):
+        policy.decide(coded.assign(branch="S"))
+    with pytest.warns(UserWarning, match="blank in 'owns'"):
+        policy.probability(coded.assign(owns=None))

@@ -146,3 +146,30 @@ def test_a_column_that_cannot_be_a_control_is_refused(control, message):
     frame = logistic(500).assign(name=[f"n{at}" for at in range(500)])
     with pytest.raises(fairgap.InputError, match=message):
         adjusted(frame, control=control)
+
+
+@pytest.mark.parametrize("branches", [40, 300, 1000])
+def test_a_category_with_many_values_is_adjusted_for_whole(branches):
+    random = np.random.default_rng(1)
+    branch, x = random.integers(0, branches, 6000), random.normal(size=6000)
+    mix = random.random(branches)[branch]
+    g, d = random.random(6000) < mix, random.random(6000) < 0.8 - 0.6 * mix + 0.1 * (x > 0)
+    frame = pd.DataFrame(
+        {"g": g, "d": d, "branch": branch, "x": x, "noise": random.normal(size=6000)}
+    )
+    audit = fairgap.audit(
+        frame,
+        groups="g",
+        decision="d",
+        control=["branch", "x", "noise"],
+        categories="branch",
+        reference="False",
+    )
+    within = frame.astype(float) - frame.astype(float).groupby("branch").transform("mean")
+    fitted, found = sm.OLS(within.d, within.g).fit(), row(audit.adjusted)
+    error = fitted.bse["g"] * np.sqrt(6000 / (6000 - branches))
+    assert found.value == pytest.approx(fitted.params["g"], abs=0.008) and found.raw < -0.15
+    assert (found.high - found.low) / 3.92 == pytest.approx(error, rel=0.1)
+    assert row(audit.drivers, feature="branch").contribution == pytest.approx(
+        found.raw - found.value, abs=0.01
+    )

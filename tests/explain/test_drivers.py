@@ -70,3 +70,12 @@ def test_a_proxy_may_be_curved_or_a_category_and_many_values_are_no_proxy():
     found = fairgap.audit(frame, groups="g", decision="d", features=[*columns]).drivers
     aucs = found.set_index("feature").proxy_auc[[*columns]]
     assert aucs.tolist() == pytest.approx([2 / np.pi * np.arctan(4), 0.8, 0.5], abs=0.03)
+
+
+def test_a_copy_of_the_group_takes_the_whole_of_its_part():
+    frame = with_proxy(0).assign(title=lambda f: f.g.map({"A": "Mr", "B": "Ms"}))
+    trained = fairgap.audit(frame, groups="g", label="y", features=["merit", "title"]).drivers
+    given = fairgap.audit(frame, groups="g", decision="y", control=["merit", "title"]).drivers
+    for first in (trained.iloc[0], given.iloc[0]):
+        assert (first.feature, first.proxy_auc) == ("title", 1)
+        assert first.contribution == pytest.approx(first.raw, abs=0.04)

@@ -42,7 +42,7 @@ def test_the_weights_reach_the_linear_programmes_optimum(tolerance, share):
     problem = Balancing(
         merit, np.full(3000, 1 / 3000), own[:, None], group[None], sizes[None] * 1e6, share, None
     )
-    found = problem.solve(tolerance)
+    (found,) = problem.solve([tolerance])
     selected = merit - own @ found.weights[0] >= found.cut
     pairs = [
         own[:, a] / sizes[a] - own[:, b] / sizes[b] for a in range(3) for b in range(3) if a != b
@@ -132,9 +132,9 @@ def test_a_group_column_among_the_features_is_not_used():
 
 
 def test_there_is_none_for_predictive_parity():
-    audit = scored(correcting.people(0, 2000), criterion="predictive_parity")
+    audit = scored(correcting.people(0, 30_000), criterion="predictive_parity")
     assert BLIND not in set(audit.mitigations.approach) and audit.blind_frontier.empty
-    assert "none for predictive parity" in " ".join(audit._frame("notes", True).note)
+    assert "none for predictive parity" in said(audit)
 
 
 def test_they_are_on_by_default_for_tables_alone():
@@ -176,3 +176,15 @@ def test_the_test_rows_shape_neither():
     second = Walk(audit.config, data=changed, split=first.split)
     for name in (BLIND, PROXIES):
         assert first.policies[name].to_json() == second.policies[name].to_json()
+
+
+def test_a_budget_is_not_counted_in_the_price_of_fairness():
+    audit = scored(correcting.people(0, 8000), budget=0.15)
+    table = audit.mitigations.set_index("approach").balanced_accuracy - 0.5
+    assert table[BLIND] < 0.7 * table["given"] and audit.assessment.group_blind.edge_kept > 0.9
+
+
+def test_labels_on_one_side_are_given_as_the_reason_for_no_fix():
+    frame = correcting.people(0, 3000)
+    audit = scored(frame.assign(y=frame.y.where(frame.s >= 0.5)), criterion="demographic_parity")
+    assert "labels on one side of the cut-off" in said(audit)

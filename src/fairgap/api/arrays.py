@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.extensions import ExtensionArray
 
-from fairgap.data.frames import as_frame
+from fairgap.data.frames import columns_of
 from fairgap.data.spelling import key
 from fairgap.errors import InputError
 
@@ -35,38 +34,6 @@ def _is_names(value: Any, frame: pd.DataFrame | None) -> bool:
     if len(value) == len(frame):
         return all(np.isscalar(each) and key(str(each)) in named for each in value)
     return len(value) <= len(named) and all(isinstance(each, str) for each in value)
-
-
-def columns_of(value: Any, stem: str) -> Iterator[tuple[str, "pd.Series"]]:
-    """The one or several columns in an array, a Series, a table, a mapping or a list of arrays."""
-    if hasattr(value, "toarray"):
-        value = value.toarray()
-    elif hasattr(value, "columns") or hasattr(value, "column_names"):
-        value = dict(as_frame(value).items())
-    if isinstance(value, Mapping):
-        for name, own in value.items():
-            ((_, series),) = columns_of(own, stem)
-            yield (name if isinstance(name, str) else f"{stem}{name}"), series
-    elif (
-        isinstance(value, list | tuple)
-        and value
-        and all(hasattr(own, "shape") and own.shape for own in value)
-    ):
-        for at, own in enumerate(value):
-            yield from columns_of(own, f"{stem}{at}" if len(value) > 1 else stem)
-    elif np.ndim(value) == 1:
-        name = getattr(value, "name", None)
-        native = isinstance(value, pd.Series | pd.Index | ExtensionArray | list | tuple)
-        yield (
-            (name if isinstance(name, str) and name else stem),
-            pd.Series(value if native else np.asarray(value)),
-        )
-    elif np.ndim(value) == 2:
-        table = pd.DataFrame(value).infer_objects()
-        for place, series in table.items():
-            yield (f"{stem}{place}" if table.shape[1] > 1 else stem), series
-    else:
-        raise InputError(f"{stem} takes a column's values, one a row, not {type(value).__name__}.")
 
 
 def with_arrays(
@@ -112,13 +79,8 @@ def with_arrays(
 
 
 def _has_index(value: Any) -> bool:
-    parts = (
-        value.values()
-        if isinstance(value, Mapping)
-        else value
-        if isinstance(value, list)
-        else [value]
-    )
+    listed = [*value.values()] if isinstance(value, Mapping) else value
+    parts = listed if isinstance(listed, list) else [listed]
     return all(isinstance(part, pd.Series | pd.DataFrame) for part in parts)
 
 

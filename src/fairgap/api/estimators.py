@@ -10,10 +10,10 @@ from sklearn.metrics import make_scorer
 from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from fairgap.api.arrays import columns_of
 from fairgap.api.inputs import read_inputs
 from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
+from fairgap.data.frames import as_features, columns_of
 from fairgap.data.people import Column, People
 from fairgap.data.split import split_rows
 from fairgap.data.values import Cells
@@ -49,11 +49,6 @@ def _people(
     if weight is not None:
         frame["weight"], keywords["weight"] = np.asarray(weight), "weight"
     return read_inputs(frame, keywords, settings)
-
-
-def _table(rows: Any) -> Cells:
-    listed = np.asarray(rows, object) if isinstance(rows, list | tuple) else rows
-    return Cells(pd.DataFrame({name: own.array for name, own in columns_of(listed, "x")}))
 
 
 class GroupBlindClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -95,7 +90,7 @@ class GroupBlindClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
             raise InputError(
                 f"There is no correction for {self.criterion!r}. {choices(self.criterion, valid)}"
             )
-        y, cells = column_or_1d(y), _table(X)
+        y, cells = column_or_1d(y), Cells(as_features(X))
         self.classes_, label = np.unique(y, return_inverse=True)
         if len(self.classes_) != 2 or len(y) != len(cells.frame):
             raise InputError("y must have two classes, and a value for each row of X.")
@@ -147,7 +142,7 @@ class GroupBlindClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
     def decision_function(self, X: Any) -> Array:
         """The corrected score, which selects from 0 up."""
         check_is_fitted(self)
-        score, cells = self._score(self.estimator_, X), _table(X)
+        score, cells = self._score(self.estimator_, X), Cells(as_features(X))
         if not hasattr(X, "columns"):
             cells.frame.columns = pd.Index(self._names)
         inputs = {

@@ -9,7 +9,7 @@ from fairgap.assess.finding import Finding, lead_finding
 from fairgap.criteria import CRITERIA
 from fairgap.measure.degeneracy import MISTAKES
 from fairgap.measure.gaps import TINY
-from fairgap.mitigate.approaches import approach_named
+from fairgap.mitigate.approaches import SINGLE, approach_named
 from fairgap.mitigate.comparison import THIN_JOINER
 
 ASSESSED_TABLES = (
@@ -50,7 +50,7 @@ class Option:
     false_positives: float  # more than the rule in use, in 1,000 labelled rows
     false_negatives: float
     narrows: bool  # as is shown; or beside a degenerate rule, is within
-    edge_kept: float | None  # of the rule in use over chance
+    edge_kept: float | None  # over chance, of the best single cut-off's
     dropped: str | None  # the features that it does without
     levels_down: bool
     breaks: tuple[str, ...]  # the criteria that it exceeds and the rule in use does not
@@ -125,7 +125,7 @@ class Assessment:
 def assess(content: Content) -> Assessment:
     finding, rows = lead_finding(content), content.rows("mitigations")
     fix, blind = (
-        next((option(row, rows[0], content) for row in rows if row[column]), None)
+        next((option_of(row, rows[0], content) for row in rows if row[column]), None)
         for column in ("recommended", "best_group_blind")
     )
     return Assessment(
@@ -160,7 +160,7 @@ def _challengers(content: Content, attribute: str) -> Iterator[Challenger]:
         yield Challenger(name, attribute, shown, wider_by, gap["large_groups"], change, accuracy)
 
 
-def option(row: Row, in_use: Row, content: Content) -> Option:
+def option_of(row: Row, in_use: Row, content: Content) -> Option:
     """A row of the mitigation table against its first."""
     criterion, approach = content.config.criterion, approach_named(row["approach"])
     before, after = (
@@ -170,7 +170,9 @@ def option(row: Row, in_use: Row, content: Content) -> Option:
     # The table's flag is about the gap that the approach aims at, which may be another one.
     on_this_gap = approach.criterion is None or approach.criterion.name == criterion
     narrower = before is not None and after is not None and after < before
-    edge, own_edge = (own["balanced_accuracy"] - 0.5 for own in (in_use, row))
+    # Costs or a budget move every rule, and that is not the price of fairness.
+    alike = next(iter(content.rows("mitigations", approach=SINGLE.name)), in_use)
+    edge, own_edge = (own["balanced_accuracy"] - 0.5 for own in (alike, row))
     chosen = content.rows("proxy_candidates", chosen=True) if approach.drops_proxies else []
     return Option(
         approach=approach.name,
@@ -192,7 +194,7 @@ def option(row: Row, in_use: Row, content: Content) -> Option:
         false_positives=1000 * (row["fp"] - in_use["fp"]) / row["labelled"],
         false_negatives=1000 * (row["fn"] - in_use["fn"]) / row["labelled"],
         narrows=bool(row["narrows"]),
-        edge_kept=own_edge / edge if edge > 0 and not in_use["degenerate"] else None,
+        edge_kept=own_edge / edge if edge > 0 and not alike["degenerate"] else None,
         dropped=chosen[0]["dropped"] if chosen else None,
         levels_down=flag(row["levels_down"]) and on_this_gap and narrower,
         breaks=tuple(

@@ -43,6 +43,7 @@ class Cells:
     whole_rows: dict[int, list[object]] = field(default_factory=dict)  # some, with every column
     source_row: Array | None = None  # positions in the input, where some rows are not kept
     literal: bool = False  # whether every spelling is a group, as version 1 policies have it
+    surprises: set[str] = field(default_factory=set)
     dated: set[str] = field(default_factory=set)  # the features that were read as dates
     # By the column's own label: the values that are blanks, and those that are not.
     _unknown: dict[object, list[str]] = field(default_factory=dict)
@@ -280,6 +281,11 @@ class Cells:
             raise InputError(f"The id column {name!r} is empty.")
         codes[nobody] = codes.max() + 1 + np.arange(len(nobody))
         return codes.astype(np.int32) if codes.max() + 1 < len(codes) else None
+
+    def surprise(self, note: str) -> None:
+        """A note that callers in Python get as a warning."""
+        self.note(note)
+        self.surprises.add(note)
 
     def note(self, *notes: str) -> None:
         self.notes += [note for note in notes if note not in self.notes]

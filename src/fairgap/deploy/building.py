@@ -9,7 +9,8 @@ from fairgap.config.sources import UserTable, by_column
 from fairgap.data.people import People
 from fairgap.data.scale import Scale
 from fairgap.data.spelling import key
-from fairgap.deploy.policy import FORMAT_VERSION, Policy, stored_rule
+from fairgap.deploy.policy import Policy
+from fairgap.deploy.policy_file import FORMAT_VERSION, stored_rule
 from fairgap.deploy.stored_correction import StoredCorrection
 from fairgap.deploy.stored_model import StoredModel
 from fairgap.mitigate.approaches import Approach

@@ -1,5 +1,6 @@
 """A new table's columns, read as a model's training rows were."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -13,7 +14,7 @@ from fairgap.models.inputs import Input
 from fairgap.tables import Array
 
 # Fewer rows than this may be anyone's, and are not refused for being unlike the training rows.
-_MANY_ROWS = 20
+_MANY_ROWS, _RARE = 20, 0.25
 
 
 def read_features(
@@ -25,15 +26,28 @@ def read_features(
             continue
         if own.is_numeric:
             numbers = cells.dates(name) if own.kind == "date" else cells.numbers(name)
-            columns[name] = _checked(cells, name, own, numbers)
+            columns[name] = _checked(name, own, numbers)
         elif own.kind == "group" and grouping is not None:
             columns[name] = _respelt(cells, own, grouping.read(cells, name))
         else:
             columns[name] = _respelt(cells, own, cells.categories(name))
+        _check_blanks(cells, name, own, columns[name])
     return columns
 
 
-def _checked(cells: Cells, name: str, own: Input, numbers: Array) -> Array:
+def _check_blanks(cells: Cells, name: str, own: Input, column: Column) -> None:
+    blank = (
+        column.codes == len(column.groups) if isinstance(column, Attribute) else np.isnan(column)
+    )
+    if len(blank) >= _MANY_ROWS and blank.all() and own.blanks < _RARE:
+        raise InputError(f"Column {name!r} is empty, and the model was trained on its values.")
+    if blank.any() and not own.blanks:
+        cells.surprise(
+            f"Rows with a blank in {name!r}, which no training row had: {blank.sum():,}."
+        )
+
+
+def _checked(name: str, own: Input, numbers: Array) -> Array:
     known = numbers[~np.isnan(numbers)]
     if own.scale is not None and len(known) >= _MANY_ROWS and not own.scale.fits(known):
         raise InputError(
@@ -41,8 +55,6 @@ def _checked(cells: Cells, name: str, own: Input, numbers: Array) -> Array:
             f"scale than the model was trained on, {own.scale.low:.6g} to {own.scale.high:.6g}. "
             "Give them in the same units, or train again."
         )
-    if blank := len(numbers) - len(known):
-        cells.note(f"Rows with no number in {name!r}, decided with it missing: {blank:,}.")
     return numbers
 
 
@@ -53,6 +65,13 @@ def _respelt(cells: Cells, own: Input, found: Attribute) -> Attribute:
         return numeral(value) or cells.fold(value)
 
     known = {fold(value): value for value in (*own.also, *own.values)}
+    # A batch that holds only codes such as 01 is read as numbers by pandas.
+    padded = Counter(value.lstrip("0") for value in known if value.isdecimal())
+    known |= {
+        v.lstrip("0") or "0": spelt
+        for v, spelt in known.items()
+        if v.isdecimal() and padded[v.lstrip("0")] == 1
+    }
     names = [known.get(fold(value), value) for value in found.groups]
     unseen = [code for code, value in enumerate(found.groups) if fold(value) not in known]
     rows, strange = np.isin(found.codes, unseen).sum(), listing((names[at] for at in unseen), 5)
@@ -63,7 +82,9 @@ def _respelt(cells: Cells, own: Input, found: Attribute) -> Attribute:
             f"{listing(own.values)}. Write the values as they were, or train again."
         )
     if unseen and not own.others:
-        cells.note(f"Rows with a new value in {found.name!r} ({strange}), read as none: {rows:,}.")
+        cells.surprise(
+            f"Rows with a new value in {found.name!r} ({strange}), read as none: {rows:,}."
+        )
     groups = {name: code for code, name in enumerate(dict.fromkeys(names))}
     recode = np.array([*(groups[name] for name in names), len(groups)])
     return Attribute(found.name, tuple(groups), recode[found.codes])

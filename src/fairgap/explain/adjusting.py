@@ -5,7 +5,9 @@ the other (Robinson 1988; Chernozhukov et al. 2018). Like Mantel and Haenszel's 
 weighs people by how much the two groups overlap where they are.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +25,7 @@ THIN_OVERLAP, _NO_OVERLAP = 0.25, 0.03
 
 # Where the controls leave less of the decisions' variance than this, there are no odds to compare.
 _SETTLED = 0.05
+_SWEEPS = 25
 
 
 class Adjusted(NamedTuple):
@@ -45,6 +48,7 @@ class Pair:
     group_chance: Array  # among everyone
     reference_chance: Array
     selection_chance: Array
+    strata: Sequence[Array]  # the codes of each control that has many values
     smooth: Array  # `[row, line]`: logistic regressions' chances of the decision and the groups
 
     @property
@@ -60,13 +64,22 @@ class Pair:
         squares: Array = weighted**2 if people.survey else weighted * terms
         return squares
 
+    def _within(self, values: Array) -> Array:
+        """`[value, row]` less their means in every stratum. A value with a few rows is learnt badly
+        out of fold, so each gets an effect of its own."""
+        weight, found = self.weight, values.astype(float)
+        sizes = [np.maximum(np.bincount(codes, weight), 1e-300) for codes in self.strata]
+        for _ in range(_SWEEPS if len(self.strata) > 1 else 1):
+            for (codes, size), own in product(zip(self.strata, sizes, strict=True), found):
+                own -= (np.bincount(codes, weight * own) / size)[codes]
+        return found
+
     def _recalibrated(self, chance: Array, *residuals: Array) -> Array:
         """Less what a line on the predictions still explains. The trees are shrunk towards
         the mean, and the part of the gap that they miss together would be put down to the group."""
-        predictions = np.array(
-            [np.ones(len(chance)), chance, self.selection_chance, *self.smooth.T]
-        )
-        weighted, found = predictions * self.weight, np.array(residuals)
+        stated = [np.ones(len(chance)), chance, self.selection_chance, *self.smooth.T]
+        predictions, found = self._within(np.array(stated)), self._within(np.array(residuals))
+        weighted = predictions * self.weight
         line = np.linalg.lstsq(weighted @ predictions.T, weighted @ found.T, rcond=1e-10)[0]
         left: Array = found - line.T @ predictions
         return left
@@ -75,21 +88,28 @@ class Pair:
         weight, share = self.weight, np.average(self.in_group, weights=self.weight)
         either = self.group_chance.astype(float) + self.reference_chance
         chance = np.nan_to_num(divide(self.group_chance, either), nan=share)
+        predicted = (chance, self.group_chance, self.selection_chance)
+        seen = (self.in_group, self.in_group, self.selected)
+        surprise, own, unexplained = self._recalibrated(
+            chance, *np.subtract(seen, predicted, dtype=float)
+        )
+        if self.strata:
+            chance = np.clip(self.in_group - surprise, 0, 1)
         # The area that the two groups' distributions of the controls have in common.
         overlap = np.average(np.minimum(chance / share, (1 - chance) / (1 - share)), weights=weight)
-        surprise, own = self.in_group - chance, self.in_group - self.group_chance.astype(float)
-        unexplained = self.selected - self.selection_chance.astype(float)
-        surprise, unexplained = self._recalibrated(chance, surprise, unexplained)
         slope = weight @ (surprise * own)
-        if overlap < _NO_OVERLAP or slope <= 0:
+        rows = len(weight) if self.people.counts is None else weight.sum()
+        free = rows - sum(len(np.unique(codes)) for codes in self.strata)
+        if overlap < _NO_OVERLAP or slope <= 0 or free < 1:
             return Adjusted(overlap=float(overlap))
         value = weight @ (surprise * unexplained) / slope
-        leverage = self._scatter(surprise)
         units = slope**2 / self._scatter(surprise * own).sum()
-        critical = -stdtrit(max(units - 1, 1), alpha / 2)
-        # As if one more person had gone each way, since a rule on the controls leaves no residual.
+        critical = -stdtrit(max(units - 1, 1), alpha / 2) * np.sqrt(rows / free)
         variance = self._scatter(surprise * (unexplained - value * own)).sum()
-        margin = critical * np.sqrt(variance + leverage.sum() / units / 2) / slope
+        # As if half a person more had gone each way, since a rule on the controls leaves no
+        # residual.
+        variance += self._scatter(surprise).sum() / units / 2
+        margin = critical * np.sqrt(variance) / slope
         limits = np.clip([value, value - margin, value + margin], -1, 1)
         return Adjusted._make([*limits, *self._odds_ratio(surprise, critical), overlap])
 

@@ -11,28 +11,41 @@ import numpy as np
 from fairgap.data.people import Attribute, Column
 from fairgap.tables import Array
 
+MANY_VALUES = 20  # of a category, past which each has few rows to learn from
+
 _KNOTS, _MOST_VALUES, _CHUNK_CELLS = 8, 50, 4_000_000
 _SAMPLED = 100_000
-_RIDGE = 1e-6  # so that copies of a column share its part
+# Copies of a column share its part, and a column that is a copy of the group takes the group's.
+_RIDGE, _GROUP_RIDGE = 1e-9, 1e-6
 
 
 class _Curve:
-    """Ramps between a number's quantiles, or a category's indicators; and one for blanks."""
+    """Ramps between a number's quantiles and a flag for its blanks, or a category's indicators.
 
-    def __init__(self, column: Column, weight: Array) -> None:
-        some = slice(None, None, len(weight) // _SAMPLED + 1)
-        if isinstance(column, Attribute):
-            sizes = np.bincount(column.codes[some], weight[some])
-            self._marks = np.argsort(-sizes, kind="stable")[: min(_MOST_VALUES, (sizes > 0).sum())]
-        else:
+    Where it has too many values for that, each one's `means` stand in for it (Mundlak 1978).
+    """
+
+    def __init__(self, column: Column, weight: Array, means: Sequence[Array]) -> None:
+        some, self._means = slice(None, None, len(weight) // _SAMPLED + 1), np.empty((0, 0))
+        if not isinstance(column, Attribute):
             self._marks = quantiles(column[some], weight[some], _KNOTS)
-        self.width = max(len(self._marks), 1)
+        elif len(column.groups) <= _MOST_VALUES:
+            self._marks = np.flatnonzero(np.bincount(column.codes))
+        else:
+            sizes = np.maximum(np.bincount(column.codes, weight), 1e-300)
+            self._marks = np.empty(0)
+            self._means = np.array(
+                [np.bincount(column.codes, weight * own) / sizes for own in means]
+            )
+        self.width = max(len(self._marks), len(self._means), 1)
 
     def terms(self, column: Column) -> Array:
         """`[term, row]`"""
         marks = self._marks[:, None]
         if isinstance(column, Attribute):
-            found: Array = column.codes == marks
+            found: Array = (
+                self._means[:, column.codes] if len(self._means) else column.codes == marks
+            )
             return found
         ramps = np.clip((column - marks[:-1]) / np.diff(marks, axis=0), 0, 1)
         return np.vstack([np.nan_to_num(ramps, copy=False), np.isnan(column)])
@@ -59,7 +72,11 @@ class Regressions:
         weight: Array,
         members: Sequence[Array],
     ) -> None:
-        curves = {name: _Curve(column, weight) for name, column in columns.items()}
+        classes = np.full(len(weight), len(members))
+        for at, rows in enumerate(members):
+            classes[rows] = at
+        means = [selected, *(classes == at for at in range(min(len(members), _KNOTS)))]
+        curves = {name: _Curve(column, weight, means) for name, column in columns.items()}
         ends = np.cumsum([2, *(curve.width for curve in curves.values())])
         # The first two terms are 1 and the decision.
         self._terms = {name: np.arange(*ends[at : at + 2]) for at, name in enumerate(curves)}
@@ -87,7 +104,7 @@ class Regressions:
 
         def regression(on: Sequence[str], targets: Array) -> tuple[Array, Array]:
             terms = np.concatenate([[0, len(both)], *(self._terms[name] for name in on)])
-            ridge = np.diag(np.where(np.arange(len(terms)) < 2, 0, _RIDGE))
+            ridge = np.diag([0, _GROUP_RIDGE, *[_RIDGE] * (len(terms) - 2)])
             return terms, np.linalg.solve(sums[np.ix_(terms, terms)] + ridge, targets[terms])
 
         terms, found = regression([*first, *names], sums[:, 1])

@@ -9,7 +9,7 @@ import numpy as np
 from fairgap.data.people import Attribute, Column, People
 from fairgap.data.small_groups import heads
 from fairgap.explain.adjusting import THIN_OVERLAP, Adjusted, Pair
-from fairgap.explain.drivers import Regressions, summing_to
+from fairgap.explain.drivers import MANY_VALUES, Regressions, summing_to
 from fairgap.explain.predicting import Prediction
 from fairgap.explain.proxies import proxy_aucs
 from fairgap.measure.intervals import divide
@@ -71,13 +71,22 @@ class Explanation:
         return there[1:] if there[:1] == [0] else []
 
     def adjusted(
-        self, group: Prediction | None, selection: Prediction | None, alpha: float
+        self,
+        controls: Mapping[str, Column],
+        group: Prediction | None,
+        selection: Prediction | None,
+        alpha: float,
     ) -> Table:
         """Intervals are simultaneous over the groups."""
         people, names = self.people, objects(self.attribute.groups)
         bare = People(
             (), people.label, weight=people.weight, survey=people.survey, person=people.person
         )
+        strata = [
+            c.codes
+            for c in controls.values()
+            if isinstance(c, Attribute) and len(c.groups) > MANY_VALUES
+        ]
         found = np.full((len(names), len(Adjusted._fields)), np.nan)
         for at in self._compared:
             assert group is not None and selection is not None
@@ -89,6 +98,7 @@ class Explanation:
                 group.chances[rows, at],
                 group.chances[rows, 0],
                 selection.chances[rows, 1],
+                [codes[rows] for codes in strata],
                 np.hstack([selection.smooth[rows], group.smooth[rows]]),
             )
             found[self.groups[at]] = pair.adjusted(alpha / (len(self.groups) - 1))

@@ -76,13 +76,15 @@ def gaps_table(
     found = Verdicts(counts.tally.known, settings, counts.blanks, counts.fitted, refit)
     verdict, rows = found.verdict, found.terms.size[:, 0].sum(axis=-1, keepdims=True)
     degenerate = found.degenerate if counts.labelled else verdict[:, 0] == "degenerate"
+    # A label that is audited alone agrees with itself, which is no flaw.
+    flaw = np.where(counts.labelled | (found.flaw != "no_errors"), found.flaw, objects([None]))
     columns = {
         **found.gap._asdict(),
         "tolerance": np.full(verdict.shape, settings.tolerance),
         "verdict": verdict,
         "reason": found.reason,
         "degenerate": np.broadcast_to(degenerate[:, None], verdict.shape),
-        "flaw": np.broadcast_to(found.flaw[:, None], verdict.shape),
+        "flaw": np.broadcast_to(flaw[:, None], verdict.shape),
         "may_be_blanks": found.may_be_blanks,
         **_behind(found.terms, counts.groups, found.gap.value),
         **dict(

@@ -6,13 +6,14 @@ Newton's on the smoothed rule: the expected parts give the slope, and the true g
 move, so a poor model of the groups costs accuracy and does not leave a gap.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import lsq_linear
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 from fairgap.tables import Array
 
@@ -23,6 +24,9 @@ _RIDGE = 1e-4  # keeps the weights finite where no rule closes the gap
 _NEAR_ENOUGH = 5e-4
 # The accuracy that is worth giving up to move a small group's rate by its standard error.
 _WORTH = 0.005
+# A gap is within noise up to what chance exceeds this often. There, closing one point of it is
+# worth this many hundredths of the rule's skill.
+_BY_CHANCE, _DEAR, _STEPS_IN_NOISE = 0.01, 5, 3
 
 
 class Balance(NamedTuple):
@@ -115,7 +119,38 @@ class Balancing:
         stepped: Array = weights + (wanted - weights) * min(1, 2 * width / max(moved, 1e-300))
         return stepped
 
-    def solve(self, tolerance: float) -> Balance:
+    def _gain(self, found: Balance) -> float:
+        """Over selecting nobody, or with a share over selecting that many at random."""
+        selected = self.merit - self._parts @ (found.weights * self._sizes).ravel() >= found.cut
+        return float(self.weight * selected @ (self.merit - (self.share is not None) * self._mean))
+
+    @cached_property
+    def _mean(self) -> float:
+        return float(self.weight @ self.merit)
+
+    def solve(self, tolerances: Sequence[float]) -> list[Balance]:
+        """What is left of a gap within its sampling error may be no gap, and features cannot
+        predict noise. So that part is closed only while it is cheap."""
+        meeting, groups = cache(self._meeting), self._sizes.shape[1]
+        free = meeting(1.0)
+        rate = self.rates(self.merit >= free.cut).mean(axis=1)
+        error = np.sqrt(2 * rate * (1 - rate) / np.maximum(np.sort(self.people)[:, -2], 1)).max()
+        step = float(-ndtri(_BY_CHANCE / groups / (groups - 1)) * error / _STEPS_IN_NOISE)
+        skill = self._gain(free) - (max(self._mean, 0) if self.share is None else 0)
+
+        def settled(tolerance: float) -> Balance:
+            best, worth = meeting(tolerance), self._gain(meeting(tolerance))
+            for slack in step * np.arange(1, _STEPS_IN_NOISE + 1):
+                if self._gain(free) - _DEAR * skill * slack <= worth:
+                    break
+                looser = meeting(tolerance + slack)
+                if (own := self._gain(looser) - _DEAR * skill * slack) > worth:
+                    best, worth = looser, own
+            return best
+
+        return [*map(settled, tolerances)]
+
+    def _meeting(self, tolerance: float) -> Balance:
         """The weights whose gap on these rows is nearest the tolerance; none if it is met
         already."""
         weights, best, least = np.zeros(self._sizes.size), None, np.inf

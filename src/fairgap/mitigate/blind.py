@@ -143,7 +143,6 @@ class Fitting:
             objective.share,
             objective.budget,
         )
-        solved = {tolerance: problem.solve(tolerance) for tolerance in set(tolerances)}
         return [
             Correction(
                 knots,
@@ -151,5 +150,5 @@ class Fitting:
                 np.pad(among.T @ found.weights, ((0, 0), (0, 1))),
                 found.cut + objective.break_even,
             )
-            for found in map(solved.__getitem__, tolerances)
+            for found in problem.solve(tolerances)
         ]

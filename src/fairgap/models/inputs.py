@@ -23,6 +23,7 @@ class Input(Section):
     values: list[str] = Field(default_factory=list)  # of a category or a group
     also: list[str] = Field(default_factory=list)  # groups that only the test rows had
     others: Share = 0.0  # the training rows whose value is too rare to be among them
+    blanks: Share = 0.0  # the training rows that have none
     scale: Scale | None = None  # of a number
     dtype: str | None = None  # pandas' type, for a Pipeline that encodes for itself
     constant: Number | str | None = None  # what such a Pipeline is handed for a dropped column
@@ -31,7 +32,7 @@ class Input(Section):
     def of(cls, column: Column, most: int | None, weight: Array | None = None) -> Self:
         """With at `most` so many of a category's values, the commonest."""
         if not isinstance(column, Attribute):
-            return cls(kind="number")
+            return cls(kind="number", blanks=float(np.isnan(column).mean()))
         sizes = np.bincount(column.codes, weight, len(column.groups) + 1)
         commonest = np.argsort(-sizes[:-1], kind="stable")[:most]
         kept = np.sort(commonest[sizes[commonest] > 0])
@@ -39,7 +40,12 @@ class Input(Section):
         if (numbers := as_numbers(values)) is not None:
             values = [values[at] for at in np.argsort(numbers)]
         others = np.delete(sizes[:-1], kept).sum() / sizes.sum()
-        return cls(kind="category", values=values, others=round(float(others), 6))
+        return cls(
+            kind="category",
+            values=values,
+            others=float(others),
+            blanks=float(sizes[-1] / sizes.sum()),
+        )
 
     @property
     def is_numeric(self) -> bool:

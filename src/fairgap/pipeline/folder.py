@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from fairgap.deploy.policy import POLICY_FOLDER
+from fairgap.deploy.policy_file import POLICY_FOLDER
 from fairgap.errors import InputError, listing
 from fairgap.provenance import file_hash
 from fairgap.writing import PARTIAL, write_text

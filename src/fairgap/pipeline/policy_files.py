@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from pathlib import Path
 
-from fairgap.deploy.policy import Policy, policy_file
+from fairgap.deploy.policy import Policy
+from fairgap.deploy.policy_file import policy_file
 from fairgap.pipeline.folder import Folder, read_json
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from fairgap.config.request import REFERENCE, Request, digest
 from fairgap.config.schema import Config
-from fairgap.deploy.policy import policy_file
+from fairgap.deploy.policy_file import policy_file
 from fairgap.errors import InputError
 from fairgap.mitigate.lineup import lineup, searched_approach
 from fairgap.pipeline.concluding import Conclusion

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import assert_never
 
-from fairgap.assess.assessment import Assessment, Caution, Option
+from fairgap.assess.assessment import Assessment, Caution, Option, option_of
 from fairgap.assess.content import Content, missing
 from fairgap.assess.finding import Finding, Pair, Ratio, Side
 from fairgap.config.sources import UserTable
@@ -274,21 +274,29 @@ def _proxy(option: Option) -> str:
     return "It infers the group from the features, which may count as a proxy." if corrects else ""
 
 
+def _unfitted(content: Content) -> str:
+    return sentences(*(row["note"] for row in content.rows("notes", about="unfitted")))
+
+
 def _without_group(content: Content, blind: Option | None) -> str:
     """The best that needs no one's group, where that is not the fix."""
     data = content.config.data
     lacking = isinstance(data, UserTable) and not data.features
     none = "There is no cheap group-blind fix"
     rows = content.rows("mitigations")
+    if (unfitted := _unfitted(content)) and not (blind and blind.changes_errors):
+        return unfitted
     if blind is not None and rows[0]["degenerate"]:
         return f"The best without the group, the {effect(content, blind, ',')}."
-    aimed = (row for row in rows if approach_named(row["approach"]).corrects)
-    ruined = any(row["degenerate"] or not row["balanced_accuracy_low"] > 0.5 for row in aimed)
-    if ruined and not (blind and blind.narrows):
-        return (
-            f"{none}: closing the gap by the features leaves a rule that may be no better than "
-            "chance."
-        )
+    for row in (row for row in rows if approach_named(row["approach"]).corrects):
+        if (row["degenerate"] or row["balanced_accuracy_low"] <= 0.5) and not (
+            blind and blind.narrows
+        ):
+            tried = effect(content, option_of(row, rows[0], content))
+            return (
+                f"{none}: the {tried}, and "
+                f"{'is degenerate' if row['degenerate'] else 'may be no better than chance'}."
+            )
     if blind is None:
         return f"{none}."
     if not blind.changes_errors:
@@ -310,8 +318,11 @@ def _without_group(content: Content, blind: Option | None) -> str:
 def _dearness(option: Option) -> str:
     if not option.narrows:
         return "It is not shown to narrow the gap."
-    lost = 1 - (option.edge_kept or 0)
-    return "" if option.is_cheap else f"It loses {lost:.0%} of the rule's edge over chance."
+    return f"It {_loses(option)}."
+
+
+def _loses(option: Option) -> str:
+    return f"loses {1 - (option.edge_kept or 0):.0%} of the rule's edge over chance"
 
 
 def recommendation(content: Content, assessment: Assessment) -> Iterator[str]:
@@ -327,9 +338,10 @@ def recommendation(content: Content, assessment: Assessment) -> Iterator[str]:
             f"It decides {lot} of people by lot." if fix.randomised_share else "",
             "It uses the group when deciding, which can be unlawful."
             if fix != blind
+            else f"It is group-blind, but not cheap: it {_loses(fix)}."
+            if dear
             else "It is group-blind.",
             _proxy(fix),
-            f"{_dearness(fix)} There is no cheap group-blind fix." if dear else "",
             "It levels down: some group is worse off and none better." if fix.levels_down else "",
             f"It breaks {joined(map(words.criterion, fix.breaks))}." if fix.breaks else "",
         )
@@ -342,7 +354,9 @@ def recommendation(content: Content, assessment: Assessment) -> Iterator[str]:
             f"approach is shown both to {aim} and to do better than chance."
         )
     else:
-        if blind is not None and blind.changes_errors and assessment.verdict == "inconclusive":
+        if assessment.verdict == "exceeds":
+            yield from filter(None, [_unfitted(content)])
+        elif blind is not None and blind.changes_errors and assessment.verdict == "inconclusive":
             yield (
                 "No fix is shown to help. The best without the group, the "
                 f"{effect(content, blind, ',')}."

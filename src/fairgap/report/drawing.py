@@ -101,12 +101,13 @@ class Forest:
 
     title: str
     names: Sequence[str]
-    marks: Sequence[Sequence[Any]]  # value, low, high, and perhaps the population's value
+    marks: Sequence[Sequence[Any]]  # value, low, high, and perhaps one to set `beside` it
     styles: Sequence[Style]
     show: Format
     limit: tuple[str, float] | None = None
     holds: Sequence[float] = (0.0,)
     narrow: bool = False
+    beside: str = "population value"
 
     def __call__(self, ax: "Axes") -> None:
         marks = np.array([[*mark, None][:4] for mark in self.marks], float)
@@ -119,7 +120,7 @@ class Forest:
         if np.isfinite(marks[:, 3]).any():
             # Just under the row, where it cannot hide an estimate that equals it.
             under = np.arange(len(marks)) + 0.3
-            ax.plot(marks[:, 3], under, "x", color=INK, markersize=3.5, label="population value")
+            ax.plot(marks[:, 3], under, "x", color=INK, markersize=3.5, label=self.beside)
         if self.limit:
             ax.axvline(self.limit[1], label=self.limit[0], **LIMIT)
         ax.plot(self.holds, [0] * len(self.holds), linestyle="none")

@@ -21,6 +21,10 @@ from fairgap.tables import Array, Table, cross, objects, stack
 _PARTS = {"all": rows.data, "train": rows.train, "test": rows.test}
 
 
+class _Unfitted(str):
+    """A note on why some approach is missing."""
+
+
 def _sizes(people: People, codes: Array, groups: int) -> dict[str, Array]:
     index = codes * 2 + (people.label == UNLABELLED)
     cells = count_cells(index, groups * 2, people.label == POSITIVE, people.weight)
@@ -184,7 +188,7 @@ def _correction_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     if found is None:
         why = "the rows or the features are too few"
         why = why if criterion.has_policy else f"there is none for {criterion.title}"
-        yield f"No blind correction was fitted: {why}."
+        yield _Unfitted(f"No blind correction was fitted: {why}.")
     elif others := np.delete(objects(groups), found.covered).tolist():
         yield f"Too small for the blind correction to aim at: {listing(others, 10)}."
 
@@ -194,7 +198,7 @@ def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     if len(asked) == 1 or asked[-1].given:
         return
     if inputs[deciding.decisions].approaches[-1].given:
-        yield (
+        yield _Unfitted(
             "No mitigation was fitted: the rows are too few, lack one of the labels, or have "
             "labels on one side of the cut-off only."
         )
@@ -246,12 +250,14 @@ def _model_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     compared=False,
 )
 def notes(config: Config, inputs: Inputs) -> Table:
-    """What was merged, left out or assumed, `about` the audit or the mitigations."""
+    """What was merged, left out or assumed, `about` the audit, the mitigations, or why
+    some are `unfitted`."""
     audit = [
         *inputs[rows.data].notes,
         *_model_notes(config, inputs),
         *_decision_notes(config, inputs),
     ]
     mitigations = list(_mitigation_notes(config, inputs))
-    about = ["audit"] * len(audit) + ["mitigations"] * len(mitigations)
-    return {"note": objects([*audit, *mitigations]), "about": objects(about)}
+    kinds = ("unfitted" if isinstance(note, _Unfitted) else "mitigations" for note in mitigations)
+    about = [*["audit"] * len(audit), *kinds]
+    return {"note": objects(map(str.__str__, [*audit, *mitigations])), "about": objects(about)}

@@ -105,7 +105,7 @@ def explained(config: Config, inputs: Inputs) -> list[tuple[Table, Table]]:
             gaps, values = {}, {}
             if controls:
                 chance = own.selection_chances.get(name)
-                gaps = one.adjusted(own.group_chances, chance, config.audit.alpha)
+                gaps = one.adjusted(controls, own.group_chances, chance, config.audit.alpha)
                 values = dict(zip(gaps["group"], gaps["value"], strict=True))
             features = telling_features(config, people)
             others = {n: c for n, c in features.items() if key(n) not in map(key, controls)}

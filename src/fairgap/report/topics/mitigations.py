@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from fairgap.assess.assessment import Assessment, Option, option
+from fairgap.assess.assessment import Assessment, Option, option_of
 from fairgap.assess.content import Content, Row
 from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
-from fairgap.deploy.policy import policy_file
+from fairgap.deploy.policy_file import policy_file
 from fairgap.mitigate.approaches import approach_named
 from fairgap.mitigate.lineup import lineup
 from fairgap.report import answer, words
@@ -55,7 +55,7 @@ def remarks(content: Content, assessment: Assessment) -> Iterator[str]:
         own = approach_named(row["approach"])
         leads = own.criterion is not None and own.criterion.name == config.criterion
         if own.plain and leads and own.name != assessment.recommended:
-            yield f"The {answer.effect(content, option(row, rows[0], content))}."
+            yield f"The {answer.effect(content, option_of(row, rows[0], content))}."
 
 
 def _rows(content: Content) -> list[Row]:
@@ -63,7 +63,7 @@ def _rows(content: Content) -> list[Row]:
     rows = content.rows("mitigations")
     found: list[Row] = []
     for row in rows:
-        own = option(row, rows[0], content)
+        own = option_of(row, rows[0], content)
         flaws = {
             "tuned on test": row["tuned_on_test"],
             "may be chance": not (row["degenerate"] or row["balanced_accuracy_low"] > 0.5),
@@ -148,7 +148,7 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     in_use = content.rows("mitigations")[0]
     yield sentences(
         "Every approach is judged by "
-        f"{answer.ranked_on(content, option(in_use, in_use, content))}, on the same "
+        f"{answer.ranked_on(content, option_of(in_use, in_use, content))}, on the same "
         f"{words.people(rows[0]['rows'], content)}: {words.held_out(config)}.",
         ""
         if config.mitigate.has_costs or config.mitigate.budget or rows[0]["degenerate"]

@@ -104,10 +104,14 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
             f"{shortened(name, 50)} ({count(row['errors'])} of {count(row['rows'])})"
             for name, row, _ in rows
         ],
-        [(row["error_rate"], row["low"], row["high"]) for _, row, _ in rows],
+        [
+            [row.get(n) for n in ("error_rate", "low", "high", "predicted_error_rate")]
+            for _, row, _ in rows
+        ],
         [style for *_, style in rows],
         percent_tick,
         (f"overall, {percent(search['error_rate'])}", search["error_rate"]),
+        beside="predicted by the scores",
     )
     note = (
         f"The {words.approach(search['approach'])} on the confirming rows, with "
