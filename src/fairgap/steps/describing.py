@@ -21,10 +21,6 @@ from fairgap.tables import Array, Table, cross, objects, stack
 _PARTS = {"all": rows.data, "train": rows.train, "test": rows.test}
 
 
-class _Unfitted(str):
-    """A note on why some approach is missing."""
-
-
 def _sizes(people: People, codes: Array, groups: int) -> dict[str, Array]:
     index = codes * 2 + (people.label == UNLABELLED)
     cells = count_cells(index, groups * 2, people.label == POSITIVE, people.weight)
@@ -182,26 +178,22 @@ def _decision_notes(config: Config, inputs: Inputs) -> Iterator[str]:
         yield f"{aim} {where}, which selects {share:.1%}: tied scores are decided alike."
 
 
-def _correction_notes(config: Config, inputs: Inputs) -> Iterator[str]:
-    found, criterion = inputs[correcting.corrected], CRITERIA[config.criterion]
-    groups = inputs[rows.data].attribute(config.mitigate.attribute).groups
-    if found is None:
+def _unfitted_notes(config: Config, inputs: Inputs) -> Iterator[str]:
+    asked, criterion = inputs[rows.approaches], CRITERIA[config.criterion]
+    if not asked[-1].given and inputs[deciding.decisions].approaches[-1].given:
+        yield (
+            "No mitigation was fitted: the rows are too few, lack one of the labels, or have "
+            "labels on one side of the cut-off only."
+        )
+    elif any(approach.corrects for approach in asked) and inputs[correcting.corrected] is None:
         why = "the rows or the features are too few"
         why = why if criterion.has_policy else f"there is none for {criterion.title}"
-        yield _Unfitted(f"No blind correction was fitted: {why}.")
-    elif others := np.delete(objects(groups), found.covered).tolist():
-        yield f"Too small for the blind correction to aim at: {listing(others, 10)}."
+        yield f"No blind correction was fitted: {why}."
 
 
 def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     settings, asked, policies = config.mitigate, inputs[rows.approaches], inputs[fitting.fits]
-    if len(asked) == 1 or asked[-1].given:
-        return
-    if inputs[deciding.decisions].approaches[-1].given:
-        yield _Unfitted(
-            "No mitigation was fitted: the rows are too few, lack one of the labels, or have "
-            "labels on one side of the cut-off only."
-        )
+    if len(asked) == 1 or inputs[deciding.decisions].approaches[-1].given:
         return
     attribute = inputs[rows.data].attribute(settings.attribute)
     # A group with no rows here is a withheld one.
@@ -218,8 +210,9 @@ def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
             f"negatives to fit on: {listing(thin, 10)}. They get the shared cut-off and stay "
             "outside the policies' constraint."
         )
-    if any(approach.corrects for approach in asked):
-        yield from _correction_notes(config, inputs)
+    found = inputs[correcting.corrected]
+    if found and (others := np.delete(objects(attribute.groups), found.covered).tolist()):
+        yield f"Too small for the blind correction to aim at: {listing(others, 10)}."
     for approach in asked:
         if approach.name in policies and (fitted := policies[approach.name].fitted):
             if settings.plain and approach.plain and fitted.gap is not None:
@@ -257,7 +250,9 @@ def notes(config: Config, inputs: Inputs) -> Table:
         *_model_notes(config, inputs),
         *_decision_notes(config, inputs),
     ]
-    mitigations = list(_mitigation_notes(config, inputs))
-    kinds = ("unfitted" if isinstance(note, _Unfitted) else "mitigations" for note in mitigations)
-    about = [*["audit"] * len(audit), *kinds]
-    return {"note": objects(map(str.__str__, [*audit, *mitigations])), "about": objects(about)}
+    found = {
+        "audit": audit,
+        "unfitted": _unfitted_notes(config, inputs),
+        "mitigations": _mitigation_notes(config, inputs),
+    }
+    return stack(cross({"note": [*own]}, about=about) for about, own in found.items())
