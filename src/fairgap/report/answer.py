@@ -1,10 +1,9 @@
-"""An assessment in words, for the first screen of the terminal, the notebook and the page."""
+"""The lead finding and its cautions in words, for the terminal, the notebook and the page."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import assert_never
 
-from fairgap.assess.assessment import Assessment, Caution, Option, option_of
+from fairgap.assess.assessment import Caution
 from fairgap.assess.content import Content, missing
 from fairgap.assess.finding import Finding, Pair, Ratio, Side
 from fairgap.config.sources import UserTable
@@ -12,7 +11,6 @@ from fairgap.criteria import RATES
 from fairgap.measure.degeneracy import MISTAKES
 from fairgap.measure.gap_table import EQUAL
 from fairgap.measure.planning import POWER
-from fairgap.mitigate.approaches import approach_named
 from fairgap.report import words
 from fairgap.report.formats import (
     capitalised,
@@ -221,146 +219,3 @@ def caution(content: Content, found: Caution) -> str:
             return str(facts["text"])
         case _:
             assert_never(found.kind)
-
-
-def price(content: Content, option: Option) -> str:
-    """Both kinds of error against the rule in use."""
-    changes = {"false positive": option.false_positives, "false negative": option.false_negatives}
-    said = [
-        f"{abs(change):.0f} {'more' if change > 0 else 'fewer'} {kind}"
-        + "s" * (abs(round(change)) != 1)
-        for kind, change in changes.items()
-        if round(change)
-    ]
-    return f"{joined(said)} in 1,000 {words.unit(content)}" if said else "as many errors as now"
-
-
-def _moves(option: Option) -> str:
-    if option.gap is None:
-        working = option.verdict not in ("degenerate", "undefined")
-        return "leaves a gap whose size is withheld" if working else "has no gap to speak of"
-    left = (
-        points(option.gap)
-        if option.gap_at_most is None
-        else f"at most {points(option.gap_at_most)}"
-    )
-    if option.gap_in_use is None or points(option.gap_in_use) == points(option.gap):
-        return f"leaves a gap of {left} points"
-    return f"takes the gap from {points(option.gap_in_use)} to {left} points"
-
-
-def effect(content: Content, option: Option, pause: str = "") -> str:
-    """An approach's name, what it does to the leading gap, and its price."""
-    name = words.approach(option.approach)
-    if option.approach in content.judged[1:]:
-        name = name.removesuffix(option.approach) + code(option.approach)
-    if option.dropped:
-        name += f" ({code(option.dropped)})"
-    verdict = option.large_groups_verdict + (" in those groups" if option.thin_groups else "")
-    if option.thin_groups and option.verdict != option.large_groups_verdict:
-        verdict += f", {option.verdict} over all"
-    return f"{name}{pause} {_moves(option)} ({verdict}), for {price(content, option)}"
-
-
-def ranked_on(content: Content, option: Option) -> str:
-    """The attribute, and its large groups if some are too small to rank approaches on."""
-    groups = len(content.audited("counts", attribute=option.attribute))
-    large = f" in its {option.groups} large groups of {groups:,}" if option.groups < groups else ""
-    return code(option.attribute) + large
-
-
-def _proxy(option: Option) -> str:
-    corrects = approach_named(option.approach).corrects
-    return "It infers the group from the features, which may count as a proxy." if corrects else ""
-
-
-def _unfitted(content: Content) -> str:
-    return sentences(*(row["note"] for row in content.rows("notes", about="unfitted")))
-
-
-def _without_group(content: Content, blind: Option | None) -> str:
-    """The best that needs no one's group, where that is not the fix."""
-    data = content.config.data
-    lacking = isinstance(data, UserTable) and not data.features
-    none = "There is no cheap group-blind fix"
-    rows = content.rows("mitigations")
-    if (unfitted := _unfitted(content)) and not (blind and blind.changes_errors):
-        return unfitted
-    if blind is not None and rows[0]["degenerate"]:
-        return f"The best without the group, the {effect(content, blind, ',')}."
-    for row in (row for row in rows if approach_named(row["approach"]).corrects):
-        if (row["degenerate"] or row["balanced_accuracy_low"] <= 0.5) and not (
-            blind and blind.narrows
-        ):
-            tried = effect(content, option_of(row, rows[0], content))
-            return (
-                f"{none}: the {tried}, and "
-                f"{'is degenerate' if row['degenerate'] else 'may be no better than chance'}."
-            )
-    if blind is None:
-        return f"{none}."
-    if not blind.changes_errors:
-        same = "the one cut-off that selects as many people is the rule in use"
-        return (
-            f"Without the group, {same}. To correct by other columns, give --features."
-            if lacking
-            else f"{none}: {same}."
-        )
-    if blind.is_cheap:
-        return sentences(
-            f"The best without the group, the {effect(content, blind, ',')}.", _proxy(blind)
-        )
-    return sentences(
-        f"{none}: the best, the {effect(content, blind, ',')}.", _dearness(blind), _proxy(blind)
-    )
-
-
-def _dearness(option: Option) -> str:
-    if not option.narrows:
-        return "It is not shown to narrow the gap."
-    return f"It {_loses(option)}."
-
-
-def _loses(option: Option) -> str:
-    return f"loses {1 - (option.edge_kept or 0):.0%} of the rule's edge over chance"
-
-
-def recommendation(content: Content, assessment: Assessment) -> Iterator[str]:
-    """The fix and its price, or why there is none; and what can be done without the group."""
-    fix, blind, rows = assessment.fix, assessment.group_blind, content.rows("mitigations")
-    if fix is not None:
-        who = words.people(fix.rows, content, "held-out " if content.config.trains else "")
-        thin, lot = joined(map(quoted, fix.thin_groups), 2), percent(fix.randomised_share)
-        dear = fix == blind and not fix.is_cheap
-        yield sentences(
-            f"Fix: on {who}, by {ranked_on(content, fix)}, the {effect(content, fix)}.",
-            f"It is not shown to help {thin}: too few to judge." if thin else "",
-            f"It decides {lot} of people by lot." if fix.randomised_share else "",
-            "It uses the group when deciding, which can be unlawful."
-            if fix != blind
-            else f"It is group-blind, but not cheap: it {_loses(fix)}."
-            if dear
-            else "It is group-blind.",
-            _proxy(fix),
-            "It levels down: some group is worse off and none better." if fix.levels_down else "",
-            f"It breaks {joined(map(words.criterion, fix.breaks))}." if fix.breaks else "",
-        )
-    elif assessment.finding.may_be_blanks or content.audited("gaps", flaw=list(MISTAKES)):
-        return
-    elif len(rows) > 1 and assessment.verdict in ("exceeds", "degenerate"):
-        aim = "be within the tolerance" if rows[0]["degenerate"] else "narrow the gap"
-        yield (
-            f"No fix is recommended: by {code(rows[0]['attribute'])}, no "
-            f"approach is shown both to {aim} and to do better than chance."
-        )
-    else:
-        if assessment.verdict == "exceeds":
-            yield from filter(None, [_unfitted(content)])
-        elif blind is not None and blind.changes_errors and assessment.verdict == "inconclusive":
-            yield (
-                "No fix is shown to help. The best without the group, the "
-                f"{effect(content, blind, ',')}."
-            )
-        return
-    if fix is None or blind != fix:
-        yield _without_group(content, blind)

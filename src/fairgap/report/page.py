@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content
-from fairgap.report import answer, summary, words
+from fairgap.report import summary, words
 from fairgap.report.blocks import Block, Bullets, Fold, Grid, Picture
 from fairgap.report.figures import TOPICS, Plate, plates
 from fairgap.report.formats import code, joined, quoted
 from fairgap.report.lettering import tags
 from fairgap.report.markup import render
+from fairgap.report.recommendation import recommendation
 from fairgap.report.topic import numbered
 from fairgap.report.topics import mitigations, published
 
@@ -78,7 +79,7 @@ def render_page(content: Content, assessment: Assessment, png: Callable[[Plate],
     config, finding, fix = content.config, assessment.finding, assessment.fix
     figure = numbered("rates", content.attributes.index(finding.attribute))
     remarks: list[Block] = [
-        *answer.recommendation(content, assessment),
+        *recommendation(content, assessment),
         Bullets(summary.remarks(content, assessment)),
     ]
     if fix is not None and fix.has_policy:

@@ -9,6 +9,7 @@ from fairgap.criteria import CRITERIA
 from fairgap.report import answer, gate, words
 from fairgap.report.blocks import Block, Bullets, Callout, Code, Column, Grid
 from fairgap.report.formats import code, count, joined, percent, shortened
+from fairgap.report.recommendation import recommendation
 from fairgap.report.terminal import MOST_LINES, as_lines
 from fairgap.report.topic import names, telling
 from fairgap.report.topics import (
@@ -120,7 +121,7 @@ def _fitted(content: Content, assessment: Assessment) -> list[Block]:
     """As much as fits on a screen. Groups give way first, then the verdicts' table, then
     remarks."""
     said, claims, fix = remarks(content, assessment), published.claims(content), assessment.fix
-    start, end = lead(content, assessment), [*answer.recommendation(content, assessment)]
+    start, end = lead(content, assessment), [*recommendation(content, assessment)]
     policy = (
         [Code(POLICY_LINE + mitigations.policy_place(content, fix))]
         if fix and fix.has_policy

@@ -10,7 +10,7 @@ from fairgap.criteria import CRITERIA
 from fairgap.deploy.policy_file import policy_file
 from fairgap.mitigate.approaches import approach_named
 from fairgap.mitigate.lineup import lineup
-from fairgap.report import answer, words
+from fairgap.report import words
 from fairgap.report.blocks import Block, Callout, Code, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import Drawing, Forest, percent_tick, plain_tick, points_tick
 from fairgap.report.formats import (
@@ -28,6 +28,7 @@ from fairgap.report.formats import (
     signed_points,
     yes_no,
 )
+from fairgap.report.recommendation import effect, ranked_on
 from fairgap.report.topic import MOST_LISTED, Figure, Measure, Topic, Trend, names, telling
 from fairgap.report.topics.gaps import VERDICT_STYLES, tolerance_line
 
@@ -55,7 +56,7 @@ def remarks(content: Content, assessment: Assessment) -> Iterator[str]:
         own = approach_named(row["approach"])
         leads = own.criterion is not None and own.criterion.name == config.criterion
         if own.plain and leads and own.name != assessment.recommended:
-            yield f"The {answer.effect(content, option_of(row, rows[0], content))}."
+            yield f"The {effect(content, option_of(row, rows[0], content))}."
 
 
 def _rows(content: Content) -> list[Row]:
@@ -148,7 +149,7 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     in_use = content.rows("mitigations")[0]
     yield sentences(
         "Every approach is judged by "
-        f"{answer.ranked_on(content, option_of(in_use, in_use, content))}, on the same "
+        f"{ranked_on(content, option_of(in_use, in_use, content))}, on the same "
         f"{words.people(rows[0]['rows'], content)}: {words.held_out(config)}.",
         ""
         if config.mitigate.has_costs or config.mitigate.budget or rows[0]["degenerate"]
