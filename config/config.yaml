@@ -10,6 +10,7 @@ seed: 42 # drives generation, the split, resampling and the bootstrap
 split:
   test_share: 0.3 # of the rows, held out to judge trained models and to confirm pockets
   folds: 5 # for a trained model's out-of-fold scores, or to cross-fit policies on given ones
+  column: null # a published split: rows whose value here is "test" are the test rows
 
 decision:
   threshold: 0.5 # selected when score >= threshold; "median" selects those above the median; or one a score
@@ -18,6 +19,8 @@ decision:
 
 audit:
   criterion: equal_opportunity # the definition that conclusions lead with
+  criteria: {} # your own; name: the rates that it equalises, e.g. sufficiency: [ppv, npv]
+  metrics: {} # your own; name: module.function, called as f(y_true, y_pred, sample_weight=)
   tolerance: 0.05 # the largest gap that counts as fair
   min_ratio: 0.8 # demographic parity also needs the good outcome's lowest rate / highest this high
   rare_ratio: 2.0 # of two rates under 10%, or two shortfalls from 100%, the most that one may be of the other
@@ -47,6 +50,7 @@ mitigate:
   # and on a table with features blind_correction and without_proxies. A criterion brings its _plain
   # policy with it. Also: exponentiated_gradient (needs fairlearn).
   approaches: [default]
+  custom: {} # your own methods, which always run; name: {_target_: module.Class, its: parameters}
   plain: false # say in the summary what the leading criterion's plain policy does
   attribute: null # whose groups the policies use; the intersection if there is one
   tolerance: 0.0 # the gap that policies are fitted to
@@ -68,9 +72,13 @@ pockets:
 
 report:
   min_people: 5 # nothing that people read gives or reveals a rate of fewer; parquet and Python keep them
+  title: null # of the page
+  pdf: null # write each figure as PDF too; by default in sweeps only
 
 sweep:
   over: {} # key: values, as on the command line, e.g. seed: range(0,100)
+  grids: [] # several more of those, run in turn: [{model: logistic, model.params.C: [1, 10]}, {model: boosting}]
   max_cells: 100000
-  frontier: false # trace it in every cell, at twice the time
+  frontier: null # trace it in every cell, at twice the time; by default where data sets or models are swept
+  scores: false # keep every cell's scores, in scores.parquet
   batch_size: null # cells a process; chosen from the sweep's size by default

@@ -38,4 +38,6 @@ env/bin/fairgap run seed=1,2 --out sweep >sweep.txt
 cp -r "$project/examples" .
 env/bin/snakemake --snakefile examples/Snakefile --cores 2 --force-use-threads 2>modules.txt
 test -s audit/report.html -a -s sweep/report.html -a -s results/splits/report.html
+(cd examples/paper && ../../env/bin/fairgap run experiment=mine >mine.txt)
+grep -q "Massaging method" examples/paper/results/mine/report.html
 echo "$(env/bin/python --version), from $1${2:+ with the $2 dependencies}: the golden check passes."

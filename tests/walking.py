@@ -7,7 +7,7 @@ _STEPS = {
     step.name: step
     for step in (
         *(rows.data, rows.split, rows.train, rows.test, training.models, training.scores),
-        *(fitting.fits, deploying.policies, deciding.decisions, truth.true_tally),
+        *(fitting.fits, deploying.policies, deciding.decisions, truth.truths),
     )
 }
 

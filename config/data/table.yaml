@@ -13,6 +13,7 @@ label: null # the true outcome; without it, selection rates and ratios only
 positive: null # the label's positive values, where that is not evident (1, yes, true)
 negative: null # its negative ones; "*" is every other, and rows on neither side are left out
 label_at_least: null # or make the label by a cut: positive when the number is at least this
+true_label: null # judge on this column, while models and rules still learn from the label
 score: null # a column of scores to audit, or several, the first being the one in use,
 decision: null # or of decisions,
 selected: null # with its values for "selected", where that is not evident,

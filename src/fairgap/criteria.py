@@ -1,6 +1,8 @@
 """The rates, and the criteria that ask for them to be equal. Each is declared here alone."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 # A group's six cells in memory order; u is unlabelled, with its decision.
@@ -81,8 +83,9 @@ class Criterion:
 
     @property
     def has_policy(self) -> bool:
-        """A rate among the selected or the rejected is not linear in a mixture of cut-offs."""
-        return all(RATES[rate].among not in ("selected", "rejected") for rate in self.rates)
+        """Only a share who are selected is linear in a mixture of cut-offs, and can always be
+        made equal."""
+        return all(RATES[rate].of in ("selected", "rejected") for rate in self.rates)
 
 
 # The one criterion that needs no label, and that also limits the ratio of the rates.
@@ -123,5 +126,17 @@ CRITERIA = {
     )
 }
 
-# The rates that some criterion equalises.
-EQUALISED = tuple(dict.fromkeys(rate for found in CRITERIA.values() for rate in found.rates))
+
+@cache
+def with_own(own: tuple[tuple[str, tuple[str, ...]], ...]) -> Mapping[str, Criterion]:
+    """These criteria, then a user's own with their rates."""
+    found = dict(CRITERIA)
+    for name, rates in own:
+        titles = " and ".join(RATES[rate].title for rate in rates)
+        found[name] = Criterion(name, rates, f"every group has the same {titles}")
+    return found
+
+
+def equalised(criteria: Iterable[Criterion]) -> tuple[str, ...]:
+    """The rates that some of them equalise."""
+    return tuple(dict.fromkeys(rate for criterion in criteria for rate in criterion.rates))

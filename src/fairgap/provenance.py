@@ -18,6 +18,7 @@ from typing import Any
 
 from fairgap.bundle import PACKAGE
 from fairgap.errors import InputError
+from fairgap.outside import top_package
 
 # By the name that each is imported under.
 _PACKAGES = {
@@ -135,9 +136,12 @@ def outside_code(name: str) -> tuple[str | None, dict[str, str]]:
     That is its whole top-level package and, if this is not installed, all that it imports. The
     packages that `versions` lists are left out.
     """
+    if top_package(name) == "fairgap":
+        module = name.replace(":", ".").rpartition(".")[0]
+        return code_hash(module) if _file_of(module).is_file() else None, {}
     installed = [sysconfig.get_path(kind) for kind in ("purelib", "platlib")]
     seen = {*_PACKAGES, *sys.stdlib_module_names}
-    packages, files, waiting = [], set(), [re.split("[.:]", name)[0]]
+    packages, files, waiting = [], set(), [top_package(name)]
     while waiting:
         if (package := waiting.pop()) not in seen:
             seen.add(package)
@@ -153,17 +157,17 @@ def outside_code(name: str) -> tuple[str | None, dict[str, str]]:
 
 
 def provenance(
-    name: str, command: str | None, sources: Sequence[str], estimators: Sequence[str]
+    name: str, command: str | None, sources: Sequence[str], names: Sequence[str]
 ) -> dict[str, Any]:
     """The record of a run. It has no date or host, so the same run gives the same bytes."""
     inputs = [{"path": path, "sha256": file_hash(path)} for path in sources]
-    outside = [outside_code(estimator) for estimator in estimators]
+    outside = [outside_code(own) for own in names]
     return {
         "name": name,
         "command": command,
         "input": next(iter(inputs), None),
         "inputs": inputs,
         "code": package_hash(),
-        "estimator_code": " ".join(code for code, _ in outside if code) or None,
+        "estimator_code": " ".join(dict.fromkeys(code for code, _ in outside if code)) or None,
         "versions": versions() | {k: v for _, found in outside for k, v in found.items()},
     }

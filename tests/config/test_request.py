@@ -9,7 +9,7 @@ from fairgap.config.composing import load_config
 from fairgap.config.overrides import parse_overrides
 from fairgap.config.request import build_request
 from fairgap.models.estimators import build_estimator, check_model
-from fairgap.steps.checking import check_training
+from fairgap.steps.checking import check_outside
 
 
 def request(*overrides):
@@ -41,7 +41,7 @@ def request(*overrides):
 )
 def test_a_wrong_setting_is_named_with_its_choices(override, message):
     with pytest.raises(InputError, match=message):
-        check_training(load_config(override))
+        check_outside(load_config(override))
 
 
 def test_any_classifier_can_be_named():

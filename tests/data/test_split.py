@@ -16,7 +16,9 @@ from fairgap.data.synthetic import generate
 def split(codes, label, share=0.3, seed=42, weight=None, as_given=False):
     attribute = Attribute("g", tuple("abcd"), np.array(codes, np.int16))
     people = People((attribute,), np.array(label, np.int8), weight=weight)
-    return split_rows(people, attribute, SplitSettings(test_share=share, folds=5), seed, as_given)
+    return split_rows(
+        people, attribute, SplitSettings(test_share=share, folds=5, column=None), seed, as_given
+    )
 
 
 def test_the_reference_split_is_scikit_learns_in_its_order():

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from fairgap.criteria import CRITERIA, EQUALISED
+from fairgap.criteria import CRITERIA, equalised
 from fairgap.data.people import Attribute, People
 from fairgap.measure import changes
 from fairgap.measure.counts import tallies
@@ -29,7 +29,7 @@ def upper(codes, label, rules, criterion, fitted=False, **more):
         attribute,
         rules,
         tallies(people, attribute, rules),
-        EQUALISED,
+        equalised(CRITERIA.values()),
         np.array([False, fitted]),
     )
     return found.upper(CRITERIA[criterion], np.array([1]), np.array([0]), 0.05, slice(None)).item()

@@ -55,7 +55,7 @@ def test_threads_and_a_users_style_change_no_byte(reference):
     }
     found = drawings(reference.content)
     with matplotlib.rc_context(style), ThreadPoolExecutor(2) as pool:
-        drawn = list(pool.map(lambda drawing: drawing.png(), found.values()))
+        drawn = list(pool.map(lambda drawing: drawing.image("png"), found.values()))
     assert drawn == [(reference.folder / f"figures/{name}.png").read_bytes() for name in found]
 
 
@@ -72,7 +72,7 @@ def test_no_text_is_cut_off_or_overlaps(request, run, content_of, monkeypatch):
     monkeypatch.setattr(Text, "draw", noted)
     for name, drawing in drawings(content_of(request.getfixturevalue(run))).items():
         seen.clear()
-        drawing.png()
+        drawing.image("png")
         assert len(seen) > 5
         for text, box, page in seen:
             assert page.contains(*box.min) and page.contains(*box.max), (name, text)

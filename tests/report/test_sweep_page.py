@@ -3,7 +3,7 @@ import shlex
 from html import unescape
 
 import pytest
-from sweeps.handmade import TABLE, THIN, config, gap, sized, summarised
+from sweeps.handmade import TABLE, THIN, config, configs, gap, sized, summarised
 
 from fairgap.assess.content import Content
 from fairgap.config.overrides import parse_overrides
@@ -18,16 +18,17 @@ HOSTILE = "<script>$x^{$&\x1b[2J"
 def content(seeds, settings=({},), *, base=(), golden=None, command="fairgap run", **tables):
     record = {"name": "study", "command": command, "swept": ["seed", *settings[0]]}
     made = summarised(seeds, settings, base=base, **tables)
-    return Content(config(*base), made, record, golden)
+    points = [*zip(settings, configs(settings, base), strict=True)]
+    return Content(config(*base), made, record, golden, points=points)
 
 
 def render_page(sweep, drawn=False):
-    return sweep_page.render_page(sweep, lambda figure: figure.png(sweep) if drawn else b"")
+    return sweep_page.render_page(sweep, lambda figure: figure.image(sweep) if drawn else b"")
 
 
 def draw_figures(sweep):
-    found = plates(sweep.config, sweep.provenance["swept"])
-    return {plate.name: plate.png(sweep) for plate in found if plate.draw(sweep)}
+    found = plates([own for _, own in sweep.points], sweep.provenance["swept"])
+    return {plate.name: plate.image(sweep) for plate in found if plate.draw(sweep)}
 
 
 def told(sweep):
@@ -130,26 +131,19 @@ def test_many_settings_are_thinned_and_the_page_says_so(sizes):
         "summary": many.sort_values("data.n", kind="stable"),
         "cells": cells.loc[[*cells.index] * 300],
     }
-    page = render_page(Content(sizes.config, tables, sizes.provenance))
+    page = render_page(
+        Content(sizes.config, tables, sizes.provenance, points=sizes.points[:1] * 300)
+    )
     assert "200 of 300 rows are shown" in page and "of 300 settings" in page
     assert len(page) < 400_000
 
 
 @pytest.mark.parametrize(
-    ("stored", "value"),
-    [
-        (2000.0, 2000),
-        (1e-05, 1e-05),
-        (float("nan"), None),
-        (True, True),
-        ("it's >50K, or so", "it's >50K, or so"),
-        ('["a", "b"]', ["a", "b"]),
-        ('{"age": [25, 45]}', {"age": [25, 45]}),
-    ],
+    "value", [2000, 1e-05, None, True, "it's >50K, or so", ["a", "b"], {"age": [25, 45]}]
 )
-def test_the_rerun_command_reads_back_as_one_cell(stored, value):
+def test_the_rerun_command_reads_back_as_one_cell(value):
     record = {"command": "fairgap run experiment=seeds +key=1,2", "swept": ["seed", "key"]}
-    command = rerun_command(Content(config(), {}, record), {"seed": 3, "key": stored})
+    command = rerun_command(Content(config(), {}, record), {"key": value}, 3)
     parsed = parse_overrides(shlex.split(command)[2:])
     assert parsed.fixed == {"experiment": "seeds", "seed": 3, "key": value}
     assert not parsed.swept

@@ -47,9 +47,9 @@ POLICIES = "mitigate.approaches=[group_calibration,single_threshold,equalized_od
 )
 def test_true_rates_agree_with_an_independent_integral(overrides, power):
     study = Walk(load_config(*overrides))
-    found = rates(study.true_tally.known, ["selection_rate", "tpr", "fpr"]).value
+    found = rates(study.truths["group"].shares.known, ["selection_rate", "tpr", "fpr"]).value
     expected = sobol_rates(study, power)
     assert found == pytest.approx(expected, abs=0.002)
     assert np.ptp(found, axis=-1) == pytest.approx(np.ptp(expected, axis=-1), abs=0.002)
-    shares = study.true_tally.known.cells[0].sum(axis=(1, 2))
+    shares = study.truths["group"].shares.known.cells[0].sum(axis=(1, 2))
     assert shares == pytest.approx(study.config.data.shares)

@@ -61,8 +61,11 @@ def summarised(seeds, settings=({},), *, thin=(), base=(), **tables):
             frames[name] = cells[["seed", *keys]][:0].join(TABLES[name].spec.frame({}))
         return frames[name][[column for column in columns if column in frames[name]]]
 
-    configs = [config(*base, *map(_override, setting.items())) for setting in settings]
-    return summarise(read, keys, configs) | {"cells": cells}
+    return summarise(read, keys, configs(settings, base)) | {"cells": cells}
+
+
+def configs(settings, base):
+    return [config(*base, *map(_override, setting.items())) for setting in settings]
 
 
 def _override(item):

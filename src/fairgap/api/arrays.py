@@ -11,7 +11,7 @@ from fairgap.data.spelling import key
 from fairgap.errors import InputError
 
 # The keywords that name columns, with what a column that has no name is called.
-_ONE = {n: n for n in ("label", "count", "selected_count", "weight", "id", "within")}
+_ONE = {n: n for n in ("label", "true_label", "count", "selected_count", "weight", "id", "within")}
 _SEVERAL = {
     **{n: n for n in ("score", "decision", "control")},
     "groups": "group",

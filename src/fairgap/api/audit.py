@@ -22,7 +22,7 @@ from fairgap.report.figures import FIGURES, plate, reported_tables
 from fairgap.report.gate import alarms, failed_gates
 from fairgap.report.summary import SUMMARISED_TABLES, summary_html, summary_text
 from fairgap.steps import TABLES, deploying, rows
-from fairgap.steps.checking import check_rows, check_training
+from fairgap.steps.checking import check_names, check_outside, check_rows
 from fairgap.steps.declaring import table_named
 from fairgap.steps.graph import Computation
 from fairgap.steps.withholding import shown_steps
@@ -40,8 +40,9 @@ class Audit:
         self.config = config
         # `people` shares memory with the frame. While this view lives, pandas copies before edits.
         self._view = view
+        check_names(config)
         check_rows(config, people)
-        check_training(config)
+        check_outside(config)
         self._frames: dict[tuple[str, bool], pd.DataFrame] = {}
         self._full = self._measured = Computation(config, data=people)
         if not config.trains:
@@ -91,7 +92,6 @@ class Audit:
         return list(self.table("notes")["note"])
 
     def _content(self, names: Iterable[str]) -> Content:
-        estimators = [self.config.model.estimator] if self.config.trains else []
         tables = {name: self._frame(name, True) for name in names}
         steps = shown_steps(self.config)
         found = {name: self._full[steps[name]] for name in tables if name in steps}
@@ -99,7 +99,10 @@ class Audit:
             name: TABLES[name].spec.frame(own) for name, own in found.items() if own is not None
         }
         return Content.showing(
-            self.config, tables, shown, provenance=provenance("audit", None, [], estimators)
+            self.config,
+            tables,
+            shown,
+            provenance=provenance("audit", None, [], self.config.outside),
         )
 
     @cached_property
@@ -147,7 +150,7 @@ class Audit:
         from fairgap.report.page import render_page  # Jinja is slow to import
 
         content = self._content(reported_tables(self.config))
-        page = render_page(content, self.assessment, lambda figure: figure.png(content))
+        page = render_page(content, self.assessment, lambda figure: figure.image(content))
         with explained():
             write_text(Path(path), page)
         return Path(path)
@@ -161,6 +164,7 @@ def audit(
     positive: object = None,
     negative: object = None,
     label_at_least: float | None = None,
+    true_label: Columns | None = None,
     score: Columns | None = None,
     threshold: Threshold | Sequence[Threshold] | None = None,
     top: float | None = None,

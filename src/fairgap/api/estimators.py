@@ -21,7 +21,7 @@ from fairgap.deploy.reading import read_features
 from fairgap.errors import InputError, choices
 from fairgap.measure.counts import tally
 from fairgap.measure.degeneracy import beats_chance, is_degenerate
-from fairgap.measure.gaps import gap_values
+from fairgap.measure.gaps import gap_value
 from fairgap.mitigate.blind import Fitting, Objective, covered_groups
 from fairgap.mitigate.correction import LABEL_INPUT
 from fairgap.models.estimators import fit_weighted, positive_score, seeded
@@ -188,7 +188,7 @@ def _fairness(
     counts, alpha = tally(people, people.attribute(None), selected), config.audit.alpha
     if is_degenerate(counts.known, alpha):
         return _DEGENERATE
-    gap = float(gap_values(counts)[list(CRITERIA).index(criterion)])
+    gap = float(gap_value(counts, CRITERIA[criterion]))
     return -gap if beats_chance(counts.known, alpha) else -1 - gap
 
 

@@ -15,6 +15,7 @@ from fairgap.data.frames import Frame
 from fairgap.data.people import People
 from fairgap.data.prepare import prepare
 from fairgap.data.values import Cells
+from fairgap.outside import search_in
 
 Names = str | Sequence[str]
 
@@ -42,6 +43,7 @@ def read_inputs(
     chosen = {"data": "table", **({"model": model} if isinstance(model, str) else {})}
     changes = {**keyword_settings(given, settings or ()), **(settings or {})}
     config = resolved(updated(compose_groups(chosen), escaped(changes)))
+    search_in(config.outside)
     if model is not None and not isinstance(model, str):
         from fairgap.api.given_model import with_model  # scikit-learn is slow to import
 

@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from fairgap.assess.content import Content, Row, flag, missing
 from fairgap.assess.finding import Finding, lead_finding
-from fairgap.criteria import CRITERIA
 from fairgap.measure.degeneracy import MISTAKES
 from fairgap.measure.gaps import TINY
-from fairgap.mitigate.approaches import SINGLE, approach_named
+from fairgap.mitigate.approaches import SINGLE
 from fairgap.mitigate.comparison import THIN_JOINER
+from fairgap.mitigate.lineup import approach_named
 
 ASSESSED_TABLES = (
     "counts",
@@ -58,6 +58,11 @@ class Option:
     @property
     def is_cheap(self) -> bool:
         return self.narrows and (self.edge_kept is None or self.edge_kept >= CHEAP)
+
+    @property
+    def widens(self) -> bool:
+        """As seen, which may be chance."""
+        return self.gap is not None and self.gap_in_use is not None and self.gap > self.gap_in_use
 
     @property
     def changes_errors(self) -> bool:
@@ -162,7 +167,7 @@ def _challengers(content: Content, attribute: str) -> Iterator[Challenger]:
 
 def option_of(row: Row, in_use: Row, content: Content) -> Option:
     """A row of the mitigation table against its first."""
-    criterion, approach = content.config.criterion, approach_named(row["approach"])
+    criterion, approach = content.config.criterion, approach_named(content.config, row["approach"])
     before, after = (
         None if own["degenerate"] or missing(own["large_groups_gap"]) else own["large_groups_gap"]
         for own in (in_use, row)
@@ -199,7 +204,7 @@ def option_of(row: Row, in_use: Row, content: Content) -> Option:
         levels_down=flag(row["levels_down"]) and on_this_gap and narrower,
         breaks=tuple(
             name
-            for name in CRITERIA
+            for name in content.config.audit.every_criterion
             if row[f"{name}_verdict"] == "exceeds"
             and in_use[f"{name}_verdict"] in ("within", "inconclusive")
         ),

@@ -1,6 +1,6 @@
 """What conclusions are drawn from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -44,6 +44,8 @@ class Content:
     # The tables with every group in them, where those above withhold some. Conclusions are drawn
     # from these, and no figure of theirs is shown.
     unveiled: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    # Of a sweep: each setting's swept values, and all its settings.
+    points: Sequence[tuple[Mapping[str, Any], Config]] = ()
 
     @classmethod
     def showing(

@@ -9,7 +9,7 @@ import numpy as np
 from fairgap.assess.content import Content, Row, missing
 from fairgap.config.schema import AuditSettings
 from fairgap.config.sources import UserTable
-from fairgap.criteria import CRITERIA, PARITY, RATES
+from fairgap.criteria import PARITY, RATES
 from fairgap.data.spelling import key
 from fairgap.measure.intervals import Estimate, divide, ratio
 from fairgap.measure.spreads import Critical, Limits
@@ -101,7 +101,8 @@ def _strongest(content: Content, gap: Row, reference: str | None) -> _Evidence |
 
     Where no pair is over the limit, it is the pair that is furthest apart.
     """
-    audit, metrics = content.config.audit, CRITERIA[gap["criterion"]].rates
+    audit = content.config.audit
+    metrics = audit.every_criterion[gap["criterion"]].rates
     found = []
     for metric in metrics:
         rows = content.audited("rates", attribute=gap["attribute"], metric=metric)

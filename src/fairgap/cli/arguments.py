@@ -118,6 +118,7 @@ def _audit_flags(parser: argparse.ArgumentParser) -> None:
     add("--label", metavar="COL", help="the true outcome; alone, its rate is compared")
     add("--positive", **_values("the label's positive values, if not 1, yes or true"))
     add("--negative", **_values("its negative ones; '*' is every other"))
+    add("--true-label", metavar="COL", help="judge on this, and learn from --label")
     add("--count", metavar="COL", help="people a row, for aggregated tables")
     add("--weight", metavar="COL", help="survey weights")
     add("--id", metavar="COL", help="the person, where one has several rows; or 'none'")

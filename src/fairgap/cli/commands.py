@@ -82,7 +82,9 @@ def _freeze(arguments: Namespace) -> None:
 
 def _table(arguments: Namespace) -> None:
     from fairgap.pipeline.finished import Finished
-    from fairgap.report.export import export
+    from fairgap.report.export import TYPESET, export
+    from fairgap.report.sweep.benchmark import typeset
+    from fairgap.sweeps.tables import COMPARISON
 
     run, out = Finished.open(arguments.folder), arguments.out
     if out.resolve() in run.inputs:
@@ -90,6 +92,8 @@ def _table(arguments: Namespace) -> None:
             f"{out} is the run's input, which is never overwritten. Give another --out."
         )
     table = run.to_read(arguments.name)
+    if arguments.name == COMPARISON.name and out.suffix.lower() in TYPESET:
+        table = typeset(table, run.swept)
     export(table, out, arguments.force, run.headers)
     print(f"Wrote {len(table):,} rows to {out}.")
     if run.withholds and not run.specs[arguments.name].open:

@@ -1,20 +1,20 @@
 """Turning plain settings into a checked `Config`, or into one message about what is wrong."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from fairgap.config.sources import Synthetic, UserTable
+from fairgap.config.sources import Generated, Synthetic, UserTable
 from fairgap.errors import InputError, choices
 
 Settings = dict[str, Any]
 Checked = TypeVar("Checked", bound=BaseModel)
 
-_DATA_KINDS = {"synthetic": Synthetic, "table": UserTable}
+_DATA_KINDS = {"synthetic": Synthetic, "table": UserTable, "generated": Generated}
 
 
 # Under these, the rest of a key is one name, whatever it holds.
@@ -100,6 +100,18 @@ def layered(base: Settings, stated: Mapping[str, Any]) -> Settings:
         both_sections = isinstance(value, Mapping) and isinstance(base.get(key), dict)
         result[key] = layered(base[key], value) if both_sections else value
     return result
+
+
+def shared(each: Sequence[Settings]) -> Settings:
+    """The nested settings on which they all agree."""
+    found = {}
+    for key, first in each[0].items():
+        values = [own[key] for own in each if key in own]
+        if len(values) == len(each) and all(value == first for value in values):
+            found[key] = first
+        elif len(values) == len(each) and all(isinstance(value, dict) for value in values):
+            found[key] = shared(values)
+    return found
 
 
 def as_yaml(settings: Settings) -> str:

@@ -85,6 +85,11 @@ def _composed(bundled: Path, own: str, choice: tuple[tuple[str, str], ...], _: A
     settings = cast(Settings, OmegaConf.to_container(composed))
     if "experiment" in settings:
         raise InputError("An experiment file starts with the line: # @package _global_")
+    # A data set's file need say only what differs from the defaults of its kind.
+    kind = (settings["data"] or {}).get("kind", "table")
+    for basis in {"table": ["table"], "generated": ["generated", "table"]}.get(kind, ()):
+        defaults = yaml.safe_load((CONFIG / "data" / f"{basis}.yaml").read_bytes())
+        settings["data"] = {**defaults, **(settings["data"] or {})}
     return settings
 
 

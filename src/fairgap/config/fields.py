@@ -1,5 +1,6 @@
 """The kinds of value that settings take."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
@@ -7,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
-from fairgap.criteria import CRITERIA
+from fairgap.criteria import RATES
 from fairgap.errors import choices
 
 EVERY_OTHER = "*"
@@ -50,6 +51,12 @@ def _alike(edges: list[float | str]) -> list[float | str]:
     return edges
 
 
+def _plain_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]\w{0,39}", name, re.ASCII):
+        raise ValueError("a name has up to 40 letters, digits and _, and starts with a letter.")
+    return name
+
+
 def _not_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError(f"it takes a number, not {value}.")
@@ -72,7 +79,11 @@ Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
 Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 OpenShare = Annotated[Number, Field(gt=0, lt=1)]
-CriterionName = Annotated[str, one_of(CRITERIA)]
+# Of a user's own method, criterion or metric. It goes into the names of files, rules and columns.
+Name = Annotated[str, AfterValidator(_plain_name)]
+RateNames = Annotated[
+    list[Annotated[str, one_of(RATES)]], BeforeValidator(as_list), Field(min_length=1)
+]
 
 
 class Section(BaseModel):

@@ -7,8 +7,8 @@ from fairgap.errors import InputError
 
 _SECTIONS = {
     "data": "path sheet header encoding where unknown known categories groups label positive "
-    "negative label_at_least score decision selected rejected features probabilities count "
-    "selected_count weight id within control bands merge",
+    "negative label_at_least true_label score decision selected rejected features "
+    "probabilities count selected_count weight id within control bands merge",
     "decision": "threshold top direction",
     "audit": "criterion tolerance confidence selected_is reference gate alarm",
     "mitigate": "fp_cost fn_cost budget plain min_class",

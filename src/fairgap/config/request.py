@@ -6,8 +6,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
-from math import prod
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ import yaml
 from fairgap.bundle import CONFIG
 from fairgap.config.checking import Settings, checked, dotted, layered, updated
 from fairgap.config.composing import compose_groups, escaped, resolved
+from fairgap.config.grids import check_grids, is_benchmark_key, points_of
 from fairgap.config.overrides import GROUPS, parse_overrides, stored_sweep
 from fairgap.config.schema import Config, SweepSettings
 from fairgap.config.sources import UserTable
@@ -38,23 +38,34 @@ class Request:
     directory: str  # that relative paths start from
     bases: dict[str, Settings]  # one for each choice of the swept config groups
     axes: dict[str, list[Any]]  # empty for a single run
+    grids: list[dict[str, list[Any]]]  # each is crossed with the axes in turn
     golden: str | None
     unapplied: str | None  # the experiment whose golden file other settings have set aside
 
     @property
+    def swept(self) -> list[str]:
+        """Every key that is swept; none for a single run."""
+        return list(dict.fromkeys(key for grid in (self.axes, *self.grids) for key in grid))
+
+    @property
     def keys(self) -> list[str]:
-        """The swept keys besides the seed."""
-        return [key for key in self.axes if key != "seed"]
+        """Those besides the seed."""
+        return [key for key in self.swept if key != "seed"]
 
     @property
     def first(self) -> Config:
         """The settings of a single run, or of a sweep's first cell."""
-        return self.config({key: values[0] for key, values in self.axes.items()})
+        return self.config(
+            {
+                key: values[0]
+                for grid in (self.axes, *self.grids[:1])
+                for key, values in grid.items()
+            }
+        )
 
     def points(self) -> Iterator[dict[str, Any]]:
         """Each combination of those keys."""
-        for values in product(*(self.axes[key] for key in self.keys)):
-            yield dict(zip(self.keys, values, strict=True))
+        return points_of({k: v for k, v in self.axes.items() if k != "seed"}, self.grids)
 
     def as_typed(self, cell: Mapping[str, Any]) -> Config:
         """The checked settings at some values of the swept keys."""
@@ -73,22 +84,6 @@ class Request:
 
 def _choice(cell: Mapping[str, Any]) -> str:
     return " ".join(f"{group}={cell[group]}" for group in GROUPS if group in cell)
-
-
-def _check_axes(swept: Mapping[str, Sequence[Any]], settings: SweepSettings) -> None:
-    cells = prod(len(values) for values in swept.values())
-    if cells > settings.max_cells:
-        raise InputError(
-            f"This sweep has {cells:,} cells, over the limit of {settings.max_cells:,}. "
-            f"To run it anyway, add sweep.max_cells={cells}"
-        )
-    for key in {"audit.gate", "audit.alarm"}.intersection(swept):
-        raise InputError(f"{key} cannot be swept. For several criteria write {key}=[a,b].")
-    for key, values in swept.items():
-        if not values:
-            raise InputError(f"{key} is swept over no values.")
-        if len({v if isinstance(v, int | float) else repr(v) for v in values}) < len(values):
-            raise InputError(f"{key} is swept over the same value twice.")
 
 
 def _name(experiment: str, overrides: Sequence[str], flags: Mapping[str, Any]) -> str:
@@ -126,6 +121,8 @@ def _with_stated(chosen: Mapping[str, Any], stated: Settings, bundled: Path) -> 
     for name, section in escaped(stated).items():
         schema = {"data": ("kind", *base["data"]), "model": base["model"]}.get(name)
         if not (schema and isinstance(section, dict) and section.keys() >= set(schema)):
+            if name == "data" and name in chosen and isinstance(section, dict):
+                section = {key: value for key, value in section.items() if key != "kind"}
             base = layered(base, {name: section})
         elif name not in chosen:
             # A whole section is a choice in that group, and inherits nothing from the default one.
@@ -168,10 +165,13 @@ def build_request(
         resolved(unswept)  # The same error, with the setting's whole name.
         raise
     stored = {k: v for k, v in stored_sweep(sweep.over).items() if k not in parsed.fixed}
-    swept = {**stored, **parsed.swept}
-    _check_axes(swept, sweep)
-    groups = [group for group in GROUPS if group in swept]
-    choices = [dict(zip(groups, c, strict=True)) for c in product(*(swept[g] for g in groups))]
+    swept, grids = {**stored, **parsed.swept}, [*map(stored_sweep, sweep.grids)]
+    check_grids(swept, grids, parsed.fixed, sweep.max_cells)
+    if sweep.frontier is None and any(map(is_benchmark_key, chain(swept, *grids))):
+        values["sweep.frontier"] = True
+        unswept = base({})
+    axes, *parts = ({k: v for k, v in grid.items() if k in GROUPS} for grid in (swept, *grids))
+    choices = points_of(axes, parts)
     golden = _golden(name, bundled)
     return Request(
         name=name,
@@ -179,6 +179,7 @@ def build_request(
         directory=str(Path.cwd()),
         bases={_choice(choice): base(choice) if choice else unswept for choice in choices},
         axes={key: list(listed) for key, listed in swept.items()},
+        grids=[{key: list(listed) for key, listed in grid.items()} for grid in grids],
         golden=golden,
         unapplied=experiment if not golden and _golden(experiment, bundled) else None,
     )

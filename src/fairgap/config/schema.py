@@ -1,15 +1,17 @@
 """The type and valid range of every setting. Defaults and descriptions are in the YAML files."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from fairgap.config.fields import (
-    CriterionName,
     Edge,
+    Name,
     Number,
     OpenShare,
     Positive,
+    RateNames,
     Section,
     Seed,
     Share,
@@ -18,8 +20,10 @@ from fairgap.config.fields import (
     Whole,
     as_list,
 )
-from fairgap.config.sources import Synthetic, UserTable
-from fairgap.criteria import PARITY
+from fairgap.config.sources import Generated, Synthetic, UserTable
+from fairgap.criteria import PARITY, Criterion, with_own
+from fairgap.errors import choices
+from fairgap.outside import TARGET, targets
 
 # For each direction in which scores are selected, the factor that makes it "higher".
 SIGNS = {"higher": 1, "lower": -1}
@@ -59,6 +63,7 @@ class GivenModel(ModelSettings):
 class SplitSettings(Section):
     test_share: OpenShare
     folds: Annotated[Whole, Field(ge=2, le=100)]
+    column: Text | None
 
 
 class DecisionSettings(Section):
@@ -83,7 +88,9 @@ class DecisionSettings(Section):
 
 
 class AuditSettings(Section):
-    criterion: CriterionName
+    criterion: str
+    criteria: dict[Name, RateNames]
+    metrics: dict[Name, str]
     tolerance: Annotated[Number, Field(ge=0, lt=1)]
     min_ratio: Share
     rare_ratio: Annotated[Number, Field(gt=1)]
@@ -92,13 +99,20 @@ class AuditSettings(Section):
     reference: dict[Text, Text]
     intersections: bool
     min_share: Annotated[Number, Field(ge=0, lt=0.5)]
-    gate: Annotated[list[CriterionName], BeforeValidator(as_list)]
-    alarm: Annotated[list[CriterionName], BeforeValidator(as_list)]
+    gate: Annotated[list[str], BeforeValidator(as_list)]
+    alarm: Annotated[list[str], BeforeValidator(as_list)]
 
     @property
     def alpha(self) -> float:
         """The chance that an interval misses."""
         return 1 - self.confidence
+
+    @property
+    def every_criterion(self) -> Mapping[str, Criterion]:
+        """Ours, then the user's own."""
+        return with_own(
+            tuple((name, (*dict.fromkeys(own),)) for name, own in self.criteria.items())
+        )
 
 
 class ThresholdSettings(Section):
@@ -117,8 +131,15 @@ class BootstrapSettings(Section):
     seed: Seed | None
 
 
+def _with_target(entry: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(entry.get(TARGET), str):
+        raise ValueError(f"name its class, as {TARGET}: module.Class.")
+    return entry
+
+
 class MitigateSettings(Section):
     approaches: Texts
+    custom: dict[Name, Annotated[dict[str, Any], AfterValidator(_with_target)]]
     plain: bool
     attribute: Text | None
     tolerance: Share
@@ -169,18 +190,22 @@ class PocketSettings(Section):
 
 class ReportSettings(Section):
     min_people: Annotated[Whole, Field(ge=0)]
+    title: Text | None
+    pdf: bool | None
 
 
 class SweepSettings(Section):
     over: dict[str, Any]
+    grids: list[dict[str, Any]]
     max_cells: Annotated[Whole, Field(ge=1)]
-    frontier: bool
+    frontier: bool | None
+    scores: bool
     batch_size: Annotated[Whole, Field(ge=1)] | None
 
 
 class Config(Section):
     seed: Seed
-    data: Annotated[Synthetic | UserTable, Field(discriminator="kind")]
+    data: Annotated[Synthetic | UserTable | Generated, Field(discriminator="kind")]
     model: ModelSettings
     split: SplitSettings
     decision: DecisionSettings
@@ -222,15 +247,67 @@ class Config(Section):
     @property
     def withholds(self) -> bool:
         """Whether the rows are of real people, whose small groups are kept out of the report."""
-        return isinstance(self.data, UserTable) and self.report.min_people > 1
+        return not self.has_truth and self.report.min_people > 1
+
+    @property
+    def has_truth(self) -> bool:
+        """Whether the rows are drawn from a population that is known."""
+        return self.data.kind != "table"
+
+    @property
+    def has_true_label(self) -> bool:
+        """Whether rules learn from one label, and are judged on another."""
+        return isinstance(self.data, UserTable) and self.data.true_label is not None
+
+    @property
+    def outside_names(self) -> dict[str, list[str]]:
+        """By setting, the classes and functions that it names."""
+        model = [self.model.estimator, *targets(self.model.params)]
+        return {
+            "data": [self.data.generator] if isinstance(self.data, Generated) else [],
+            "model": model if self.trains else [],
+            "mitigate.custom": [*targets(self.mitigate.custom)],
+            "audit.metrics": [*self.audit.metrics.values()],
+        }
+
+    @property
+    def outside(self) -> list[str]:
+        return sorted({name for names in self.outside_names.values() for name in names})
 
     @property
     def criterion(self) -> str:
         """The leading criterion; without labels only demographic parity can be measured."""
         return self.audit.criterion if self.labelled else PARITY.name
 
+    @property
+    def leading(self) -> Criterion:
+        return self.audit.every_criterion[self.criterion]
+
+    @model_validator(mode="after")
+    def _known_criteria(self) -> Self:
+        audit, valid = self.audit, self.audit.every_criterion
+        stated = {"criterion": [audit.criterion], "gate": audit.gate, "alarm": audit.alarm}
+        for setting, names in stated.items():
+            for name in (name for name in names if name not in valid):
+                raise ValueError(f"audit.{setting}: {name!r} is not valid. {choices(name, valid)}")
+        return self
+
     @model_validator(mode="after")
     def _possible(self) -> Self:
+        if not self.labelled and (self.audit.criteria or self.audit.metrics):
+            raise ValueError("audit.criteria and audit.metrics need both a label and decisions.")
+        if self.mitigate.custom and not self.trains:
+            raise ValueError(
+                "mitigate.custom trains its methods, so it needs features and a label, with no "
+                "score or decision given."
+            )
+        if self.split.column is not None and not isinstance(self.data, UserTable):
+            raise ValueError("split.column: the synthetic population has no such column.")
+        if self.split.column is not None and not self.trains:
+            raise ValueError(
+                "split.column applies to trained models. To audit given scores on some rows only, "
+                "give --where."
+            )
         if not self.labelled and {*self.audit.gate, *self.audit.alarm} - {PARITY.name}:
             raise ValueError(
                 "Without both a label and decisions only demographic_parity can be a gate or an "

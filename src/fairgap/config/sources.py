@@ -1,8 +1,8 @@
-"""The settings of where rows come from: the synthetic population, or a user's table."""
+"""The settings of where rows come from: the synthetic population, a table or a generator."""
 
 import codecs
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -32,6 +32,7 @@ _EXCLUSIVE = [
 _NEEDS = {
     "label_at_least": "label",
     "negative": "label",
+    "true_label": "label",
     "selected": "decision",
     "rejected": "decision",
     "selected_count": "count",
@@ -128,6 +129,7 @@ class UserTable(Section):
     positive: Several
     negative: Several
     label_at_least: Number | None
+    true_label: Text | None
     score: Several
     decision: Several
     selected: Several
@@ -180,9 +182,27 @@ class UserTable(Section):
                 "--selected-count, --features with --label to train a model, or --label alone to "
                 "compare its rate."
             )
+        if self.true_label is not None and self.label_alone:
+            raise ValueError("true_label judges decisions: give a score, a decision or features.")
         if isinstance(self.where, list) and not all("=" in text for text in self.where):
             raise ValueError("where takes COLUMN=VALUE.")
         for name in (*self.bands, *self.merge):
             if name not in self.grouping:
                 raise ValueError(f"{name!r} is not a group column. {choices(name, self.grouping)}")
         return self
+
+
+class Generated(UserTable):
+    """A table that a function draws."""
+
+    kind: Literal["generated"]  # type: ignore[assignment]
+    path: None
+    generator: str
+    params: dict[str, Any]
+    n: Annotated[Whole, Field(ge=1)]
+    truth_n: Annotated[Whole, Field(ge=1000)] | None
+
+    @property
+    def truth_rows(self) -> int:
+        """By default the truth's error is at most a third of that of all the audit's rows."""
+        return self.truth_n or max(200_000, 10 * self.n)

@@ -34,6 +34,7 @@ def canonical_order(people: People) -> Array:
     leading = [people.score, *people.grouping, people.label, people.decision]
     survey, counts = (people.weight, None) if people.survey else (None, people.weight)
     others = [*people.columns.values(), *people.challengers.values(), people.within, counts]
+    others += [people.other_label, people.published_test]
     order, starts = _sorted([*leading, survey, *others], len(people))
     if people.person is None:
         return order

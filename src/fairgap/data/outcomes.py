@@ -19,12 +19,13 @@ _MOST_PEOPLE, _WEIGHT_RANGE = 1e15, (1e-30, 1e30)
 _HIGHEST_CODE = 2
 
 
-def read_labels(cells: Cells, table: UserTable) -> Array:
-    if table.label is None:
+def read_labels(cells: Cells, table: UserTable, name: str | None) -> Array:
+    """The label or the true label."""
+    if name is None:
         return np.full(len(cells.frame), UNLABELLED, np.int8)
     if table.label_at_least is None:
-        return cells.binary(table.label, Sides(table.positive, table.negative))
-    numbers = cells.numbers(table.label)
+        return cells.binary(name, Sides(table.positive, table.negative))
+    numbers = cells.numbers(name)
     return np.where(np.isnan(numbers), UNLABELLED, numbers >= table.label_at_least).astype(np.int8)
 
 
@@ -72,6 +73,24 @@ def read_selected_counts(cells: Cells, table: UserTable, count: Array) -> Array:
     return selected
 
 
+def read_test_rows(cells: Cells, name: str, person: Array | None) -> Array:
+    """Those of a published split."""
+    tested = cells.matching(name, ["test"])
+    if tested.all() or not tested.any():
+        raise InputError(
+            f"split.column: {name!r} must hold 'test' in some rows and not in others. It holds "
+            f"{listing(cells.categories(name).groups)}."
+        )
+    if person is not None and len(both := np.intersect1d(person[tested], person[~tested])):
+        raise InputError(
+            f"split.column: {name!r} puts {len(both):,} people in both parts, so a model would be "
+            "judged on people that it was trained on. Mend the column, or leave the split to us."
+        )
+    others = listing(cells.take(np.flatnonzero(~tested)).categories(name).groups, 5) or "a blank"
+    cells.note(f"The split is that of {name!r}: {others} to train on, and 'test' to judge.")
+    return tested
+
+
 def refuse_counted_outcomes(
     cells: Cells, name: str, categories: Sequence[Attribute], count: Array | None
 ) -> None:
@@ -108,8 +127,8 @@ def kept_rows(cells: Cells, table: UserTable) -> Cells:
         cells.note(f"Kept the {row_count(keep.sum())}, of {len(keep):,}, where {said}.")
         cells = cells.take(np.flatnonzero(keep))
     sided = []
-    if table.label and table.negative:
-        sided.append((table.label, read_labels(cells, table) == NEITHER))
+    for name in filter(None, (table.label, table.true_label)) if table.negative else ():
+        sided.append((name, read_labels(cells, table, name) == NEITHER))
     for name in table.decision if table.rejected or table.negative else ():
         sided.append((name, read_decisions(cells, table, name) == NEITHER))
     if not (sided := [(name, neither) for name, neither in sided if neither.any()]):

@@ -12,7 +12,7 @@ from fairgap.limits import MAX_GROUPS
 from fairgap.tables import Array
 
 NEGATIVE, POSITIVE, UNLABELLED = 0, 1, 2
-JOINER = " & "
+JOINER, UNKNOWN = " & ", "(unknown)"
 
 
 def labels_among(rate: Rate) -> tuple[int, ...]:
@@ -34,6 +34,12 @@ class Attribute:
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    @property
+    def names(self) -> Array:
+        """Each row's group, for code that is not ours."""
+        found: Array = np.array([*self.groups, UNKNOWN], object)[self.codes]
+        return found
 
 
 # Numbers are float64, with NaN where they are missing.
@@ -77,6 +83,8 @@ class People:
     grouping: tuple[Attribute, ...]  # the group columns
     label: Array  # NEGATIVE, POSITIVE or UNLABELLED
     intersection: Attribute | None = None
+    other_label: Array | None = None  # the recorded one, where `label` is the true one
+    published_test: Array | None = None  # the test rows of a published split
     columns: dict[str, Column] = field(default_factory=dict)  # features and others to search
     score: Array | None = None  # given scores, turned so that higher is selected
     decision: Array | None = None  # given decisions
@@ -132,6 +140,12 @@ class People:
         attribute = self.attribute(name)
         return next((own for own in self.unveiled if own.name == attribute.name), attribute)
 
+    def with_other_label(self) -> "People":
+        """The recorded label in place of the true one, or the true one back in its place."""
+        if self.other_label is None:
+            return self
+        return replace(self, label=self.other_label, other_label=self.label)
+
     def take(self, rows: Array, weight: Array | None = None) -> "People":
         """Some rows, with new weights if given."""
 
@@ -143,6 +157,8 @@ class People:
             grouping=tuple(attribute[rows] for attribute in self.grouping),
             unveiled=tuple(attribute[rows] for attribute in self.unveiled),
             label=self.label[rows],
+            other_label=part(self.other_label),
+            published_test=part(self.published_test),
             intersection=None if self.intersection is None else self.intersection[rows],
             columns={name: column[rows] for name, column in self.columns.items()},
             score=part(self.score),

@@ -14,6 +14,7 @@ from fairgap.data.outcomes import (
     read_decisions,
     read_labels,
     read_selected_counts,
+    read_test_rows,
     read_weights,
     refuse_counted_outcomes,
 )
@@ -44,11 +45,12 @@ def needed_columns(config: Config, table: UserTable) -> list[str]:
     person = [] if table.id is None or key(table.id) == NO_ID else [table.id]
     stated = (table.where, table.unknown, table.known)
     others = [*table.categories, *(name for each in stated if each for name in by_column(each, ()))]
+    others += filter(None, [config.split.column])
     return list(dict.fromkeys([*_roles(table), *person, *searched_columns(config, table), *others]))
 
 
 def _roles(table: UserTable) -> list[str]:
-    outcomes = [table.label, *table.outputs]
+    outcomes = [table.label, table.true_label, *table.outputs]
     return [*table.groups, *filter(None, [*outcomes, table.count, table.weight, table.within])]
 
 
@@ -63,10 +65,11 @@ def _check_roles(table: UserTable) -> None:
         "the score": table.score,
         "the decision": [*table.decision, table.selected_count],
     }
-    for role, names in audited.items():
-        if table.label and key(table.label) in map(key, filter(None, names)):
+    labels = filter(None, (table.label, table.true_label))
+    for label, (role, names) in product(labels, audited.items()):
+        if key(label) in map(key, filter(None, names)):
             raise InputError(
-                f"The label {table.label!r} cannot also be {role}: a column always agrees with "
+                f"The label {label!r} cannot also be {role}: a column always agrees with "
                 "itself. To compare its rate across groups, give it as --label alone."
             )
     _check_controls(table)
@@ -116,6 +119,8 @@ def prepare(cells: Cells, config: Config) -> People:
     hidden = identifiers.check(_pocket_columns(config, table), table.control, table.bands)
     if person is not None or hidden:
         people = replace(people, person=person, identifiers=hidden)
+    if config.split.column is not None:
+        people = replace(people, published_test=read_test_rows(cells, config.split.column, person))
     kept, left_out = usable_rows(unusable, people.counts)
     notes = [*cells.notes, *left_out]
     if table.selected_count is not None:
@@ -148,12 +153,14 @@ def _read(cells: Cells, config: Config, table: UserTable) -> tuple[People, dict[
     for name in filter(None, [table.label] if table.label_alone else table.decision):
         if table.label_at_least is None or not table.label_alone:
             refuse_counted_outcomes(cells, name, categories, weight if table.count else None)
-    label = read_labels(cells, table)
+    judging = table.true_label or table.label
+    label = read_labels(cells, table, judging)
+    recorded = None if table.true_label is None else read_labels(cells, table, table.label)
     spellings: dict[str, str | None] = {}
-    if table.label is not None:
+    if judging is not None:
         several = bool(table.negative) or len(table.positive) > 1
         for kind, value in (("positive", POSITIVE), ("negative", NEGATIVE)):
-            spellings[kind] = cells.spelling(table.label, label == value, several)
+            spellings[kind] = cells.spelling(judging, label == value, several)
     given: list[Array] = []
     for name in table.score:
         score = cells.numbers(name)
@@ -168,12 +175,15 @@ def _read(cells: Cells, config: Config, table: UserTable) -> tuple[People, dict[
         unusable[_lacking(table, name)] = stated == UNLABELLED
     first, others = next(iter(given), label == POSITIVE if table.label_alone else None), given[1:]
     if table.trains or table.label_alone:
-        unusable[f"no label in {table.label!r}"] = label == UNLABELLED
+        unusable[f"no label in {table.label!r}"] = (label == UNLABELLED) & (
+            recorded is None or recorded == UNLABELLED
+        )
     columns = {name: cells.feature(name) for name in searched_columns(config, table)}
     crossed = len(grouping) > 1 and config.audit.intersections
     people = People(
         grouping=grouping,
         label=label,
+        other_label=recorded,
         intersection=intersect(grouping) if crossed else None,
         columns=columns,
         score=first if table.score else None,
@@ -244,11 +254,14 @@ def usable_rows(
 
 def _blank_notes(people: People, table: UserTable) -> list[str]:
     blanks = []
-    if table.label is not None:
-        if (unlabelled := people.label == UNLABELLED).all():
-            raise InputError(f"The label column {table.label!r} is empty.")
-        fate = "counted in selection rates, and left out of everything that needs the label"
-        blanks.append((unlabelled, f"no label in {table.label!r}: {fate}"))
+    fate = "counted in selection rates, and left out of everything that needs the label"
+    labels = [(table.true_label or table.label, people.label, fate)]
+    if people.other_label is not None:
+        labels.append((table.label, people.other_label, "nothing is learnt from them"))
+    for name, label, fate in labels if table.label else ():
+        if (unlabelled := label == UNLABELLED).all():
+            raise InputError(f"The label column {name!r} is empty.")
+        blanks.append((unlabelled, f"no label in {name!r}: {fate}"))
     for column in people.grouping:
         unknown = column.codes == len(column.groups)
         blanks.append((unknown, f"{column.name!r} unknown: in the totals, outside the gaps"))

@@ -11,6 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import skops.io
 
 from fairgap.errors import InputError, listing
+from fairgap.outside import search_in
 
 # Parts of scikit-learn's own models that hold only numbers, beyond those that skops trusts.
 _PLAIN_DATA = (
@@ -52,15 +53,21 @@ def dumps(model: Any) -> bytes:
     return buffer.getvalue()
 
 
+def untrusted(content: bytes) -> list[str]:
+    found: list[str] = skops.io.get_untrusted_types(data=content)
+    return found
+
+
 def loads(content: bytes, trust: Collection[str] = ()) -> Any:
     """A type from any other package could run its code, and must be trusted by name."""
-    found = skops.io.get_untrusted_types(data=content)
+    found = untrusted(content)
     if others := [name for name in found if name not in (*_PLAIN_DATA, *trust)]:
         flags = " ".join(f"--trust {name}" for name in others)
         raise InputError(
             f"Its model holds {listing(others)}, which could run code when loaded. If you trust "
             f"the file, give {flags} (in Python, trust=)."
         )
+    search_in(name for name in found if name in trust)
     # Whether another version gives the same scores is checked, not guessed.
     with warnings.catch_warnings(action="ignore"):
         return skops.io.loads(content, trusted=found)

@@ -25,8 +25,12 @@ if TYPE_CHECKING:
 
 
 def stored_model(model: "Model", people: People) -> StoredModel | None:
-    inputs = model.encoder.inputs
-    return StoredModel.of(model.pipeline(), inputs, columns_named(people, inputs), people)
+    from fairgap.models.estimators import answer_of  # scikit-learn is slow to import
+
+    inputs, attribute = model.encoder.inputs, people.attribute(model.attribute)
+    groups = attribute.groups if answer_of(model.estimator).takes_group else ()
+    found = StoredModel.of(model.pipeline(), inputs, columns_named(people, inputs), people, groups)
+    return found if found and (model.method is None or found.reopens) else None
 
 
 def stored_correction(found: "Corrected", people: People) -> StoredCorrection:
@@ -58,7 +62,9 @@ def as_policy(
     """The `scorer` makes the scores that the approach decides on, if they are not given."""
     attribute, table = people.attribute(config.mitigate.attribute), config.data
     parts = people.grouping if attribute is people.intersection else (attribute,)
-    columns = [part.name for part in parts] if rule.own or rule.thin else []
+    columns = (
+        [part.name for part in parts] if rule.own or rule.thin or (scorer and scorer.groups) else []
+    )
     inputs = {**(scorer.inputs if scorer else {}), **(correction.inputs if correction else {})}
     inputs = {name: own for name, own in inputs.items() if own.constant is None}
     grouped = [*columns, *(name for name, own in inputs.items() if own.kind == "group")]

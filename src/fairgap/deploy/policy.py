@@ -20,6 +20,7 @@ from fairgap.deploy.reading import read_features
 from fairgap.deploy.stored_model import StoredModel
 from fairgap.errors import InputError, listing
 from fairgap.models.inputs import Input, frame_of
+from fairgap.outside import blamed
 from fairgap.tables import Array
 
 
@@ -77,8 +78,11 @@ class Policy(PolicyFile):
 
     def on_scores(self, column: str | None = None) -> Self:
         """The policy without its model, for rows that have that model's scores in a column."""
-        bare = self.model_copy(update={"scorer": None, "score": column or self.score})
-        gone = self._features.keys() - {*bare._features, *self.groups}
+        groups = self.groups if self.cut_offs or self.thin_groups else []
+        bare = self.model_copy(
+            update={"scorer": None, "score": column or self.score, "groups": groups}
+        )
+        gone = {*self._features, *self.groups} - {*bare._features, *groups}
 
         def kept(stated: dict[str, list[str]]) -> dict[str, list[str]]:
             return {
@@ -156,17 +160,15 @@ class Policy(PolicyFile):
     def _inputs(self, cells: Cells, scorer: StoredModel) -> pd.DataFrame:
         return frame_of(scorer.inputs, read_features(cells, scorer.inputs, self._grouping))
 
-    def _scores(self, cells: Cells) -> Array:
+    def _scores(self, cells: Cells, attribute: Attribute | None) -> Array:
         """Turned so that higher is selected."""
         if self.scorer is not None:
             from fairgap.models.estimators import positive_score  # scikit-learn is slow to import
 
-            try:
-                return positive_score(self.model, self._inputs(cells, self.scorer))
-            except InputError:
-                raise
-            except ValueError as error:
-                raise InputError(f"The policy's model cannot score these rows: {error}") from None
+            groups = attribute.names if attribute and self.scorer.groups else None
+            inputs = self._inputs(cells, self.scorer)
+            with blamed("Scoring these rows with the policy's model"):
+                return positive_score(self.model, inputs, groups)
         score = cells.numbers(self.score)
         cuts = [self.shared_cut_off, *(s.cut_off for own in self.cut_offs.values() for s in own)]
         check_scale(self.score, score, self.scale, [c for c in cuts if not isinstance(c, str)])
@@ -180,11 +182,11 @@ class Policy(PolicyFile):
         cells.declare(self.unknown, self.known, self.groups)
         if cells.frame.empty:
             return (), np.empty(0), np.empty(0)
-        score = self._scores(cells)
-        if self.correction is not None:
-            score = self.correction.margin(cells, score)
         grouping = tuple(self._grouping.read(cells, name) for name in self.groups)
         attribute = self._as_fitted(cells, intersect(grouping)) if grouping else None
+        score = self._scores(cells, attribute)
+        if self.correction is not None:
+            score = self.correction.margin(cells, score)
         chance = (
             np.clip(score, 0, 1) if self.score_is_chance else self.rule.chance(attribute, score)
         )
@@ -200,7 +202,8 @@ class Policy(PolicyFile):
         def fold(group: str) -> tuple[str, ...]:
             return tuple(map(cells.fold, group.split(JOINER)))
 
-        known = {fold(group): group for group in (*self.cut_offs, *self.thin_groups)}
+        handed = self.scorer.groups if self.scorer else ()
+        known = {fold(group): group for group in (*self.cut_offs, *self.thin_groups, *handed)}
         if unseen := [group for group in found.groups if fold(group) not in known]:
             raise InputError(
                 f"The policy was not fitted for {listing(unseen)} in {found.name!r}. It knows "

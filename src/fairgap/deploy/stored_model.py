@@ -1,7 +1,7 @@
 """A model inside a policy: its inputs, its Pipeline, and the scores that prove it unchanged."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -14,7 +14,7 @@ from fairgap.data.scale import Scale
 from fairgap.errors import InputError
 from fairgap.models.inputs import Input, frame_of
 from fairgap.provenance import versions
-from fairgap.tables import Array
+from fairgap.tables import Array, objects
 
 _PROBES, _SAME = 16, 1e-7
 _LIBRARIES = ("scikit-learn", "numpy", "skops")
@@ -51,6 +51,7 @@ def _probes(inputs: Mapping[str, Input], columns: Mapping[str, Column]) -> dict[
 
 class StoredModel(Section):
     inputs: Annotated[dict[str, Input], Field(min_length=1)]
+    groups: list[str] = Field(default_factory=list)  # if it is handed each row's group
     versions: dict[str, str]  # of the libraries that wrote it
     probes: dict[str, list[Number | str | None]]
     expected: Annotated[list[Number], Field(min_length=1)]  # its answer for each probe
@@ -63,6 +64,7 @@ class StoredModel(Section):
         inputs: Mapping[str, Input],
         columns: Mapping[str, Column],
         people: People,
+        groups: Sequence[str] = (),
     ) -> Self | None:
         """None if skops cannot hold the model."""
         from fairgap.deploy.archive import dumps  # skops is slow to import
@@ -75,9 +77,10 @@ class StoredModel(Section):
         probes = _probes(inputs, columns)
         found = cls(
             inputs=inputs,
+            groups=list(groups),
             versions={name: versions()[name] for name in _LIBRARIES},
             probes=probes,
-            expected=_answers(pipeline, inputs, probes).round(10).tolist(),
+            expected=_answers(pipeline, inputs, probes, groups).round(10).tolist(),
             skops=content,
         )
         vars(found)["pipeline"] = pipeline
@@ -91,13 +94,24 @@ class StoredModel(Section):
     def pipeline(self) -> Any:
         return self.open(())
 
+    @property
+    def reopens(self) -> bool:
+        """skops can write a user's object that it cannot make again. For one just stored."""
+        from fairgap.deploy.archive import untrusted  # skops is slow to import
+
+        try:
+            self.open(untrusted(self.content))
+        except InputError:
+            return False
+        return True
+
     def open(self, trust: Collection[str]) -> Any:
         """Load the Pipeline, and refuse it unless it answers as it did."""
         from fairgap.deploy.archive import loads  # skops is slow to import
 
         try:
             pipeline = loads(self.content, trust)
-            answers = _answers(pipeline, self.inputs, self.probes)
+            answers = _answers(pipeline, self.inputs, self.probes, self.groups)
             np.testing.assert_allclose(answers, self.expected, 0, _SAME)
         except InputError:
             raise
@@ -114,7 +128,12 @@ class StoredModel(Section):
         return f"Install {' '.join(moved)}, which wrote it, or run the audit again."
 
 
-def _answers(pipeline: Any, inputs: Mapping[str, Input], probes: Mapping[str, list[Any]]) -> Array:
+def _answers(
+    pipeline: Any,
+    inputs: Mapping[str, Input],
+    probes: Mapping[str, list[Any]],
+    groups: Sequence[str],
+) -> Array:
     """One number a probe: the score, or for a model of several groups the mean of their places."""
     from fairgap.models.estimators import positive_score  # scikit-learn is slow to import
 
@@ -125,8 +144,8 @@ def _answers(pipeline: Any, inputs: Mapping[str, Input], probes: Mapping[str, li
         return Attribute(name, tuple(own.values), np.array([places[v] for v in probes[name]]))
 
     frame = frame_of(inputs, {name: column(name, own) for name, own in inputs.items()})
-    if not hasattr(pipeline, "predict_proba"):
-        return positive_score(pipeline, frame)
+    if len(getattr(pipeline, "classes_", ())) <= 2:
+        return positive_score(pipeline, frame, np.resize(objects(groups or [""]), len(frame)))
     chances = pipeline.predict_proba(frame)
     found: Array = chances @ np.linspace(0, 1, chances.shape[1])
     return found

@@ -121,6 +121,14 @@ class Changes:
         others = 1 - np.eye(len(variance))[..., None, None]
         return self._value[:, None] - self._value, variance * others
 
+    def variance_of(self, slopes: Array) -> Array:
+        """`[rule, group]`: of a figure less the first rule's, from its `[rule, metric, group]`
+        slopes in rates that are independent of each other."""
+        own = slopes**2 * self._variance
+        each = own + own[0] - 2 * slopes * slopes[0] * self._covariance[:, 0]
+        variance: Array = np.maximum(each.sum(axis=1), 0)
+        return variance
+
     def upper(
         self, criterion: Criterion, new: Array, old: Array, alpha: float, groups: Array | slice
     ) -> Array:

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from fairgap.config.schema import AuditSettings
-from fairgap.criteria import CRITERIA
-from fairgap.measure.counts import Counts, Tally
-from fairgap.measure.gaps import MEMBERS, TERMS, criteria_for, extremes, gap_values, spread
+from fairgap.measure.counts import Counts
+from fairgap.measure.gaps import Terms, extremes, gap_values, measurable, spread
 from fairgap.measure.intervals import Estimate, divide
-from fairgap.measure.rates import Rates, rates
+from fairgap.measure.rates import Truth, rates
 from fairgap.measure.verdicts import Verdicts, good_outcome, true_verdicts
 from fairgap.tables import Array, Table, cross, objects
 
@@ -23,28 +22,31 @@ def _round_up(values: Array) -> Array:
     return rounded
 
 
-def _behind(terms: Rates, groups: tuple[str, ...], value: Array) -> dict[str, Array]:
+def _behind(found: Verdicts, groups: tuple[str, ...]) -> dict[str, Array]:
     """The rate and the groups behind each gap, and the group that most limits its precision."""
-    widths = spread(terms.value)[:, MEMBERS]
+    terms, value, members = found.terms, found.gap.value, found.layout.members
+    widths = spread(terms.value)[:, members]
     widest = np.where(np.isnan(value), 0, widths.argmax(axis=1))
-    term = MEMBERS[widest, np.arange(len(CRITERIA))]
+    term = members[widest, np.arange(members.shape[1])]
     approach = np.arange(len(term))[:, None]
     rate, size = terms.value[approach, term], terms.people[approach, term]
     names = objects([*groups, None])
-    columns = {"metric": objects(TERMS)[term], "people": size.sum(axis=-1)}
+    columns = {"metric": objects(found.layout.rates)[term], "people": size.sum(axis=-1)}
     for side, group in zip(("highest", "lowest"), extremes(rate), strict=True):
         columns[side] = names[np.where(np.isnan(value), -1, group)]
         for suffix, values in (("rate", rate), ("people", size)):
             picked = np.take_along_axis(values, group[..., None], axis=-1)[..., 0]
             columns[f"{side}_{suffix}"] = picked + value * 0
-    thinnest = terms.size[:, MEMBERS].min(axis=1)
+    thinnest = terms.size[:, members].min(axis=1)
     columns["smallest"] = names[thinnest.argmin(axis=-1)]
     columns["smallest_size"] = thinnest.min(axis=-1)
     return columns
 
 
-def _for_parity(values: Array) -> Array:
-    return np.where(np.arange(len(CRITERIA)) == 0, values[:, None], np.nan)
+def _truth_error(truth: Truth, layout: Terms) -> Array:
+    """That of the difference between the two least certain rates."""
+    errors = np.sort(np.nan_to_num(truth.error(layout.rates)))[..., -2:]
+    return layout.by_criterion(np.linalg.norm(errors, axis=-1))
 
 
 def _plans(found: Verdicts, rows: Array) -> dict[str, Array]:
@@ -69,12 +71,17 @@ def _alarms(found: Verdicts, attributes: int) -> Array:
 
 
 def gaps_table(
-    counts: Counts, settings: AuditSettings, attributes: int = 1, truth: Tally | None = None
+    counts: Counts, settings: AuditSettings, attributes: int = 1, truth: Truth | None = None
 ) -> Table:
     """`attributes` is how many the audit has."""
     refit = None if counts.refit is None else counts.refit.known
     found = Verdicts(counts.tally.known, settings, counts.blanks, counts.fitted, refit)
     verdict, rows = found.verdict, found.terms.size[:, 0].sum(axis=-1, keepdims=True)
+    criteria = settings.every_criterion
+
+    def for_parity(values: Array) -> Array:
+        return np.where(found.is_parity, values[:, None], np.nan)
+
     degenerate = found.degenerate if counts.labelled else verdict[:, 0] == "degenerate"
     # A label that is audited alone agrees with itself, which is no flaw.
     flaw = np.where(counts.labelled | (found.flaw != "no_errors"), found.flaw, objects([None]))
@@ -86,22 +93,24 @@ def gaps_table(
         "degenerate": np.broadcast_to(degenerate[:, None], verdict.shape),
         "flaw": np.broadcast_to(flaw[:, None], verdict.shape),
         "may_be_blanks": found.may_be_blanks,
-        **_behind(found.terms, counts.groups, found.gap.value),
+        **_behind(found, counts.groups),
         **dict(
-            zip(("ratio", "ratio_low", "ratio_high"), map(_for_parity, found.ratio), strict=True)
+            zip(("ratio", "ratio_low", "ratio_high"), map(for_parity, found.ratio), strict=True)
         ),
         "rows": np.broadcast_to(rows, verdict.shape),
         **_plans(found, rows),
         "alarm": _alarms(found, attributes),
     }
     if truth is not None:
-        selection = rates(truth.known, TERMS[:1]).value[:, 0]
+        selection = rates(truth.shares.known, ["selection_rate"]).value[:, 0]
         good = good_outcome(Estimate(selection, selection, selection), settings).value
-        columns["truth"] = gap_values(truth).round(12)
-        columns["ratio_truth"] = _for_parity(divide(good.min(axis=-1), good.max(axis=-1)))
-        columns["verdict_truth"] = true_verdicts(truth, settings)
-    criteria = criteria_for(counts.labelled)
+        columns["truth"] = gap_values(truth.shares, criteria).round(12)
+        columns["ratio_truth"] = for_parity(divide(good.min(axis=-1), good.max(axis=-1)))
+        columns["verdict_truth"] = true_verdicts(truth.shares, settings)
+        if truth.size is not None:
+            columns["truth_error"] = _truth_error(truth, found.layout) + 0 * columns["truth"]
+    names = measurable(criteria, counts.labelled)
     return cross(
-        counts.axes(criterion=criteria),
-        **{name: values[:, None, : len(criteria)] for name, values in columns.items()},
+        counts.axes(criterion=names),
+        **{name: values[:, None, : len(names)] for name, values in columns.items()},
     )

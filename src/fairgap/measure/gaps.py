@@ -1,11 +1,13 @@
 """Gaps between groups and their intervals, over any leading axes."""
 
-from functools import reduce
+from collections.abc import Mapping
+from functools import cache, reduce
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairgap.criteria import CRITERIA, PARITY
+from fairgap.criteria import PARITY, Criterion
 from fairgap.measure.counts import Tally
 from fairgap.measure.intervals import Estimate, divide
 from fairgap.measure.pairs import ratio_to_best
@@ -13,19 +15,46 @@ from fairgap.measure.rates import Rates, rates
 from fairgap.measure.spreads import Critical, Limits
 from fairgap.tables import Array
 
-# A criterion has one term for each rate that it equalises. Demographic parity's comes first.
-TERMS = tuple(rate for criterion in CRITERIA.values() for rate in criterion.rates)
-_WIDTHS = np.array([len(criterion.rates) for criterion in CRITERIA.values()])
-_SHARING = np.repeat(_WIDTHS, _WIDTHS)[:, None]
-# `[k, criterion]` is the criterion's k-th term, or its last if it has fewer.
-MEMBERS = np.cumsum(_WIDTHS) - _WIDTHS + np.minimum.outer(range(_WIDTHS.max()), _WIDTHS - 1)
-
 TINY = 30
 
+Criteria = Mapping[str, Criterion]
 
-def criteria_for(labelled: bool) -> tuple[str, ...]:
-    """The criteria that can be measured; they lead the criterion axis."""
-    return tuple(CRITERIA) if labelled else (PARITY.name,)
+
+class Terms(NamedTuple):
+    """A criterion has one term for each rate that it equalises."""
+
+    rates: tuple[str, ...]
+    members: Array  # `[k, criterion]`: its k-th term, or its last if it has fewer
+    sharing: Array  # `[term, 1]`: how many terms its criterion has
+
+    def by_criterion(self, terms: Array) -> Array:
+        """The largest of a criterion's terms, and NaN if any is."""
+        return reduce(np.maximum, (terms[..., members] for members in self.members))
+
+    def critical(self, terms: Rates, alpha: float, fitted: ArrayLike) -> Critical:
+        """`fitted` is of the leading axes."""
+        defined = ~np.isnan(terms.value)
+        return Critical.of(defined, alpha, self.sharing, np.asarray(fitted)[..., None, None])
+
+    def gap(self, limits: Limits) -> Estimate:
+        """Each criterion's gap, from its terms' limits."""
+        return Estimate(*map(self.by_criterion, limits.spread()))
+
+
+def terms_of(criteria: Criteria) -> Terms:
+    return _terms_of(tuple([criterion.rates for criterion in criteria.values()]))
+
+
+@cache
+def _terms_of(each: tuple[tuple[str, ...], ...]) -> Terms:
+    widths = np.array([*map(len, each)])
+    members = np.cumsum(widths) - widths + np.minimum.outer(range(widths.max()), widths - 1)
+    return Terms(sum(each, ()), members, np.repeat(widths, widths)[:, None])
+
+
+def measurable(criteria: Criteria, labelled: bool) -> tuple[str, ...]:
+    """Their names. Demographic parity, which needs no label, comes first."""
+    return tuple(criteria) if labelled else (PARITY.name,)
 
 
 def spread(values: Array) -> Array:
@@ -45,14 +74,14 @@ def extremes(rate: Array) -> tuple[Array, Array]:
     return np.where(compared, highest, -1), np.where(compared, lowest, -1)
 
 
-def by_criterion(terms: Array) -> Array:
-    """The largest of a criterion's terms, and NaN if any is."""
-    return reduce(np.maximum, (terms[..., members] for members in MEMBERS))
-
-
-def gap_values(tally: Tally) -> Array:
+def gap_values(tally: Tally, criteria: Criteria) -> Array:
     """Each criterion's gap, without limits."""
-    return by_criterion(spread(rates(Tally(tally.known.cells), TERMS).value))
+    terms = terms_of(criteria)
+    return terms.by_criterion(spread(rates(Tally(tally.known.cells), terms.rates).value))
+
+
+def gap_value(tally: Tally, criterion: Criterion) -> Array:
+    return gap_values(tally, {criterion.name: criterion})[..., 0]
 
 
 def lowest_ratio(lower: Estimate, upper: Estimate) -> Estimate:
@@ -67,26 +96,17 @@ def lowest_ratio(lower: Estimate, upper: Estimate) -> Estimate:
     return Estimate(value, low + value * 0, high + value * 0)
 
 
-def term_critical(terms: Rates, alpha: float, fitted: ArrayLike) -> Critical:
-    """For each criterion's terms. `fitted` is of the leading axes."""
-    return Critical.of(~np.isnan(terms.value), alpha, _SHARING, np.asarray(fitted)[..., None, None])
-
-
-def gap_limits(limits: Limits) -> Estimate:
-    """Each criterion's gap, from its terms' limits."""
-    return Estimate(*map(by_criterion, limits.spread()))
-
-
-def gaps(tally: Tally, alpha: float, fitted: ArrayLike = False) -> Estimate:
+def gaps(tally: Tally, criteria: Criteria, alpha: float, fitted: ArrayLike = False) -> Estimate:
     """Each criterion's gap with its interval."""
-    terms = rates(tally.known, TERMS)
-    return gap_limits(Limits.of(terms.value, terms.size, term_critical(terms, alpha, fitted)))
+    terms = terms_of(criteria)
+    found = rates(tally.known, terms.rates)
+    return terms.gap(Limits.of(found.value, found.size, terms.critical(found, alpha, fitted)))
 
 
-def gap_columns(gap: Estimate) -> dict[str, Array]:
+def gap_columns(gap: Estimate, criteria: Criteria) -> dict[str, Array]:
     """One column a criterion, with its limits beside it, for the wide tables."""
     return {
         criterion + suffix: part[..., index]
-        for index, criterion in enumerate(CRITERIA)
+        for index, criterion in enumerate(criteria)
         for suffix, part in zip(("", "_low", "_high"), gap, strict=True)
     }

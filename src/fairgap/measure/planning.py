@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from fairgap.config.schema import AuditSettings
-from fairgap.measure.gaps import MEMBERS
+from fairgap.measure.gaps import terms_of
 from fairgap.measure.intervals import divide
 from fairgap.measure.spreads import Critical
 from fairgap.tables import Array
@@ -139,6 +139,7 @@ def growth(
     keeps = np.maximum(
         np.nan_to_num(keeps, nan=np.inf, posinf=np.inf), np.nan_to_num(fewest, nan=np.inf)
     )
-    decides = np.minimum(keeps[..., MEMBERS].max(axis=-2), breaks[..., MEMBERS].min(axis=-2))
+    members = terms_of(settings.every_criterion).members
+    decides = np.minimum(keeps[..., members].max(axis=-2), breaks[..., members].min(axis=-2))
     needed = np.sort(decides, axis=0)[round(POWER * len(decides))]
     return np.where(needed < MOST_GROWTH, needed, np.nan)

@@ -89,12 +89,26 @@ def rates(tally: Tally, metrics: Sequence[str]) -> Rates:
     )
 
 
+class Truth(NamedTuple):
+    """Each approach's shares of a whole population, and the size of any draw that they are from."""
+
+    shares: Tally
+    size: float | None = None
+
+    def error(self, metrics: Sequence[str]) -> Array:
+        """Each true rate's standard error."""
+        found = rates(self.shares.known, metrics)
+        variance = divide(found.value * (1 - found.value), found.denominator)
+        error: Array = np.sqrt(variance / (self.size or np.inf))
+        return error
+
+
 def by_group(values: Array) -> Array:
     """`[approach, metric, group]` in a table's order: approach, attribute, group, metric."""
     return np.swapaxes(values, -1, -2)[:, None]
 
 
-def rates_table(counts: Counts, alpha: float, truth: Tally | None = None) -> Table:
+def rates_table(counts: Counts, alpha: float, truth: Truth | None = None) -> Table:
     """Every rate of every group, with its interval."""
     metrics = counts.metrics
     found = rates(counts.tally.known, metrics)
@@ -106,6 +120,8 @@ def rates_table(counts: Counts, alpha: float, truth: Tally | None = None) -> Tab
         "effective_size": found.size,
     }
     if truth is not None:
-        columns["truth"] = rates(truth.known, metrics).value
+        columns["truth"] = rates(truth.shares.known, metrics).value
+        if truth.size is not None:
+            columns["truth_error"] = truth.error(metrics)
     axes = counts.axes(group=counts.groups, metric=metrics)
     return cross(axes, **{name: by_group(values) for name, values in columns.items()})

@@ -6,12 +6,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from fairgap.config.schema import AuditSettings
-from fairgap.criteria import CRITERIA
 from fairgap.data.people import Attribute, People
 from fairgap.errors import InputError
 from fairgap.measure.counts import Counts, Tally, masks, tally, tally_places
 from fairgap.measure.dependence import Units
-from fairgap.measure.gaps import criteria_for, extremes, spread
+from fairgap.measure.gaps import extremes, measurable, spread
 from fairgap.measure.intervals import Estimate, divide, per_pair
 from fairgap.measure.rates import Rates, rates
 from fairgap.measure.ratios import ratios_table
@@ -129,7 +128,12 @@ def stratum_ratios_table(
 
 
 def strata_tables(
-    approach: str, people: People, attribute: Attribute, chance: Array, labelled: bool, alpha: float
+    approach: str,
+    people: People,
+    attribute: Attribute,
+    chance: Array,
+    labelled: bool,
+    audit: AuditSettings,
 ) -> tuple[Table, Table]:
     """For each criterion that rests on one rate: a row for each stratum and a pooled row; and the
     pooled difference of each pair of the largest groups."""
@@ -150,10 +154,11 @@ def strata_tables(
     names = objects([*attribute.groups, None])
     tables, paired = [], []
     largest = np.sort(np.argsort(-everyone.cells.sum(axis=(1, 2)), kind="stable")[:_MOST_PAIRED])
-    for criterion in criteria_for(labelled):
-        if len(CRITERIA[criterion].rates) > 1:
+    alpha, criteria = audit.alpha, audit.every_criterion
+    for criterion in measurable(criteria, labelled):
+        if len(criteria[criterion].rates) > 1:
             continue
-        (metric,) = CRITERIA[criterion].rates
+        (metric,) = criteria[criterion].rates
         found = Rates(*(part[:, 0] for part in rates(cells, [metric])))
         inflation = _inflation(people, attribute, chance, metric, found.value)
         pairs = adjusted_differences(found.value, found.size, alpha, inflation)

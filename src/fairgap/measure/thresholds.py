@@ -5,7 +5,7 @@ from math import ceil, floor, log10
 
 import numpy as np
 
-from fairgap.config.schema import DecisionSettings, ThresholdSettings
+from fairgap.config.schema import AuditSettings, DecisionSettings, ThresholdSettings
 from fairgap.data.people import Attribute, People
 from fairgap.errors import InputError
 from fairgap.measure.counts import Tally
@@ -67,9 +67,10 @@ def thresholds_table(
     attribute: Attribute,
     tally: Tally,
     grid: Array,
-    alpha: float,
+    audit: AuditSettings,
 ) -> Table:
     """Accuracy, the share selected and every gap at each threshold."""
+    alpha, criteria = audit.alpha, audit.every_criterion
     overall = rates(tally, ["accuracy", "selection_rate"]).pooled.limits(alpha)
     return cross(
         {"approach": [approach], "attribute": [attribute.name], "threshold": grid},
@@ -77,7 +78,7 @@ def thresholds_table(
         accuracy_low=overall.low[:, 0],
         accuracy_high=overall.high[:, 0],
         selection_rate=overall.value[:, 1],
-        **gap_columns(gaps(tally, alpha)),
+        **gap_columns(gaps(tally, criteria, alpha), criteria),
         rows=tally.cells.sum(axis=(1, 2, 3)),
         degenerate=is_degenerate(tally.known, alpha),
     )

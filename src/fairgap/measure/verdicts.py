@@ -7,18 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fairgap.config.schema import AuditSettings
-from fairgap.criteria import CRITERIA
+from fairgap.criteria import PARITY
 from fairgap.measure.blanks import extreme_rates
 from fairgap.measure.counts import Tally
 from fairgap.measure.degeneracy import FATAL, MISTAKES, any_flaw, flaws
-from fairgap.measure.gaps import (
-    TERMS,
-    TINY,
-    by_criterion,
-    gap_limits,
-    lowest_ratio,
-    term_critical,
-)
+from fairgap.measure.gaps import TINY, Terms, lowest_ratio, terms_of
 from fairgap.measure.intervals import Estimate, difference_low, ratio_low
 from fairgap.measure.pairs import over_pairs
 from fairgap.measure.planning import MOST_GROWTH, RARE, growth
@@ -42,7 +35,6 @@ REASONS = {
 HARDLY_ANY = 0.005
 
 _NAMES, _VERDICTS = objects([*REASONS, None]), objects([*REASONS.values(), "within"])
-_IS_PARITY = np.arange(len(CRITERIA)) == 0
 
 
 def good_outcome(selection: Estimate, settings: AuditSettings) -> Estimate:
@@ -66,7 +58,7 @@ def _rare_ratio_low(lowest: Estimate, highest: Estimate, settings: AuditSettings
         if (rare := (smaller.value < RARE).sum(axis=-1) > 1).any():
             greatest = over_pairs(larger.at(rare), limit, smaller.at(rare))[1]
             found[rare] = np.fmax(found[rare], np.fmax.reduce(greatest, axis=-1))
-    return by_criterion(found)
+    return terms_of(settings.every_criterion).by_criterion(found)
 
 
 class _Found(NamedTuple):
@@ -90,12 +82,20 @@ class Verdicts:
     refit: Tally | None = None  # the saved rule's own counts, where `known` is of the folds' rules
 
     @cached_property
+    def layout(self) -> Terms:
+        return terms_of(self.settings.every_criterion)
+
+    @cached_property
+    def is_parity(self) -> Array:
+        return np.array([name == PARITY.name for name in self.settings.every_criterion])
+
+    @cached_property
     def terms(self) -> Rates:
-        return rates(self.known, TERMS)
+        return rates(self.known, self.layout.rates)
 
     @cached_property
     def _critical(self) -> Critical:
-        return term_critical(self.terms, self.settings.alpha, self.fitted)
+        return self.layout.critical(self.terms, self.settings.alpha, self.fitted)
 
     def _limits(self, terms: Rates, times: float) -> Limits:
         return Limits.of(terms.value, terms.size * times, self._critical)
@@ -126,7 +126,7 @@ class Verdicts:
             return exceeds & False
         lowest, highest = (end.lower for end in self._extremes(1.0))
         least = np.fmax.reduce(over_pairs(lowest, difference_low, highest)[1], axis=-1)
-        return exceeds & (by_criterion(least) <= 0)
+        return exceeds & (self.layout.by_criterion(least) <= 0)
 
     @cached_property
     def _found(self) -> _Found:
@@ -150,27 +150,30 @@ class Verdicts:
     def _standing(self) -> dict[str, Array]:
         """The reasons that more rows at the same rates would not change."""
         standing = {
-            name: holds[..., None] & (~_IS_PARITY | (name in FATAL))
+            name: holds[..., None] & (~self.is_parity | (name in FATAL))
             for name, holds in self._flaws.items()
         }
         one_sided = labels_are_one_sided(self.known.cells).any(axis=-1, keepdims=True)
         lacking = np.isnan(self.terms.value)
-        undefined = by_criterion((~lacking).sum(axis=-1) < 2)
+        undefined = self.layout.by_criterion((~lacking).sum(axis=-1) < 2)
         return standing | {
             "one_sided_labels": undefined & one_sided,
             "too_few_groups": undefined,
-            "missing_rate": by_criterion(lacking.sum(axis=-1) > 0),
+            "missing_rate": self.layout.by_criterion(lacking.sum(axis=-1) > 0),
             "near_limit": np.zeros_like(undefined),  # `reason` tells it from too few rows
         }
 
     def _passes(self, high: Array, ratio: Array, rare: Array) -> Array:
-        parity = ~_IS_PARITY | (ratio >= self.settings.min_ratio)[..., None]
+        parity = ~self.is_parity | (ratio >= self.settings.min_ratio)[..., None]
         passes: Array = (high <= self.settings.tolerance) & parity & (rare <= 1)
         return passes
 
     def _extremes(self, times: float) -> list[Limits]:
         assert self.blanks is not None
-        return [self._limits(end, times) for end in extreme_rates(self.terms, TERMS, self.blanks)]
+        return [
+            self._limits(end, times)
+            for end in extreme_rates(self.terms, self.layout.rates, self.blanks)
+        ]
 
     def _passes_whatever_the_blanks(self, times: float) -> Array:
         least, most = self._extremes(times)
@@ -180,7 +183,7 @@ class Verdicts:
         worst, best = ends[::-1] if self.settings.selected_is == "bad" else ends
         ratio = np.fmin.reduce(over_pairs(worst, ratio_low, best)[0], axis=-1)
         rare = _rare_ratio_low(least.lower, most.lower, self.settings)
-        return self._passes(by_criterion(high), ratio, rare)
+        return self._passes(self.layout.by_criterion(high), ratio, rare)
 
     def _one_sided_parity(self, selection: Estimate) -> dict[str, Array]:
         """Where hardly anyone is on one side, and the groups' shares of them may be far apart."""
@@ -192,7 +195,7 @@ class Verdicts:
         for name, (few, side) in sides.items():
             if (holds := few < HARDLY_ANY * (1 - 1e-12)).any():
                 holds = holds & ~(lowest_ratio(side, side).low >= 1 / self.settings.rare_ratio)
-                found[name] = self._standing[name] | (holds[..., None] & _IS_PARITY)
+                found[name] = self._standing[name] | (holds[..., None] & self.is_parity)
         return found
 
     def _measured(self, terms: Rates, times: float) -> tuple[Estimate, Estimate, Array, Estimate]:
@@ -200,7 +203,7 @@ class Verdicts:
         limits = self._limits(terms, times)
         lower, selection = (own.at((..., 0, slice(None))) for own in (limits.lower, limits.upper))
         gap, ratio = (
-            gap_limits(limits),
+            self.layout.gap(limits),
             lowest_ratio(*(good_outcome(own, self.settings) for own in (lower, selection))),
         )
         # Where no difference is shown, nor is a ratio under 1.
@@ -213,7 +216,7 @@ class Verdicts:
         gap, ratio, rare, selection = self._measured(self.terms, times)
         surely_rare = rare
         if self.refit is not None:
-            own = self._measured(rates(self.refit, TERMS), times)
+            own = self._measured(rates(self.refit, self.layout.rates), times)
             gap, ratio = gap.widened(own[0]), ratio.widened(own[1])
             rare, surely_rare = np.fmax(rare, own[2]), np.fmin(rare, own[2])
         passes = sure = self._passes(gap.high, ratio.low, rare)
@@ -223,7 +226,7 @@ class Verdicts:
             **self._standing,
             **self._one_sided_parity(selection),
             "over_tolerance": gap.low > settings.tolerance,
-            "under_min_ratio": (ratio.high < settings.min_ratio)[..., None] & _IS_PARITY,
+            "under_min_ratio": (ratio.high < settings.min_ratio)[..., None] & self.is_parity,
             "rare_ratio": (surely_rare > settings.rare_ratio) & ~np.isnan(gap.value),
             "rare_difference": (rare > 1) & (gap.value <= settings.tolerance),
             "uneven_blanks": passes & ~sure,
@@ -249,7 +252,9 @@ class Verdicts:
         found, at = np.full(open_still.shape, np.nan), open_still.any(axis=-1)
         if at.any():
             low, high = (
-                (terms, terms) if self.blanks is None else extreme_rates(terms, TERMS, self.blanks)
+                (terms, terms)
+                if self.blanks is None
+                else extreme_rates(terms, self.layout.rates, self.blanks)
             )
             doubt = ((terms.value - low.value)[at], (high.value - terms.value)[at])
             critical = Critical(
@@ -282,7 +287,7 @@ class Verdicts:
         """Null where the verdict is `within`."""
         reason: Array = _NAMES[self._found.reason]
         if (few := reason == "too_few_rows").any():
-            thin = by_criterion((self.terms.size < TINY).sum(axis=-1) > 0)
+            thin = self.layout.by_criterion((self.terms.size < TINY).sum(axis=-1) > 0)
             stuck = np.isnan(self.growth_as_seen) & np.isnan(self.growth_if_equal)
             reason[few & stuck & ~thin] = "near_limit"
             reason[few & self._blanks_outlast] = "uneven_blanks"

@@ -1,7 +1,8 @@
 """The approaches. Each is declared here alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 from fairgap.criteria import CRITERIA, Criterion
@@ -9,7 +10,7 @@ from fairgap.mitigate.calibrators import calibrated_rule
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.programme import optimal_rule, plain_rule
 from fairgap.mitigate.rules import Rule
-from fairgap.models.recipe import Training, constrained
+from fairgap.models.recipe import REDUCTION, Answer, Training
 from fairgap.models.weights import kamiran_calders, reweighted
 
 # A function fits the rule to the objective. "stated" is the audited threshold or top share. With
@@ -76,6 +77,7 @@ def best_cut_off(problem: Problem) -> Rule:
     return Rule(problem.shared)
 
 
+@cache
 def _policy(criterion: Criterion, plain: bool) -> Approach:
     solve = plain_rule if plain else optimal_rule
     return Approach(
@@ -89,6 +91,23 @@ def _policy(criterion: Criterion, plain: bool) -> Approach:
         criterion=criterion,
         plain=plain,
         asked="never" if plain else "always",
+    )
+
+
+def policies_for(criteria: Iterable[Criterion]) -> list[Approach]:
+    possible = [criterion for criterion in criteria if criterion.has_policy]
+    return [_policy(criterion, plain) for plain in (False, True) for criterion in possible]
+
+
+def own_method(name: str, target: str = "", answer: Answer = Answer()) -> Approach:
+    """An entry of `mitigate.custom`. Any scores of its own get the audited threshold."""
+    return Approach(
+        name,
+        f"{name} method",
+        f"trained by {target}, which is given the groups",
+        "decision time" if answer.takes_group else "training",
+        "none" if answer.decides else "stated",
+        Training(method=name),
     )
 
 
@@ -161,19 +180,19 @@ MITIGATIONS = (
         Training(weights=kamiran_calders),
     ),
     Approach(
-        "exponentiated_gradient",
+        REDUCTION,
         "exponentiated gradient",
         "retrained under a constraint on the gap",
         "training",
         "none",
-        Training(fit=constrained, package="fairlearn"),
+        Training(method=REDUCTION, aimed=True, package="fairlearn"),
         asked="never",
     ),
     WITHOUT_PROXIES,
     CORRECTED,
     CALIBRATED,
     SINGLE,
-    *(_policy(c, plain) for plain in (False, True) for c in CRITERIA.values() if c.has_policy),
+    *policies_for(CRITERIA.values()),
 )
 
 APPROACHES = {a.name: a for a in (GIVEN, BASELINE, *MITIGATIONS, TUNED_ON_TEST)}
@@ -181,6 +200,6 @@ if len(APPROACHES) != len(MITIGATIONS) + 3:
     raise ValueError("Two approaches have one name.")
 
 
-def approach_named(name: str) -> Approach:
-    """Any name that is not declared here is that of one of several given columns."""
-    return APPROACHES.get(name) or replace(GIVEN, name=name, title=f"rule on {name}")
+def given_column(name: str) -> Approach:
+    """One of several."""
+    return replace(GIVEN, name=name, title=f"rule on {name}")

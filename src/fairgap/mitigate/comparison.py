@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from fairgap.config.schema import Config, MitigateSettings
-from fairgap.criteria import CRITERIA
 from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED
 from fairgap.measure.bootstrap import Resampler, cell_replicates, percentiles
 from fairgap.measure.counts import OUTCOMES, Counts, Tally
-from fairgap.measure.gaps import gap_columns, gap_values
+from fairgap.measure.gaps import gap_columns, gap_value, gap_values
 from fairgap.measure.intervals import Estimate
 from fairgap.measure.rates import rates
 from fairgap.measure.verdicts import Verdicts
@@ -23,7 +22,6 @@ THIN_JOINER = " | "
 
 _OVERALL = ("accuracy", "balanced_accuracy", "cost")
 _LARGE = "large_groups_gap"
-_RESAMPLED = (*_OVERALL, *CRITERIA, _LARGE)
 _ROUNDING = 1e-9
 
 
@@ -44,12 +42,12 @@ def performance(cells: Array, settings: MitigateSettings) -> dict[str, Array]:
 
 
 def _figures(cells: Array, large: Array, config: Config) -> Array:
-    """`[..., figure]` in the order of `_RESAMPLED`."""
-    overall, gap = performance(cells, config.mitigate), gap_values(Tally(cells))
-    among_large = (
-        gap if len(large) == cells.shape[-3] - 1 else gap_values(among(Tally(cells), large))
-    )
-    leading = among_large[:, list(CRITERIA).index(config.criterion)]
+    """`[..., figure]`: the overall ones, each gap, and the leading one among the large groups."""
+    criteria = config.audit.every_criterion
+    overall, gap = performance(cells, config.mitigate), gap_values(Tally(cells), criteria)
+    leading = gap[:, list(criteria).index(config.criterion)]
+    if len(large) < cells.shape[-3] - 1:
+        leading = gap_value(among(Tally(cells), large), config.leading)
     return np.column_stack([*(overall[name] for name in _OVERALL), gap, leading])
 
 
@@ -77,7 +75,7 @@ def _among_large(paired: Paired, found: Verdicts) -> Table:
         found = replace(
             found, known=found.known[..., paired.large, :, :], refit=refit, blanks=blanks
         )
-    at = (slice(None), list(CRITERIA).index(paired.criterion.name))
+    at = (slice(None), list(found.settings.every_criterion).index(paired.criterion.name))
     return {
         "large_groups": np.array(len(paired.large)),
         "thin_groups": objects([THIN_JOINER.join(thin) or None]),
@@ -99,7 +97,7 @@ def _levels_down(
     good = rates(counts.known, ["selection_rate"]).value[:, 0]
     gain = (good - good[base]) * (-1 if config.audit.selected_is == "bad" else 1)
     aims = (a.criterion.name if a.criterion else config.criterion for a in approaches)
-    aim = [list(CRITERIA).index(name) for name in aims]
+    aim = [list(config.audit.every_criterion).index(name) for name in aims]
     narrowed = gap[np.arange(len(names)), aim] < gap[base, aim] - _ROUNDING
     only_harms = (gain < -_ROUNDING).any(axis=1) & ~(gain > _ROUNDING).any(axis=1)
     return flags(narrowed & only_harms, config.audit.selected_is is not None)
@@ -115,6 +113,7 @@ def mitigations_table(
     """One row an approach; the first is the audited one."""
     approaches, attribute, counts = paired.approaches, paired.attribute, paired.counts
     names, settings = [approach.name for approach in approaches], config.mitigate
+    criteria = config.audit.every_criterion
     found = Verdicts(
         counts.known,
         config.audit,
@@ -137,15 +136,15 @@ def mitigations_table(
         "randomised_share": np.array(
             [np.average(own, weights=paired.people.weight) for own in lotteries]
         ),
-        **gap_columns(found.gap),
-        **{f"{criterion}_verdict": verdict[:, i] for i, criterion in enumerate(CRITERIA)},
+        **gap_columns(found.gap, criteria),
+        **{f"{criterion}_verdict": verdict[:, i] for i, criterion in enumerate(criteria)},
         **_among_large(paired, found),
     }
     draws = np.stack(
         [_figures(cells, paired.large, config) for cells in _replicates(paired, config)], 1
     )
     low, high, _ = percentiles(draws, config.audit.alpha)
-    for at, name in enumerate(_RESAMPLED):
+    for at, name in enumerate((*_OVERALL, *criteria, _LARGE)):
         # A gap's own interval is the one that holds; its percentile interval is for comparison.
         prefix = name if name in _OVERALL else f"{name}_bootstrap"
         columns |= {f"{prefix}_low": low[:, at], f"{prefix}_high": high[:, at]}
@@ -162,7 +161,7 @@ def mitigations_table(
     if truth is not None:
         true = {
             **performance(truth.cells, settings),
-            **dict(zip(CRITERIA, gap_values(truth).T, strict=True)),
+            **dict(zip(criteria, gap_values(truth, criteria).T, strict=True)),
         }
         columns |= {f"{name}_truth": values for name, values in true.items()}
     table = cross({"approach": names}, attribute=attribute.name, **columns)

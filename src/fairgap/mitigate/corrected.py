@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA
 from fairgap.data.people import UNLABELLED, Column, People
 from fairgap.measure.counts import Tally, tallies
 from fairgap.mitigate.blind import Fitting, GroupModel, Objective
@@ -48,7 +47,7 @@ def correct(
     """`features` and `score` go on past the fitting rows if there are test rows. If there are none,
     each fold is judged under the weights of the others."""
     settings, size = config.mitigate, len(fitting)
-    attribute, criterion = fitting.attribute(settings.attribute), CRITERIA[config.criterion]
+    attribute, criterion = fitting.attribute(settings.attribute), config.leading
     found = Fitting(fitting, attribute, covered, criterion, features, score[:size], config.seed)
     fp_cost, fn_cost = settings.unit_costs(*np.bincount(fitting.label, fitting.weight)[:UNLABELLED])
     objective = Objective(aim and aim.share, fp_cost / (fp_cost + fn_cost), settings.budget)

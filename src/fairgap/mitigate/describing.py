@@ -6,11 +6,11 @@ import numpy as np
 
 from fairgap.config.fields import Number, Section
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA, Criterion
+from fairgap.criteria import Criterion
 from fairgap.data.people import UNLABELLED
 from fairgap.measure.counts import Tally
 from fairgap.measure.degeneracy import is_degenerate
-from fairgap.measure.gaps import gap_values
+from fairgap.measure.gaps import gap_value
 from fairgap.measure.rates import rates
 
 
@@ -33,7 +33,7 @@ def describe_fit(
 ) -> Fitted:
     settings, cells, gap = config.mitigate, tally.cells.sum(axis=0), np.nan
     if criterion is not None:
-        gap = gap_values(tally[[*covered, -1]])[list(CRITERIA).index(criterion.name)]
+        gap = float(gap_value(tally[[*covered, -1]], criterion))
     fp_cost, fn_cost = settings.unit_costs(*cells[:UNLABELLED].sum(axis=1))
     return Fitted(
         people=round(cells.sum(), 6),

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA
 from fairgap.data.people import Attribute, People
 from fairgap.measure.counts import tally
-from fairgap.measure.gaps import gap_values
+from fairgap.measure.gaps import gap_value
 from fairgap.mitigate.comparison import performance
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.paired import among, large_groups
@@ -45,13 +44,13 @@ def try_dropping(
     strongest = tuple(ranked[:_STRONGEST])
     together = (strongest[:many] for many in range(2, min(_STRONGEST, len(ranked) - 1) + 1))
     alone = ((name,) for name in strongest if len(ranked) > 1)
-    criterion, found = CRITERIA[config.criterion], []
+    criterion, found = config.leading, []
     for dropped in ((), *alone, *together):
         score = out_of_fold(dropped)
         cut = Problem.of(people, attribute, score, config.mitigate, aim).shared
         counts = tally(people, attribute, score >= cut)
         groups = np.intersect1d(large_groups(counts.known, criterion), covered)
-        gap = gap_values(among(counts, groups))[list(CRITERIA).index(criterion.name)]
+        gap = float(gap_value(among(counts, groups), criterion))
         overall = performance(counts.cells, config.mitigate)
         accuracy, balanced, cost = (float(overall[name]) for name in Candidate._fields[2:5])
         found.append(Candidate(dropped, gap, accuracy, balanced, cost))

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA, Criterion
+from fairgap.criteria import Criterion
 from fairgap.data.people import Attribute, People
 from fairgap.measure.bootstrap import Resampler, draw_cells, percentiles
 from fairgap.measure.counts import Tally, stack_tallies, tallies
 from fairgap.measure.curves import Curve
 from fairgap.measure.degeneracy import is_degenerate
-from fairgap.measure.gaps import gap_values, gaps
+from fairgap.measure.gaps import gap_value, gaps
 from fairgap.mitigate.comparison import performance
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.folds import by_fold, fold_curves
@@ -92,19 +92,19 @@ def frontier_table(
 ) -> Table:
     """From the counts at each tolerance. The constraint is on the `covered` groups."""
     settings, alpha, (held, draws) = config.mitigate, config.audit.alpha, judged
-    tolerances, index = np.unique(settings.frontier), list(CRITERIA).index(criterion.name)
-    large = among(held, large_groups(held.known[0], CRITERIA[config.criterion]))
+    tolerances = np.unique(settings.frontier)
+    large = among(held, large_groups(held.known[0], config.leading))
     on_fitted, on_held, on_draws = (
         performance(cells, settings) for cells in (fitted.cells, held.cells, np.stack(draws, 1))
     )
     columns = dict(
         zip(
             ("gap", "gap_low", "gap_high"),
-            gaps(large, alpha, not config.trains).at((..., index)),
+            gaps(large, {criterion.name: criterion}, alpha, not config.trains).at((..., 0)),
             strict=True,
         )
     )
-    columns["fitted_gap"] = gap_values(among(fitted, np.array(covered, int)))[:, index]
+    columns["fitted_gap"] = gap_value(among(fitted, np.array(covered, int)), criterion)
     for name in ("cost", "accuracy"):
         low, high, _ = percentiles(on_draws[name], alpha)
         columns |= {name: on_held[name], f"{name}_low": low, f"{name}_high": high}

@@ -7,13 +7,14 @@ import numpy as np
 from scipy.special import ndtri
 
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA, EQUALISED, Criterion
+from fairgap.criteria import Criterion, equalised
 from fairgap.data.people import Attribute, People
 from fairgap.measure.changes import Changes
 from fairgap.measure.counts import Tally, tallies
 from fairgap.measure.degeneracy import beats_chance, is_degenerate
-from fairgap.measure.gaps import criteria_for, gap_values
+from fairgap.measure.gaps import gap_value, measurable
 from fairgap.measure.intervals import Estimate
+from fairgap.measure.metrics import PARTS, own_metrics
 from fairgap.measure.rates import rates
 from fairgap.mitigate.approaches import Approach
 from fairgap.tables import Array, Table, cross, objects
@@ -58,14 +59,15 @@ class Paired:
         self._config, self._alpha = config, config.audit.alpha
         self.fitted = np.array([approach.judged_where_fitted for approach in approaches])
         self.counts = tallies(people, attribute, chances)
-        self.criterion = CRITERIA[config.criterion]
+        self.criterion = config.leading
         self.large = large_groups(self.counts.known[0], self.criterion)
-        self._changes = [Changes(people, attribute, chances, self.counts, EQUALISED, self.fitted)]
+        metrics = equalised(config.audit.every_criterion.values())
+        self._changes = [Changes(people, attribute, chances, self.counts, metrics, self.fitted)]
         self.deployed, self.refit = deployed, None
         if any(approach.cross_fitted for approach in approaches):
             self.refit = tallies(people, attribute, deployed)
             self._changes.append(
-                Changes(people, attribute, deployed, self.refit, EQUALISED, self.fitted)
+                Changes(people, attribute, deployed, self.refit, metrics, self.fitted)
             )
 
     def _upper(
@@ -81,17 +83,17 @@ class Paired:
         rules = np.arange(len(self.chances))
         both = np.append(rules, 0 * rules), np.append(0 * rules, rules)
         upper, reverse = self._upper(criterion, *both, alpha, groups).reshape(2, -1)
-        gap = gap_values(among(self.counts, groups))[:, list(CRITERIA).index(criterion.name)]
+        gap = gap_value(among(self.counts, groups), criterion)
         value = gap - gap[0]
         return Estimate(value, value * 0 - reverse, value * 0 + upper)
 
     @cached_property
     def gap_changes(self) -> dict[str, Estimate]:
         """By criterion, over every group."""
-        every = np.arange(len(self.attribute.groups))
+        every, criteria = np.arange(len(self.attribute.groups)), self._config.audit.every_criterion
         return {
-            name: self._gap_change(CRITERIA[name], every, self._alpha)
-            for name in criteria_for(self._config.labelled)
+            name: self._gap_change(criteria[name], every, self._alpha)
+            for name in measurable(criteria, self._config.labelled)
         }
 
     @cached_property
@@ -137,12 +139,26 @@ class Paired:
         wider[0, given] = self.challenges[given] == "narrower"
         return wider
 
+    def _pooled(self, metrics: tuple[str, ...]) -> tuple[Tally, Changes]:
+        everyone = Attribute("", ("",), np.zeros(len(self.people), np.int16))
+        pooled = tallies(self.people, everyone, self.chances)
+        return pooled, Changes(self.people, everyone, self.chances, pooled, metrics, self.fitted)
+
+    def _metric_changes(self) -> dict[str, Estimate]:
+        """In each of the user's own metrics, over everyone, by the delta method."""
+        found = {}
+        for name, metric in own_metrics(self._config.audit).items():
+            pooled, changes = self._pooled(PARTS)
+            own, slopes = metric.estimate(pooled.known, self._alpha)
+            value = own.value[:, 0] - own.value[0, 0]
+            margin = -ndtri(self._alpha / 2) * np.sqrt(changes.variance_of(slopes)[:, 0])
+            found[name] = Estimate(value, value - margin, value + margin)
+        return found
+
     @cached_property
     def overall(self) -> dict[str, Estimate]:
         """`[a, b]`: one approach's figure less another's, over everyone."""
-        everyone = Attribute("", ("",), np.zeros(len(self.people), np.int16))
-        pooled = tallies(self.people, everyone, self.chances)
-        changes = Changes(self.people, everyone, self.chances, pooled, _OVERALL, self.fitted)
+        pooled, changes = self._pooled(_OVERALL)
         value, variance = (
             dict(zip(_OVERALL, np.moveaxis(part[..., 0], -1, 0), strict=True))
             for part in changes.of_rates()
@@ -172,6 +188,7 @@ class Paired:
         found = self.gap_changes | {
             name: self.overall[name].at((slice(None), 0)) for name in overall
         }
+        found |= self._metric_changes()
         names, leads = (
             [approach.name for approach in self.approaches],
             objects(found) == self.criterion.name,

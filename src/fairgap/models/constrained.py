@@ -1,5 +1,6 @@
 """fairlearn's exponentiated gradient: a constrained model that is blind at decision time."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from sklearn.ensemble import VotingRegressor
 from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
 from fairgap.errors import InputError
-from fairgap.models.estimators import build_estimator, fit_weighted, positive_score
-from fairgap.models.recipe import Aim
+from fairgap.models.estimators import fit_weighted, positive_score
+from fairgap.models.recipe import REDUCTION, Aim
+from fairgap.outside import TARGET
 from fairgap.tables import Array
 
 
@@ -40,33 +42,56 @@ def _mixture(members: list[tuple[float, Any]]) -> Any:
     return mixture
 
 
-def fit_constrained(
-    matrix: Array, label: Array, codes: Array, config: Config, aim: Aim | None
-) -> Any:
-    """Minimise the objective's cost subject to the leading criterion (Agarwal et al. 2018)."""
-    from fairlearn import reductions
+@dataclass
+class Reduction:
+    """Minimises the cost subject to a criterion (Agarwal et al. 2018). With no costs it is the
+    balanced error, and given a `share` it selects that many."""
 
-    name = CRITERIA[config.criterion].constraint
-    if name is None:
-        raise InputError(f"exponentiated_gradient cannot constrain {config.criterion}.")
+    estimator: Any
+    criterion: str = "equal_opportunity"
+    tolerance: float = 0.0
+    costs: tuple[float, float] | None = None  # of a false positive, and of a false negative
+    share: float | None = None
+    random_state: int = 0
+
+    def fit(self, matrix: Array, label: Array, sensitive_features: Array) -> None:
+        from fairlearn import reductions
+
+        name = CRITERIA[self.criterion].constraint if self.criterion in CRITERIA else None
+        if name is None:
+            raise InputError(f"{REDUCTION} cannot constrain {self.criterion}.")
+        costs = np.array(self.costs or 1 / np.bincount(label))
+        # fairlearn bounds each group's distance from the overall rate, which is half of a gap.
+        reduction = reductions.ExponentiatedGradient(
+            _Weighted(self.estimator, self.random_state),
+            getattr(reductions, name)(difference_bound=self.tolerance / 2),
+            objective=reductions.ErrorRate(
+                costs=dict(zip(("fp", "fn"), costs / costs.max(), strict=True))
+            ),
+        )
+        reduction.fit(matrix, label, sensitive_features=sensitive_features)
+        weights, fitted = reduction.weights_[reduction.weights_ > 0], reduction.predictors_
+        members = [(w, getattr(fitted[at], "fitted_", fitted[at])) for at, w in weights.items()]
+        aimed = members if self.share is None else _selecting(members, matrix, self.share)
+        self.mixture = _mixture(aimed)
+
+    def predict(self, matrix: Array) -> Array:
+        return positive_score(self.mixture, matrix)
+
+
+def reduction_entry(config: Config, aim: Aim | None) -> dict[str, Any]:
+    """The entry that we ship, which follows the run's criterion and objective."""
     settings = config.mitigate
-    costs = np.array(settings.unit_costs(*np.bincount(label)))
+    costs = (settings.fp_cost or 1, settings.fn_cost or 1) if settings.has_costs else None
     if aim is not None and aim.cut is not None and 0 < aim.cut < 1:
-        costs = np.array([aim.cut, 1 - aim.cut])  # under which that cut-off is the best one
-    # fairlearn bounds each group's distance from the overall rate, which is half of a gap.
-    constraint = getattr(reductions, name)
-    reduction = reductions.ExponentiatedGradient(
-        _Weighted(build_estimator(config.model, config.seed), config.seed),
-        constraint(difference_bound=settings.tolerance / 2),
-        objective=reductions.ErrorRate(
-            costs=dict(zip(("fp", "fn"), costs / costs.max(), strict=True))
-        ),
-    )
-    reduction.fit(matrix, label, sensitive_features=codes)
-    weights = reduction.weights_[reduction.weights_ > 0]
-    fitted = reduction.predictors_
-    members = [(w, getattr(fitted[at], "fitted_", fitted[at])) for at, w in weights.items()]
-    return _mixture(members if aim is None else _selecting(members, matrix, aim.share))
+        costs = aim.cut, 1 - aim.cut  # under which that cut-off is the best one
+    return {
+        TARGET: f"{__name__}.{Reduction.__name__}",
+        "criterion": config.criterion,
+        "tolerance": settings.tolerance,
+        "costs": costs,
+        "share": aim and aim.share,
+    }
 
 
 def _selecting(

@@ -1,22 +1,29 @@
 """The scikit-learn classifier that the settings name."""
 
 from inspect import signature
-from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
 from fairgap.config.schema import Config, GivenModel, ModelSettings
 from fairgap.errors import InputError, choices
+from fairgap.models.recipe import Answer
 from fairgap.models.weights import resample
+from fairgap.outside import built, imported, top_package
 from fairgap.seeds import stream
 from fairgap.tables import Array
 
 # Converges on unscaled features, where the default solver stops short, and in a fifth of the time.
 _NEWTON = {"solver": "newton-cholesky", "tol": 1e-8}
+
+GROUPS = "sensitive_features"
+# The first is fairlearn's own for the chances behind its random `predict`.
+_ANSWERS = ("_pmf_predict", "predict_proba", "decision_function", "predict")
 
 
 def build_estimator(settings: ModelSettings, seed: int) -> Any:
@@ -25,7 +32,10 @@ def build_estimator(settings: ModelSettings, seed: int) -> Any:
         return seeded(settings.instance, seed)
     plain = settings.is_logistic and {"solver", "penalty", "l1_ratio"}.isdisjoint(settings.params)
     preset = _NEWTON if plain else {}
-    estimator = resolve_name(settings.estimator)(**{**preset, **settings.params})
+    params = built(settings.params, "model.params")
+    estimator = imported(settings.estimator, "model.estimator")(**{**preset, **params})
+    if any(hasattr(part, "get_params") for part in params.values()):
+        return seeded(estimator, seed)
     if getattr(estimator, "random_state", 0) is None:
         estimator.random_state = seed
     return estimator
@@ -55,15 +65,33 @@ def gives_probabilities(settings: ModelSettings) -> bool:
     return hasattr(build_estimator(settings, 0), "predict_proba")
 
 
-def positive_score(estimator: Any, matrix: Any) -> Array:
-    """The probability of the positive label, or else the decision function squashed to (0, 1)."""
-    if hasattr(estimator, "predict_proba"):
-        score: Array = estimator.predict_proba(matrix)[:, 1]
-    elif hasattr(estimator, "decision_function"):
-        score = expit(estimator.decision_function(matrix))
-    else:
-        score = estimator.predict(matrix).astype(float).round(12)  # a mean of votes, perhaps
-    return score.astype(float)
+def _last(estimator: Any) -> Any:
+    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
+
+
+def answer_of(estimator: Any) -> Answer:
+    """The first way that it has, unless only a later one takes the group."""
+    last = _last(estimator)
+    found = [
+        Answer(name, GROUPS in signature(getattr(last, name)).parameters)
+        for name in _ANSWERS
+        if hasattr(last, name)
+    ]
+    return max(found, key=lambda answer: answer.takes_group)
+
+
+def positive_score(estimator: Any, matrix: Any, groups: Array | None = None) -> Array:
+    """The probability of the positive label, or the decision function squashed to (0, 1), or else
+    the chance of selection."""
+    last, answer = _last(estimator), answer_of(estimator)
+    if last is not estimator and len(estimator) > 1:
+        matrix = estimator[:-1].transform(matrix)
+    given = getattr(last, answer.name)(matrix, **({GROUPS: groups} if answer.takes_group else {}))
+    score = np.asarray(given, float)
+    score = np.ascontiguousarray(score[:, -1]) if score.ndim == 2 else score
+    if answer.name == "decision_function":
+        score = expit(score)
+    return score.round(12) if answer.decides else score  # a mean of votes, perhaps
 
 
 def check_model(config: Config) -> None:
@@ -71,30 +99,34 @@ def check_model(config: Config) -> None:
     settings = config.model
     if isinstance(settings, GivenModel):
         return
+    name = settings.estimator
     try:
-        kind = resolve_name(settings.estimator)
-    except (ImportError, AttributeError, ValueError):
-        kind = None
-    if not (isinstance(kind, type) and issubclass(kind, BaseEstimator)):
+        kind = imported(name, "model.estimator")
+    except InputError:
+        if "." in name and top_package(name) != "sklearn":
+            raise
         from sklearn.utils import all_estimators
 
-        known = [
-            f"{found.__module__.split('._')[0]}.{name}"
-            for name, found in all_estimators("classifier")
-        ]
+        known = [f"{c.__module__.split('._')[0]}.{n}" for n, c in all_estimators("classifier")]
         raise InputError(
-            f"model.estimator: {settings.estimator!r} is not a scikit-learn classifier. "
-            + choices(settings.estimator, known)
+            f"model.estimator: {name!r} is not a scikit-learn classifier. {choices(name, known)}"
+        ) from None
+    if not (isinstance(kind, type) and issubclass(kind, BaseEstimator)):
+        raise InputError(
+            f"model.estimator: {name!r} is not a scikit-learn classifier: it must be a class that "
+            "inherits from ClassifierMixin and BaseEstimator."
         )
     valid = signature(kind).parameters
-    for name in settings.params:
-        if name not in valid:
-            raise InputError(f"Unknown setting 'model.params.{name}'. {choices(name, valid)}")
+    if not any(own.kind is own.VAR_KEYWORD for own in valid.values()):
+        for key in (key for key in settings.params if key not in valid):
+            raise InputError(f"Unknown setting 'model.params.{key}'. {choices(key, valid)}")
     try:
         estimator = build_estimator(settings, config.seed)
         if hasattr(estimator, "_parameter_constraints"):
             estimator._validate_params()
+    except InputError:
+        raise
     except (TypeError, ValueError) as error:
         raise InputError(f"model.params: {error}") from None
     if not is_classifier(estimator):
-        raise InputError(f"model.estimator: {settings.estimator!r} is not a classifier.")
+        raise InputError(f"model.estimator: {name!r} is not a classifier.")

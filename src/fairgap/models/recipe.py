@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from fairgap.config.schema import Config
 from fairgap.tables import Array
+
+REDUCTION = "exponentiated_gradient"
 
 
 class Aim(NamedTuple):
@@ -21,15 +22,19 @@ class Training:
 
     # (group codes, labels, the rows' own weights) -> a factor for each row's weight
     weights: Callable[[Array, Array, Array | None], Array] | None = None
-    # (features, labels, group codes, settings, aim) -> a fitted estimator, in place of the
-    # classifier
-    fit: Callable[[Array, Array, Array, Config, Aim | None], Any] | None = None
+    method: str | None = None  # the entry that is trained in place of the classifier
+    aimed: bool = False  # whether that is told the audited rule's share
     drops_proxies: bool = False  # whether it goes without the features that drive the gap
     package: str | None = None  # that must be installed for it
 
 
-def constrained(matrix: Array, label: Array, codes: Array, config: Config, aim: Aim | None) -> Any:
-    """fairlearn's reduction."""
-    from fairgap.models.constrained import fit_constrained  # scikit-learn is slow to import
+class Answer(NamedTuple):
+    """How a fitted model is asked about people."""
 
-    return fit_constrained(matrix, label, codes, config, aim)
+    name: str = "predict_proba"
+    takes_group: bool = False
+
+    @property
+    def decides(self) -> bool:
+        """Whether it gives decisions, or chances of selection, rather than scores."""
+        return self.name.endswith("predict")

@@ -11,14 +11,16 @@ from sklearn import config_context
 from fairgap.config.schema import Config, GivenModel
 from fairgap.config.sources import Synthetic
 from fairgap.data.people import People
-from fairgap.errors import InputError, TooThinError
+from fairgap.errors import TooThinError
 from fairgap.models.encoding import Encoder, Passing, fit_encoder, fit_passing
 from fairgap.models.estimators import build_estimator, fit_weighted, positive_score
 from fairgap.models.features import columns_named, model_features
+from fairgap.models.methods import fit_method, method_scores
 from fairgap.models.pipelines import as_pipeline
 from fairgap.models.recipe import Aim, Training
 from fairgap.models.refitting import logistic_scores, plain_penalty, refit
 from fairgap.models.weights import resample
+from fairgap.outside import blamed
 from fairgap.seeds import stream
 from fairgap.tables import Array, Table, cross
 
@@ -33,9 +35,14 @@ class Model:
     encoder: Encoder | Passing
     estimator: Any
     out_of_fold: Array | None
+    method: str | None = None  # the entry that it is, if it is not the classifier
+    attribute: str | None = None  # whose groups that was given
 
     def score(self, people: People) -> Array:
         matrix = self.encoder.matrix(columns_named(people, self.encoder.inputs))
+        if self.method is not None:
+            groups = people.decided_by(self.attribute).names
+            return method_scores(self.method, self.estimator, matrix, groups)
         with config_context(assume_finite=isinstance(self.encoder, Encoder)):
             return positive_score(self.estimator, matrix)
 
@@ -46,7 +53,7 @@ class Model:
         """A linear model's intercept and coefficients, on the encoded features; else no rows."""
         names, values = [], []
         linear = hasattr(self.estimator, "coef_") and hasattr(self.estimator, "intercept_")
-        if linear and isinstance(self.encoder, Encoder):
+        if linear and isinstance(self.encoder, Encoder) and self.method is None:
             names = ["(intercept)", *self.encoder.names]
             values = [*np.ravel(self.estimator.intercept_), *np.ravel(self.estimator.coef_)]
         return cross({"approach": [approach], "term": names}, value=values)
@@ -103,7 +110,7 @@ class _Trainer:
                 kept, on_table or settings.standardise == "always", train.weight
             )
         self._matrix, self._train = self.encoder.matrix(features), train
-        self._codes, self._weights = train.attribute(config.mitigate.attribute).codes, train.weight
+        self._groups, self._weights = train.attribute(config.mitigate.attribute), train.weight
         if train.weight is not None and train.survey:
             # The scale of survey weights is arbitrary, and must not set the penalty's strength.
             self._weights = train.weight / train.weight.mean()
@@ -112,21 +119,24 @@ class _Trainer:
         label = self._train.label[rows]
         weight = None if self._weights is None else self._weights[rows]
         if self._how.weights is not None:
-            factors = self._how.weights(self._codes[rows], label, weight)
+            factors = self._how.weights(self._groups.codes[rows], label, weight)
             weight = factors if weight is None else factors * weight
         return _rows(self._matrix, rows), label, weight
 
-    def fit(self, aim: Aim | None) -> Any:
-        config, label = self._config, self._train.label
-        if self._how.fit is None:
-            return _fit(config, *self._examples(slice(None)))
+    def fit(self, aim: Aim | None, rows: Array | slice = slice(None)) -> Any:
+        config, (matrix, label, weight) = self._config, self._examples(rows)
+        if self._how.method is None:
+            return _fit(config, matrix, label, weight)
         drawn: Array | slice = slice(None)
-        if self._weights is not None:
-            drawn = resample(label, self._weights, stream(config.seed, "resample"))
-        matrix = _rows(self._matrix, drawn)
-        return self._how.fit(matrix, label[drawn], self._codes[drawn], config, aim)
+        if weight is not None:
+            drawn = resample(label, weight, stream(config.seed, "resample"))
+        examples = _rows(matrix, drawn), label[drawn], self._groups[rows][drawn].names
+        return fit_method(self._how.method, config, aim, *examples)
 
     def _held_out(self, whole: Any, held: Array) -> Array:
+        if (method := self._how.method) is not None:
+            fitted, groups = self.fit(None, ~held), self._groups[held].names
+            return method_scores(method, fitted, _rows(self._matrix, held), groups)
         others, matrix = self._examples(~held), _rows(self._matrix, held)
         if strength := plain_penalty(self._config.model):
             start = np.zeros(matrix.shape[1] + 1)
@@ -150,9 +160,9 @@ class _Trainer:
         return np.bincount(self._listed, score) / np.bincount(self._listed)
 
 
-def _unchecked(config: Config) -> Any:
+def _unchecked(config: Config, how: Training = Training()) -> Any:
     """The encoder leaves no blanks, and check_model has seen the parameters."""
-    checked = not isinstance(config.model, GivenModel)
+    checked = how.method is None and not isinstance(config.model, GivenModel)
     return config_context(assume_finite=checked, skip_parameter_validation=checked)
 
 
@@ -166,9 +176,10 @@ def train_model(
 ) -> Model:
     """Fit on the training rows alone, and if `cross_fitted` score them out of fold."""
     trainer = _Trainer(how, train, config, dropped)
-    with _unchecked(config):
+    with _unchecked(config, how):
         fitted = trainer.fit(aim)
-        return Model(trainer.encoder, fitted, trainer.out_of_fold(fitted) if cross_fitted else None)
+        unseen = trainer.out_of_fold(fitted) if cross_fitted else None
+    return Model(trainer.encoder, fitted, unseen, how.method, config.mitigate.attribute)
 
 
 def scores_out_of_fold(
@@ -183,7 +194,5 @@ def _fit(config: Config, matrix: Array, label: Array, weight: Array | None) -> A
     estimator = build_estimator(config.model, config.seed)
     if getattr(estimator, "n_neighbors", 0) > len(label):
         raise TooThinError("The training rows are fewer than the model's neighbours.")
-    try:
+    with blamed(f"Fitting {config.model.estimator}"):
         return fit_weighted(estimator, matrix, label, weight, config.seed)
-    except ValueError as error:
-        raise InputError(f"{config.model.estimator} cannot be fitted: {error}") from None

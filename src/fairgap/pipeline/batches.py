@@ -22,18 +22,18 @@ from fairgap.pipeline.folder import read_json
 from fairgap.provenance import file_hash
 from fairgap.writing import write_text
 
-BATCHES, PLAN, PROGRESS, FINISHED = "batches", "plan.json", "progress", "cells.json"
+BATCHES, PROGRESS, FINISHED = "batches", "progress", "cells.json"
+_BEGUN = "begun"  # marks a folder as ours to remove
 CELL_COLUMN = "cell"  # in a batch's tables: the position in its list of cells
 
 # A process takes as long to start as twenty small cells take to run.
 _LEAST_WORK, _MOST_WORK = 20, 500
-_ROWS_A_UNIT = 10_000
 
 
 class Cell(NamedTuple):
     name: str
     values: dict[str, Any]  # of the swept keys and the seed
-    rows: int  # if known
+    work: int  # roughly, in small cells
 
 
 class Outcome(NamedTuple):
@@ -57,20 +57,16 @@ def finished_cells(folder: Path, shared: bool, cells: Sequence[Cell]) -> dict[st
     return finished
 
 
-def _work(cell: Cell) -> int:
-    return 1 + cell.rows // _ROWS_A_UNIT
-
-
 def job_count(cells: Sequence[Cell], size: int | None, cores: int) -> int:
     """As many jobs as keep every core busy, or as hold `size` cells each."""
-    work = sum(map(_work, cells))
+    work = sum(cell.work for cell in cells)
     count = min(ceil(work / _MOST_WORK / cores) * cores, ceil(work / _LEAST_WORK), len(cells))
     return max(count if size is None else ceil(len(cells) / size), 1)
 
 
 def share(cells: Sequence[Cell], index: int, count: int, size: int | None) -> list[Cell]:
     """One of `count` runs of cells, of about equal work or, given a size, equal length."""
-    done = [0, *accumulate(1 if size else _work(cell) for cell in cells)]
+    done = [0, *accumulate(1 if size else cell.work for cell in cells)]
     return [
         c for c, before in zip(cells, done, strict=False) if before * count // done[-1] == index
     ]
@@ -78,9 +74,17 @@ def share(cells: Sequence[Cell], index: int, count: int, size: int | None) -> li
 
 def clear_unfinished(folder: Path) -> None:
     """Remove the batches that were left unfinished."""
-    for plan in folder.glob(f"{BATCHES}/*/{PLAN}"):
-        if re.fullmatch("[0-9a-f]{16}", plan.parent.name) and not plan.with_name(FINISHED).exists():
-            shutil.rmtree(plan.parent)
+    for mark in folder.glob(f"{BATCHES}/*/{_BEGUN}"):
+        if re.fullmatch("[0-9a-f]{16}", mark.parent.name) and not mark.with_name(FINISHED).exists():
+            shutil.rmtree(mark.parent)
+
+
+def begin_batch(folder: Path, names: Sequence[str]) -> Path:
+    """The folder for some cells' tables."""
+    batch = folder / BATCHES / digest(names)
+    (batch / FINISHED).unlink(missing_ok=True)
+    write_text(batch / _BEGUN, "")
+    return batch
 
 
 def progress_counter(jobs: Path) -> Callable[[], int]:
@@ -96,12 +100,10 @@ def progress_counter(jobs: Path) -> Callable[[], int]:
     return count
 
 
-def run_worker(folder: Path, plan: Mapping[str, Any]) -> None:
-    """Run one batch in a process of its own."""
-    batch = folder / BATCHES / digest([cell.name for cell in plan["cells"]])
-    (batch / FINISHED).unlink(missing_ok=True)
-    write_text(batch / PLAN, json.dumps(plan))
-    command = [sys.executable, "-P", "-m", "fairgap.pipeline.worker", str(batch)]
+def run_worker(folder: Path, job: Path, plan: Mapping[str, Any]) -> None:
+    """Run some cells in a process of its own, which reads its plan from the file `job`."""
+    write_text(job, json.dumps(plan))
+    command = [sys.executable, "-P", "-m", "fairgap.pipeline.worker", str(folder), str(job)]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     if done.returncode == BAD_INPUT:
         raise InputError(done.stdout.strip())

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fairgap.pipeline.batches import CELL_COLUMN, FINISHED, Cell, Outcome
-from fairgap.steps import TABLES
 from fairgap.steps.parquet import read_arrow, write_arrow
+from fairgap.sweeps.tables import CELL_TABLES
 from fairgap.writing import replacing
 
 _CELLS_AT_ONCE = 1000
@@ -29,10 +30,12 @@ def _column(values: list[Any]) -> pa.Array:
 class Collector:
     """Reads the cells' rows from wherever they were computed."""
 
-    def __init__(self, cells: Sequence[Cell], finished: Mapping[str, Outcome]) -> None:
+    def __init__(
+        self, cells: Sequence[Cell], keys: Sequence[str], finished: Mapping[str, Outcome]
+    ) -> None:
         self.cells, self.outcomes = cells, [finished[cell.name] for cell in cells]
-        keys = ["seed", *(key for key in cells[0].values if key != "seed")]
-        self.labels = pa.table({key: _column([cell.values[key] for cell in cells]) for key in keys})
+        labels = {key: [cell.values.get(key) for cell in cells] for key in ("seed", *keys)}
+        self.labels = pa.table({key: _column(values) for key, values in labels.items()})
         self._listed = cache(
             lambda batch: list(json.loads((batch / FINISHED).read_bytes())["cells"])
         )
@@ -54,22 +57,31 @@ class Collector:
         files = [file for batch in batches if (file := batch / f"{name}.parquet").exists()]
         schemas = [pq.read_schema(file).remove(0) for file in files]
         own = pa.unify_schemas(
-            schemas or [TABLES[name].spec.arrow({}).schema], promote_options="permissive"
+            schemas or [CELL_TABLES[name].spec.arrow({}).schema], promote_options="permissive"
         )
         schema = pa.schema([*self.labels.schema, *own])
         with replacing(path) as temporary, pq.ParquetWriter(temporary, schema) as writer:
-            for start in range(0, len(self.cells), _CELLS_AT_ONCE):
-                if parts := list(self._parts(name, start, own)):
+            for block in self._blocks(name):
+                if parts := list(self._parts(name, block, own)):
                     rows = pa.concat_tables(part for part, _ in parts)
                     cell = np.concatenate([cell for _, cell in parts])
                     order = np.argsort(cell, kind="stable")
                     columns = [*self.labels.take(cell[order]).columns, *rows.take(order).columns]
                     writer.write_table(pa.table(columns, schema=schema).combine_chunks())
 
-    def _parts(self, name: str, start: int, schema: pa.Schema) -> Iterator[tuple[pa.Table, Any]]:
+    def _blocks(self, name: str) -> Iterator[Sequence[int]]:
+        """Of single people's rows, no more than one batch holds."""
+        cells = range(len(self.cells))
+        if CELL_TABLES[name].spec.row_level:
+            return ([*run] for _, run in groupby(cells, lambda at: self.outcomes[at].batch))
+        return (cells[start : start + _CELLS_AT_ONCE] for start in cells[::_CELLS_AT_ONCE])
+
+    def _parts(
+        self, name: str, block: Sequence[int], schema: pa.Schema
+    ) -> Iterator[tuple[pa.Table, Any]]:
         """For each batch, the rows of a block of cells, and each row's cell."""
         wanted: dict[Path, dict[str, int]] = {}
-        for index in range(start, min(start + _CELLS_AT_ONCE, len(self.cells))):
+        for index in block:
             wanted.setdefault(self.outcomes[index].batch, {})[self.cells[index].name] = index
         for batch, indices in wanted.items():
             if (file := batch / f"{name}.parquet").exists():

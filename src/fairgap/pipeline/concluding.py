@@ -8,7 +8,8 @@ from typing import Any
 
 from fairgap.assess.assessment import assess
 from fairgap.assess.content import Content
-from fairgap.config.checking import as_yaml
+from fairgap.config.checking import as_yaml, shared
+from fairgap.config.overrides import GROUPS
 from fairgap.config.request import Request
 from fairgap.config.schema import Config
 from fairgap.errors import CheckFailedError
@@ -16,6 +17,7 @@ from fairgap.pipeline import golden
 from fairgap.pipeline.finished import SPECS, origin
 from fairgap.pipeline.folder import ASSESSMENT, CONFIG, GOLDEN, PASSED, PROVENANCE, REPORT, SUMMARY
 from fairgap.provenance import package_hash, provenance
+from fairgap.report.drawing import FileType
 from fairgap.report.figures import WORDING_SETTINGS, Plate, plates, reported_tables
 from fairgap.report.gate import failures
 from fairgap.report.page import render_page
@@ -26,6 +28,7 @@ from fairgap.report.sweep import page as sweep_page
 from fairgap.steps.graph import Inputs, Step, Store
 from fairgap.steps.parquet import read_frame
 from fairgap.steps.withholding import shown_steps
+from fairgap.sweeps.tables import SUMMARIES
 from fairgap.sweeps.withholding import shown_table
 from fairgap.writing import write_bytes, write_text
 
@@ -49,20 +52,28 @@ class Conclusion:
     def __init__(
         self,
         request: Request,
-        configs: list[Config],
+        points: list[tuple[dict[str, Any], Config]],
         sources: list[str],
         tables: Mapping[str, Step[Any]],
     ) -> None:
-        self._request, self._configs, self._sources = request, configs, sources
+        self._request, self._points, self._sources = request, points, sources
+        self._configs = configs = [config for _, config in points]
         self._tables = {name: table for name, table in tables.items() if name in SPECS}
-        self._shown = {} if request.axes else shown_steps(configs[0])
+        self._shown = {} if request.swept else shown_steps(configs[0])
         self._goldens = golden.golden_files(request)
         self._provenance = Step(
             "provenance",
             self._record,
             settings=_EVERY_SETTING,
             store=_json("record_run", PROVENANCE),
-            facts=[request.name, request.command, request.axes, request.unapplied, package_hash()],
+            facts=[
+                request.name,
+                request.command,
+                request.axes,
+                request.grids,
+                request.unapplied,
+                package_hash(),
+            ],
             files=lambda config: [*sources, *self._goldens],
         )
         self._golden = [self._compare_golden()] if self._goldens else []
@@ -79,14 +90,22 @@ class Conclusion:
 
     def _settings(self) -> dict[str, Any]:
         settings = self._request.first.model_dump(mode="json")
-        settings["sweep"]["over"] = self._request.axes
+        if self._request.grids or not set(GROUPS).isdisjoint(self._request.axes):
+            # What one data set or model sets must not pass to the others when this file is run.
+            kind, each = (
+                settings["data"]["kind"],
+                [c.model_dump(mode="json") for c in self._configs],
+            )
+            settings = {**shared(each), "seed": settings["seed"]}
+            settings["data"] = {"kind": kind, **settings["data"]}
+        settings["sweep"] = {**settings["sweep"], "over": self._request.axes}
         return settings
 
     def _record(self, config: Config, inputs: Inputs) -> dict[str, Any]:
         request = self._request
-        estimators = {each.model.estimator for each in self._configs if each.trains}
-        record = provenance(request.name, request.command, self._sources, sorted(estimators))
-        return {**record, "swept": list(request.axes), "golden_not_applied": request.unapplied}
+        outside = {name for each in self._configs for name in each.outside}
+        record = provenance(request.name, request.command, self._sources, sorted(outside))
+        return {**record, "swept": request.swept, "golden_not_applied": request.unapplied}
 
     def _compare_golden(self) -> Step[Any]:
         """It never fails, since Snakemake removes a failed job's outputs."""
@@ -103,41 +122,45 @@ class Conclusion:
         tables = {name: read_frame(inputs.file(self._tables[name])) for name in names}
         files = {name: inputs.file(self._shown[name]) for name in names if name in self._shown}
         shown = {name: read_frame(file) for name, file in files.items() if file.stat().st_size}
-        if self._request.axes and "summary" in tables and config.withholds:
+        swept = self._request.swept
+        if swept and any(each.withholds for each in self._configs):
             listed = read_frame(inputs.file(self._tables["withheld"]))
-            shown["summary"] = shown_table(SPECS["summary"], tables["summary"], listed, 0)
+            for name in SUMMARIES.keys() & tables.keys():
+                shown[name] = shown_table(SPECS[name], tables[name], listed, 0)
         return Content.showing(
-            config, tables, shown, provenance={"swept": list(self._request.axes)}
+            config, tables, shown, provenance={"swept": swept}, points=self._points
         )
 
     def _reading(self, names: Iterable[str]) -> list[Step[Any]]:
         """The steps that hold some tables, whole and as they are shown."""
-        listed = ["withheld"] if self._request.axes else []
+        listed = ["withheld"] if self._request.swept else []
         steps = (
             each[n] for n in (*names, *listed) for each in (self._tables, self._shown) if n in each
         )
         return list(dict.fromkeys(steps))
 
-    def _draw(self, figure: Plate) -> Step[bytes]:
+    def _draw(self, figure: Plate, kind: FileType) -> Step[bytes]:
         store: Store[bytes] = Store(
             f"draw_{figure.name}",
-            f"figures/{figure.name}.png",
-            lambda path, png, _: write_bytes(path, png),
+            f"figures/{figure.name}.{kind}",
+            lambda path, image, _: write_bytes(path, image),
             Path.read_bytes,
-            figure.caption,
+            figure.caption if kind == "png" else None,
         )
         return Step(
-            f"figure_{figure.name}",
-            lambda config, inputs: figure.png(self._content(config, inputs, figure.tables)),
+            f"{kind}_{figure.name}",
+            lambda config, inputs: figure.image(self._content(config, inputs, figure.tables), kind),
             self._reading(figure.tables),
             WORDING_SETTINGS,
             store,
         )
 
     def _write_report(self) -> list[Step[Any]]:
-        swept, config, rule = self._request.axes, self._configs[0], "write_report"
-        applying = sweep_figures.plates(config, swept) if swept else plates(config)
-        figures = {figure.name: self._draw(figure) for figure in applying}
+        swept, config, rule = self._request.swept, self._configs[0], "write_report"
+        applying = sweep_figures.plates(self._configs, swept) if swept else plates(config)
+        figures = {figure.name: self._draw(figure, "png") for figure in applying}
+        in_pdf = bool(swept) if config.report.pdf is None else config.report.pdf
+        printed = [self._draw(figure, "pdf") for figure in applying if in_pdf]
         needed = sweep_figures.TABLES if swept else reported_tables(config)
 
         def read(config: Config, inputs: Inputs) -> Content:
@@ -174,7 +197,12 @@ class Conclusion:
         both: list[Step[Any]] = [content, assessment]
         caption = "The findings and their evidence, on one page."
         return [
-            Step("page", page, [*both, *figures.values()], store=_text(rule, REPORT, caption)),
+            Step(
+                "page",
+                page,
+                [*both, *figures.values(), *printed],
+                store=_text(rule, REPORT, caption),
+            ),
             Step("text", text, both, store=_text(rule, SUMMARY)),
             *([] if swept else [Step("assessment", data, both, store=_json(rule, ASSESSMENT))]),
         ]

@@ -50,7 +50,12 @@ class Finished:
     def specs(self) -> dict[str, TableSpec]:
         """The tables that a run of its kind has."""
         if self.swept:
-            return {name: spec for name, spec in SPECS.items() if spec.swept}
+            kept = self.settings["sweep"].get("scores")
+            return {
+                name: spec
+                for name, spec in SPECS.items()
+                if spec.swept and (kept or not spec.row_level)
+            }
         return {name: spec for name, spec in SPECS.items() if name in TABLES}
 
     @property
@@ -73,7 +78,8 @@ class Finished:
     def _least(self) -> int:
         """The fewest people that a rate is shown for; 0 where nothing is withheld."""
         least = self.settings.get("report", {}).get("min_people", 2)
-        return least if self.settings["data"]["kind"] == "table" and least > 1 else 0
+        real = self.settings["data"]["kind"] == "table" or "data" in self.swept
+        return least if real and least > 1 else 0
 
     def table(self, name: str) -> pa.Table:
         path = self.folder / f"{name}.parquet"

@@ -28,6 +28,9 @@ Records = list[dict[str, Any]]
 
 FROZEN_REFERENCE = f"{REFERENCE}.frozen.json"
 
+# A frozen sweep keeps this table of its cells, to name the one that moves, unless it is too long.
+_BY_CELL, _CELL_COLUMNS, _MOST_BY_CELL = "counts", ("tp", "fp", "fn", "tn", "selected"), 500_000
+
 
 class Figures(Section):
     table: str
@@ -145,6 +148,18 @@ def _comparisons(golden: Golden, files: Mapping[str, Path]) -> Iterator[dict[str
             yield {**comparison(name, where, column, value, found), "passed": same}
 
 
+def _moved(comparisons: Records) -> list[str]:
+    """The cells whose counts differ, each as its overrides."""
+    rows = (found["row"] for found in comparisons if found["table"] == _BY_CELL and found["row"])
+    named = (
+        " ".join(
+            f"{k}={v}" for k, v in row.items() if k not in SPECS[_BY_CELL].keys and v is not None
+        )
+        for row in rows
+    )
+    return list(dict.fromkeys(named))
+
+
 def compare(
     paths: Sequence[Path], files: Mapping[str, Path], now: Mapping[str, Any]
 ) -> dict[str, Any]:
@@ -160,6 +175,9 @@ def compare(
         "tolerance": goldens[-1].tolerance,
         "causes": [],
     }
+    if "cells" in files and _BY_CELL in goldens[0].lengths:
+        comparisons = [c for c in comparisons if c["table"] != _BY_CELL or not c["passed"]]
+        outcome["moved"] = _moved(comparisons)
     if "withheld" in files and len(read_arrow(files["withheld"])):
         outcome["withheld"] = True
     if not outcome["passed"]:
@@ -184,6 +202,8 @@ def frozen_text(run: Finished, names: Sequence[str], tolerance: float, about: st
         for row in records:
             row.pop("conditions", None)
             where = {key: row.pop(key) for key in (*run.swept, *SPECS[name].keys) if key in row}
+            if run.swept and name == _BY_CELL:
+                row = {column: row[column] for column in _CELL_COLUMNS}
             figures.append(json.dumps({"table": name, "row": where, "equals": row}))
     head = {"format_version": 2, "about": about, "tolerance": tolerance, "lengths": lengths}
     opening = json.dumps({**head, "origin": origin(run.settings, run.provenance)})
@@ -200,5 +220,7 @@ def freeze(folder: Path, goldens: Path, tolerance: float, replace: bool) -> Path
         raise InputError(f"{path} exists. Add --replace to freeze this run in its place.")
     names = [name for name, spec in run.specs.items() if spec.compared and not spec.row_level]
     about = f"Frozen from: {run.provenance['command']}"
-    write_text(path, frozen_text(run, ["summary"] if run.swept else names, tolerance, about))
+    if run.swept:
+        names = ["summary", _BY_CELL] if len(run.table(_BY_CELL)) <= _MOST_BY_CELL else ["summary"]
+    write_text(path, frozen_text(run, names, tolerance, about))
     return path

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.config.sources import Synthetic
+from fairgap.config.sources import Generated, Synthetic
 from fairgap.data.people import People
 from fairgap.data.synthetic import generate
 from fairgap.errors import InputError
@@ -16,7 +16,7 @@ from fairgap.pipeline.rules import Needs
 from fairgap.pipeline.run import Run
 from fairgap.provenance import file_hash
 from fairgap.steps import rows
-from fairgap.steps.checking import check_rows, check_training
+from fairgap.steps.checking import check_outside, check_rows
 from fairgap.steps.graph import Computation
 
 _BYTES_A_POINT = 150
@@ -32,14 +32,19 @@ def preflight(run: Run, stored: bool = True) -> dict[str, Any]:
     for config in {Needs([rows.data], c).settings: c for c in configs}.values():
         if isinstance(config.data, Synthetic):
             _check_population(config, config.data)
+        elif isinstance(config.data, Generated):
+            size = max(config.data.n, config.data.truth_rows)
+            require_memory(BYTES_A_ROW * size, f"data.n or data.truth_n, of {size:,} rows,")
+            read[rows.data.name] = Computation(config)[rows.data]
+            check_rows(config, read[rows.data.name])
         elif stored and not run.sweep and store.rule not in run.stale:
             _check_table(config, store.read(run.folder.path / store.file))
         else:
             read[rows.data.name] = _check_table(config, _read_table(run, config))
     for path in golden_files(run.request):
         load_golden(Path(path))
-    for config in {repr((c.model, c.trains, c.mitigate.approaches)): c for c in configs}.values():
-        check_training(config)
+    for config in {repr((c.model, c.outside, c.mitigate.approaches)): c for c in configs}.values():
+        check_outside(config)
     return {} if run.sweep else read
 
 
@@ -67,6 +72,6 @@ def _read_table(run: Run, config: Config) -> People:
 
 def _check_table(config: Config, people: People) -> People:
     check_rows(config, people)
-    if config.trains and not np.bincount(people.label, minlength=2).all():
+    if config.trains and not np.bincount(people.with_other_label().label, minlength=2)[:2].all():
         raise InputError("The label has one value in every row, so no model can be trained.")
     return people

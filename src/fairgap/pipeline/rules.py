@@ -31,15 +31,17 @@ class Needs:
 
     @cached_property
     def code(self) -> str:
-        """A hash of their code, what they have built in, and any estimator that they use."""
+        """A hash of their code, what they have built in, and any user's code that they name."""
         modules = sorted({step.run.__module__ for step in self.steps})
         facts = [(step.name, step.facts) for step in self.steps]
-        config = self.config
-        trains = config.trains and any(
-            "model" in s.setting_names(config).split() for s in self.steps
-        )
-        estimator = outside_code(config.model.estimator) if trains else None
-        return digest(code_hash(*modules), versions(), facts, estimator)
+        declared = {n for step in self.steps for n in step.setting_names(self.config).split()}
+        outside = [
+            outside_code(name)
+            for setting, names in self.config.outside_names.items()
+            for name in names
+            if declared & {setting, setting.partition(".")[0]}
+        ]
+        return digest(code_hash(*modules), versions(), facts, outside)
 
     @cached_property
     def files(self) -> list[str]:

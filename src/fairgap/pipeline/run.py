@@ -9,12 +9,14 @@ from fairgap.config.schema import Config
 from fairgap.deploy.policy_file import policy_file
 from fairgap.errors import InputError
 from fairgap.mitigate.lineup import lineup, searched_approach
+from fairgap.outside import search_in
 from fairgap.pipeline.concluding import Conclusion
 from fairgap.pipeline.folder import GOLDEN, PASSED, REPORT, SNAKEMAKE_LOG, Folder
 from fairgap.pipeline.rules import Rule, rules_for
 from fairgap.pipeline.sweeping import PLAN_RULE, Sweep
 from fairgap.provenance import file_hash
 from fairgap.steps import TABLES, deploying, rows
+from fairgap.steps.checking import check_names
 from fairgap.steps.graph import Step
 
 RESULTS = Path("results")
@@ -43,15 +45,14 @@ class Run:
         files = (file for _, config in self.points for file in rows.data.files(config))
         self.sources = list(dict.fromkeys(files))
         self.sweep = None
-        if request.axes:
+        if request.swept:
             shared = self.folder.path == default.resolve()
             self.sweep = Sweep(request, self.points, self.sources, self.folder.path, shared)
 
     @cached_property
     def rules(self) -> dict[str, Rule]:
         tables: dict[str, Step[Any]] = dict(self.sweep.tables if self.sweep else TABLES)
-        configs = [config for _, config in self.points]
-        ending = Conclusion(self.request, configs, self.sources, tables).steps()
+        ending = Conclusion(self.request, self.points, self.sources, tables).steps()
         deployed = [] if self.sweep else [deploying.policies]
         return rules_for([*tables.values(), *deployed, *ending], self.config)
 
@@ -121,5 +122,7 @@ def _points(request: Request) -> list[tuple[dict[str, Any], Config]]:
     neutral = {"seed": 0} if "seed" in request.axes else {}
     points = [(point, request.config({**point, **neutral})) for point in request.points()]
     for _, config in points:
+        search_in(config.outside, request.directory)
+        check_names(config)
         searched_approach(config)
     return points

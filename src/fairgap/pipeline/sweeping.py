@@ -12,19 +12,21 @@ import pandas as pd
 
 from fairgap.config.request import Request, digest
 from fairgap.config.schema import Config
-from fairgap.config.sources import Synthetic
+from fairgap.config.sources import Generated, Synthetic
+from fairgap.mitigate.lineup import lineup
 from fairgap.pipeline import batches
 from fairgap.pipeline.batches import BATCHES, Cell
 from fairgap.pipeline.collecting import Collector
 from fairgap.pipeline.progress import Progress
 from fairgap.pipeline.rules import Needs
 from fairgap.provenance import file_hash
-from fairgap.steps import TABLES, comparing
+from fairgap.steps import comparing
 from fairgap.steps.declaring import TableStep
 from fairgap.steps.graph import Inputs, Step, Store, upstream
+from fairgap.steps.keeping import kept_scores
 from fairgap.steps.parquet import read_frame, write_arrow
 from fairgap.sweeps.summary import summarise
-from fairgap.sweeps.tables import SWEEP_TABLES
+from fairgap.sweeps.tables import CELL_TABLES, SUMMARIES
 from fairgap.writing import write_text
 
 PLAN_RULE, COLLECT_RULE = "plan_cells", "collect_cells"
@@ -33,11 +35,31 @@ _JOBS = f"{BATCHES}/jobs"
 _PLAN = f"{BATCHES}/plan.json"
 
 
+_ROWS_A_UNIT, _BYTES_A_ROW, _SLOWER = 10_000, 60, 20
+
+
 def cell_tables(config: Config) -> list[TableStep]:
     """What each cell computes. The frontier would double the time, so it has to be asked for."""
-    swept = (table for table in TABLES.values() if table.spec.swept)
-    frontiers = (comparing.frontier, comparing.blind_frontier)
-    return [table for table in swept if table not in frontiers or config.sweep.frontier]
+    sweep = config.sweep
+    asked = {
+        comparing.frontier: sweep.frontier,
+        comparing.blind_frontier: sweep.frontier,
+        kept_scores: sweep.scores,
+    }
+    return [table for table in CELL_TABLES.values() if asked.get(table, True)]
+
+
+def _work(config: Config, files: list[str]) -> int:
+    """Roughly how many of the study's cells take as long as one of these."""
+    data = config.data
+    rows = sum(Path(f).stat().st_size // _BYTES_A_ROW for f in files if Path(f).exists())
+    if isinstance(data, Synthetic | Generated):
+        rows = data.n + (data.truth_rows // 10 if isinstance(data, Generated) else 0)
+    slow = any(
+        a.corrects or (a.training and (a.training.method or not config.model.is_logistic))
+        for a in lineup(config)
+    )
+    return (1 + rows // _ROWS_A_UNIT) * (_SLOWER if slow else 1)
 
 
 class Sweep:
@@ -72,9 +94,9 @@ class Sweep:
         cells = []
         for (point, config), (needs, files) in zip(self._points, self._needs, strict=True):
             name = digest(needs, [hashes[path] for path in files])
-            size = config.data.n if isinstance(config.data, Synthetic) else 0
+            work = _work(config, files)
             for seed in self.request.axes.get("seed", [config.seed]):
-                cells.append(Cell(f"{name}-{seed}", {**point, "seed": seed}, size))
+                cells.append(Cell(f"{name}-{seed}", {**point, "seed": seed}, work))
         return cells
 
     def waiting(self) -> list[Cell]:
@@ -104,15 +126,15 @@ class Sweep:
             counter = batches.progress_counter(self._folder / _JOBS)
             progress.follow(counter, plan["total"] - len(waiting), plan["total"])
         if cells := batches.share(waiting, int(index) - 1, int(count), size):
-            counted = self._folder / _JOBS / f"{job}.{batches.PROGRESS}"
-            batches.run_worker(self._folder, {**plan, "cells": cells, "progress": str(counted)})
+            file = self._folder / _JOBS / f"{job}.json"
+            batches.run_worker(self._folder, file, {**plan, "cells": cells})
         write_text(self._folder / _JOBS / f"{job}.done", "")
 
     def _plan(self, config: Config, inputs: Inputs) -> dict[str, Any]:
         shutil.rmtree(self._folder / _JOBS, ignore_errors=True)
         batches.clear_unfinished(self._folder)
         return {
-            "request": {**asdict(self.request), "axes": {}},
+            "request": {**asdict(self.request), "axes": {}, "grids": []},
             "sources": {path: file_hash(path) for path in self._sources},
             "total": len(self.cells()),
             "cells": self.waiting(),
@@ -127,16 +149,21 @@ class Sweep:
             store=Store(
                 PLAN_RULE, _PLAN, lambda p, value, _: write_text(p, json.dumps(value)), Path
             ),
-            facts=digest(self.request.axes, [needs for needs, _ in self._needs]),
+            facts=digest(
+                self.request.axes, self.request.grids, [needs for needs, _ in self._needs]
+            ),
             files=lambda config: self._sources,
         )
 
         def collect(config: Config, inputs: Inputs) -> Collector:
             cells = self.cells()
-            return Collector(cells, batches.finished_cells(self._folder, self._shared, cells))
+            return Collector(
+                cells, self.request.keys, batches.finished_cells(self._folder, self._shared, cells)
+            )
 
         collector = Step("collector", collect, [plan])
-        swept = [name for name, table in TABLES.items() if table.spec.swept]
+        keeps = any(config.sweep.scores for _, config in self._points)
+        swept = [name for name, own in CELL_TABLES.items() if keeps or own is not kept_scores]
         tables = {
             name: _stored(name, COLLECT_RULE, collector, Collector.write)
             for name in ("cells", *swept)
@@ -151,10 +178,10 @@ class Sweep:
 
         def write(frames: dict[str, pd.DataFrame], name: str, path: Path) -> None:
             columns = {str(key): column.to_numpy() for key, column in frames[name].items()}
-            write_arrow(path, SWEEP_TABLES[name].arrow(columns))
+            write_arrow(path, SUMMARIES[name].arrow(columns))
 
         summaries = Step("summaries", summarised, [*by_cell.values()])
-        for name in ("summary", "planning"):
+        for name in SUMMARIES:
             tables[name] = _stored(name, "summarise_sweep", summaries, write)
         return tables
 

@@ -14,7 +14,7 @@ from snakemake.io import ancient, local, report
 
 from fairgap.config.overrides import GROUPS
 from fairgap.config.request import build_request, digest
-from fairgap.config.sources import Synthetic, UserTable
+from fairgap.config.sources import Generated, Synthetic, UserTable
 from fairgap.errors import InputError, explained
 from fairgap.limits import BYTES_A_ROW
 from fairgap.pipeline.execution import REQUEST, Execution, for_snakemake, stored_execution
@@ -133,6 +133,7 @@ class Wiring:
         """What a cluster should give one job, from the size of the largest data."""
         data = [config.data for _, config in self.execution.points]
         sizes = [BYTES_A_ROW * d.n for d in data if isinstance(d, Synthetic)]
+        sizes += [BYTES_A_ROW * d.truth_rows for d in data if isinstance(d, Generated)]
         for path in filter(Path.exists, map(Path, self.execution.sources)):
             sizes.append(30 * sum(file.stat().st_size for file in files_in(path) or [path]))
         size = max(sizes, default=0)

@@ -7,7 +7,7 @@ from math import isfinite
 from typing import Any
 
 from fairgap.assess.content import missing
-from fairgap.report.formats import joined, printable, shortened
+from fairgap.report.formats import code, joined, printable, shortened
 
 MISSING = "missing"
 VERDICTS, PUBLISHED = "verdicts", "published figures"
@@ -103,4 +103,8 @@ def golden_result(golden: Mapping[str, Any]) -> str:
         matched = joined(f"{total:,} {kind}" for _, total, kind in parts)
         return f"Golden check passed: all {matched} figures match."
     differing = joined(f"{failed:,} of {total:,} {kind}" for failed, total, kind in parts)
-    return f"Golden check FAILED: {differing} figures differ."
+    said = f"Golden check FAILED: {differing} figures differ."
+    if moved := [shortened(cell, 120) for cell in golden.get("moved", ())]:
+        cells = "One cell" if len(moved) == 1 else f"{len(moved):,} cells"
+        said += f" {cells} moved: {joined(map(code, moved), 5)}."
+    return said

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
 from math import ceil
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Panel = Callable[["Axes"], object]
 Style = Mapping[str, Any]
+FileType = Literal["png", "pdf"]
 
 INK, MUTED, SHADE = "#1b1f24", "#565e68", "#ebebee"
 LIMIT: Style = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 0.9}
@@ -34,6 +35,7 @@ _MARKERS = "os^DvP<"
 _WIDTH, _DPI = 7.5, 160
 _LOOK: Any = {
     "font.size": 8,
+    "pdf.fonttype": 42,  # journals refuse Type 3
     "text.color": INK,
     "axes.titlesize": 8,
     "axes.titleweight": "bold",
@@ -207,7 +209,7 @@ class Drawing:
         axes[0].set_xlabel(f"{axes[0].get_xlabel()}\n{caption}".strip(), fontsize="small")
         return ax
 
-    def png(self) -> bytes:
+    def image(self, kind: FileType) -> bytes:
         """It holds no date or version, and owes nothing to the user's style, so its bytes
         repeat."""
         from matplotlib import rc_context, rcdefaults, rcParams
@@ -219,7 +221,11 @@ class Drawing:
             rcParams.update(_LOOK)
             figure, buffer = Figure(dpi=_DPI), BytesIO()
             self.fill(figure)
-            # `savefig` would draw it twice.
-            options = {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}}
-            FigureCanvasAgg(figure).print_png(buffer, **options)  # type: ignore[no-untyped-call]
+            if kind == "pdf":
+                unsigned = dict.fromkeys(("CreationDate", "Creator", "Producer"))
+                figure.savefig(buffer, format=kind, metadata=unsigned)
+            else:
+                # `savefig` would draw it twice.
+                options = {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}}
+                FigureCanvasAgg(figure).print_png(buffer, **options)  # type: ignore[no-untyped-call]
         return buffer.getvalue()

@@ -15,7 +15,8 @@ from fairgap.errors import InputError, listing
 from fairgap.report.formats import NULL, printable
 from fairgap.writing import write_text
 
-_FORMATS = (".csv", ".xlsx", ".md", ".tex")
+TYPESET = (".md", ".tex")
+_FORMATS = (".csv", ".xlsx", *TYPESET)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _LATEX = {
     **{mark: "\\" + mark for mark in "&%$#_{}"},
@@ -117,7 +118,7 @@ def export(
         raise InputError(f"The name of {path} must end in one of {listing(_FORMATS)}.")
     own = [str(name) for name in table if str(name).isidentifier()]
     require_own(path, force, lambda: _is_export(path, [*headers, own]), "table")
-    if suffix in (".md", ".tex"):
+    if suffix in TYPESET:
         numeric = [kind.kind in "if" for kind in table.dtypes]
         write_text(path, (_markdown if suffix == ".md" else _latex)(table, numeric))
         return

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from fairgap.assess.content import Content, attributes_of
 from fairgap.assess.finding import lead_finding
 from fairgap.config.schema import Config
-from fairgap.report.drawing import Drawing
+from fairgap.report.drawing import Drawing, FileType
 from fairgap.report.topic import Figure, numbered
 from fairgap.report.topics import (
     drivers,
     frontier,
     gaps,
+    labels,
+    metrics,
     mitigations,
     models,
     pockets,
@@ -30,6 +32,8 @@ _MODULES = (
     models,
     rates,
     gaps,
+    labels,
+    metrics,
     ratios,
     strata,
     drivers,
@@ -55,10 +59,10 @@ class Plate:
     tables: list[str]
     draw: Callable[[Content], Drawing | None]
 
-    def png(self, content: Content) -> bytes:
+    def image(self, content: Content, kind: FileType = "png") -> bytes:
         """Its rule declares the file before the data is seen, so an empty one is written too."""
         nothing = Drawing("This data leaves nothing to draw here", self.caption, [])
-        return (self.draw(content) or nothing).png()
+        return (self.draw(content) or nothing).image(kind)
 
 
 def plate(figure: Figure, config: Config, attribute: str | None = None, index: int = 0) -> Plate:

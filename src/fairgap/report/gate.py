@@ -66,7 +66,7 @@ def failures(content: Content) -> Iterator[str]:
     """A line on each check that failed."""
     golden, audit = content.golden, content.config.audit
     if golden and not golden["passed"]:
-        yield golden_result(golden)
+        yield plain(golden_result(golden))
         yield from Differences.of_golden(golden).lines()
         if golden["outdated"] and golden["source"] != "reference":
             yield (

@@ -68,6 +68,7 @@ def document(
     )
     return render(
         "page.html",
+        title=content.config.report.title,
         subtitle=subtitle,
         opening=[*first, note if standing and images else ""],
         sections=[part for part in parts if part[2]],

@@ -6,7 +6,7 @@ from fairgap.assess.assessment import Assessment, Option, option_of
 from fairgap.assess.content import Content
 from fairgap.config.sources import UserTable
 from fairgap.measure.degeneracy import MISTAKES
-from fairgap.mitigate.approaches import approach_named
+from fairgap.mitigate.lineup import approach_named
 from fairgap.report import words
 from fairgap.report.formats import code, joined, percent, points, quoted, sentences
 
@@ -41,7 +41,7 @@ def _moves(option: Option) -> str:
 
 def effect(content: Content, option: Option, pause: str = "") -> str:
     """An approach's name, what it does to the leading gap, and its price."""
-    name = words.approach(option.approach)
+    name = words.approach(content.config, option.approach)
     if option.approach in content.judged[1:]:
         name = name.removesuffix(option.approach) + code(option.approach)
     if option.dropped:
@@ -59,8 +59,8 @@ def ranked_on(content: Content, option: Option) -> str:
     return code(option.attribute) + large
 
 
-def _proxy(option: Option) -> str:
-    corrects = approach_named(option.approach).corrects
+def _proxy(content: Content, option: Option) -> str:
+    corrects = approach_named(content.config, option.approach).corrects
     return "It infers the group from the features, which may count as a proxy." if corrects else ""
 
 
@@ -77,7 +77,7 @@ def _failed_correction(content: Content) -> str:
     rows = content.rows("mitigations")
     for row in rows:
         useless = row["degenerate"] or row["balanced_accuracy_low"] <= 0.5
-        if useless and approach_named(row["approach"]).corrects:
+        if useless and approach_named(content.config, row["approach"]).corrects:
             flaw = "is degenerate" if row["degenerate"] else "may be no better than chance"
             return f"the {effect(content, option_of(row, rows[0], content))}, and {flaw}"
     return ""
@@ -100,10 +100,10 @@ def _without_group(content: Content, blind: Option | None) -> str:
             return f"Without the group, {same}. To correct by other columns, give --features."
         return f"{_NONE_CHEAP}: {same}."
     if blind.is_cheap:
-        return sentences(_best_blind(content, blind), _proxy(blind))
+        return sentences(_best_blind(content, blind), _proxy(content, blind))
     why = f"It {_loses(blind)}." if blind.narrows else "It is not shown to narrow the gap."
     best = f"{_NONE_CHEAP}: the best, the {effect(content, blind, ',')}."
-    return sentences(best, why, _proxy(blind))
+    return sentences(best, why, _proxy(content, blind))
 
 
 def _loses(option: Option) -> str:
@@ -123,7 +123,7 @@ def _fix(content: Content, fix: Option, is_blind: bool) -> str:
         f"It is not shown to help {thin}: too few to judge." if thin else "",
         f"It decides {lot} of people by lot." if fix.randomised_share else "",
         group,
-        _proxy(fix),
+        _proxy(content, fix),
         "It levels down: some group is worse off and none better." if fix.levels_down else "",
         f"It breaks {joined(map(words.criterion, fix.breaks))}." if fix.breaks else "",
     )
@@ -147,5 +147,7 @@ def recommendation(content: Content, assessment: Assessment) -> Iterator[str]:
         yield _without_group(content, blind)
     elif assessment.verdict == "exceeds" and (unfitted := _unfitted(content)):
         yield unfitted
-    elif assessment.verdict == "inconclusive" and blind and blind.changes_errors:
+    elif (
+        assessment.verdict == "inconclusive" and blind and blind.changes_errors and not blind.widens
+    ):
         yield f"No fix is shown to help. {_best_blind(content, blind)}"

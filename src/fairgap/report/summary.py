@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from fairgap.assess.assessment import ASSESSED_TABLES, Assessment
 from fairgap.assess.content import Content
 from fairgap.assess.finding import URGENCY
-from fairgap.criteria import CRITERIA
 from fairgap.report import answer, gate, words
 from fairgap.report.blocks import Block, Bullets, Callout, Code, Column, Grid
 from fairgap.report.formats import code, count, joined, percent, shortened
@@ -14,6 +13,7 @@ from fairgap.report.terminal import MOST_LINES, as_lines
 from fairgap.report.topic import names, telling
 from fairgap.report.topics import (
     drivers,
+    labels,
     mitigations,
     models,
     pockets,
@@ -34,6 +34,7 @@ SUMMARISED_TABLES = (
         "pocket_search",
         "adjusted",
         "drivers",
+        "recorded_gaps",
     ],
 )
 POLICY_LINE = "Policy: "
@@ -59,6 +60,7 @@ def remarks(content: Content, assessment: Assessment) -> list[str]:
     cautions = (answer.caution(content, found) for found in assessment.cautions)
     searched, pocket = content.config.pockets.columns, pockets.remark(content)
     said = [
+        *labels.remarks(content, assessment),
         *gate.remarks(content),
         *strata.remarks(content, assessment.finding),
         *drivers.remarks(content, assessment),
@@ -76,7 +78,7 @@ def _rates(content: Content, assessment: Assessment, most: int) -> Grid:
     config, attribute = content.config, assessment.finding.attribute
     groups, _ = telling(content, attribute, most, assessment.groups)
     rows = {row["group"]: {**row, "name": shortened(row["group"], 28)} for row in groups}
-    metrics = list(dict.fromkeys(["selection_rate", *CRITERIA[config.criterion].rates]))
+    metrics = list(dict.fromkeys(["selection_rate", *config.leading.rates]))
     for row in content.audited("rates", attribute=attribute, group=names(groups), metric=metrics):
         rows[row["group"]][row["metric"]] = row["value"]
     for row in content.audited("ratios", attribute=attribute, group=names(groups)):

@@ -50,10 +50,6 @@ class Trend:
     applies: Callable[[Config], object] = lambda config: True
 
 
-def has_truth(config: Config) -> bool:
-    return config.data.kind == "synthetic"
-
-
 @dataclass(frozen=True)
 class Topic:
     anchor: str

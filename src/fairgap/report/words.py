@@ -5,8 +5,8 @@ from math import isinf
 from fairgap.assess.content import Content
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
-from fairgap.criteria import CRITERIA, RATES
-from fairgap.mitigate.approaches import approach_named
+from fairgap.criteria import RATES, Criterion
+from fairgap.mitigate.lineup import approach_named
 from fairgap.report.formats import code, count, joined, quoted, shortened
 
 USES = {"none": "nowhere", "training": "in training", "decision time": "when deciding"}
@@ -19,11 +19,11 @@ LEGAL_CAUTION = (
 
 
 def criterion(name: str) -> str:
-    return CRITERIA[name].title
+    return Criterion(name, (), "").title
 
 
-def approach(name: str) -> str:
-    return approach_named(name).title
+def approach(config: Config, name: str) -> str:
+    return approach_named(config, name).title
 
 
 def term(content: Content, kind: str) -> str:

@@ -1,23 +1,32 @@
 """Refusing settings that do not fit the data, before any work is spent on them."""
 
+from collections.abc import Iterable
 from importlib.util import find_spec
 
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.config.sources import UserTable
+from fairgap.config.sources import Generated, UserTable
+from fairgap.criteria import CRITERIA, RATES
+from fairgap.data.generated import check_generator
 from fairgap.data.people import People
 from fairgap.errors import InputError
 from fairgap.measure.contrasts import reference_group
+from fairgap.measure.metrics import own_metrics
 from fairgap.measure.strata import check_strata
 from fairgap.measure.thresholds import sweep_grid
-from fairgap.mitigate.lineup import lineup, searched_approach
+from fairgap.mitigate.approaches import APPROACHES
+from fairgap.mitigate.lineup import DEFAULT, lineup, searched_approach
+from fairgap.models.recipe import REDUCTION
 from fairgap.pockets.declared import declared_rules
 from fairgap.pockets.sample import features_of
 from fairgap.pockets.search import check_size
+from fairgap.steps import TABLES
 from fairgap.steps.scoring import in_unit_range
 
 _MOST_LISTED = 5_000_000
+# Of a criterion's other columns.
+_ENDINGS = ("_low", "_high", "_change", "_truth", "_verdict", "_bootstrap", "_plain")
 
 
 def check_rows(config: Config, people: People) -> None:
@@ -49,8 +58,29 @@ def check_rows(config: Config, people: People) -> None:
         raise InputError("Probabilities lie from 0 to 1 and are selected when higher.")
 
 
-def check_training(config: Config) -> None:
-    """Refuse a classifier, a parameter or a package that is not there."""
+def check_names(config: Config) -> None:
+    """Refuse a user's name for a method, a criterion or a metric that already means something."""
+    taken = {*RATES, *CRITERIA, *APPROACHES, DEFAULT, "price", "large_groups_gap"}
+    taken |= {name for wide in ("mitigations", "thresholds") for name in TABLES[wide].spec.required}
+    own: dict[str, Iterable[str]] = {
+        "audit.criteria": config.audit.criteria,
+        "audit.metrics": config.audit.metrics,
+        "mitigate.custom": [name for name in config.mitigate.custom if name != REDUCTION],
+    }
+    for setting, names in own.items():
+        for name in names:
+            is_column = setting == "audit.criteria" and name.endswith(_ENDINGS)
+            if name.lower() in taken or is_column:
+                raise InputError(f"{setting}: the name {name!r} is taken. Choose another.")
+            taken |= {name.lower(), f"{name.lower()}_plain"}
+
+
+def check_outside(config: Config) -> None:
+    """Refuse a classifier, a parameter, a package or a function that is not as it should be."""
+    for metric in own_metrics(config.audit).values():
+        metric.check()
+    if isinstance(config.data, Generated):
+        check_generator(config.data)
     if config.trains:
         from fairgap.models.estimators import check_model  # scikit-learn is slow to import
 

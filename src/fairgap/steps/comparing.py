@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA
 from fairgap.measure.degeneracy import MISTAKES
 from fairgap.mitigate.comparison import mitigations_table
 from fairgap.mitigate.frontier import HeldOut, frontier_table, policy_frontier
 from fairgap.mitigate.paired import Paired
-from fairgap.steps import correcting, deciding, fitting, measuring, rows
-from fairgap.steps.declaring import TableStep, each_criterion, table
+from fairgap.steps import correcting, counting, deciding, fitting, measuring, rows
+from fairgap.steps.declaring import Declare, each_criterion, table
 from fairgap.steps.graph import Inputs, Step, step
-from fairgap.steps.truth import true_tally
+from fairgap.steps.truth import truths
 from fairgap.tables import Table, stack
 
 _LIMITS = ("", "_low", "_high")
@@ -51,7 +50,8 @@ def paired(config: Config, inputs: Inputs) -> Callable[[str], Paired] | None:
     keys="approach attribute",
     columns={
         "text": "approach attribute uses_group thin_groups large_groups_verdict "
-        + each_criterion("_verdict"),
+        + each_criterion("_verdict")
+        + " *_verdict",
         "flag": "group_blind tuned_on_test cross_fitted degenerate levels_down "
         "narrows recommended best_group_blind",
         "count": "rows labelled fp fn",
@@ -62,11 +62,11 @@ def paired(config: Config, inputs: Inputs) -> Callable[[str], Paired] | None:
                 each_criterion(*_LIMITS, *_CHANGES, *_PERCENTILES),
                 _each("large_groups_gap", *_LIMITS, *_CHANGES, *_PERCENTILES),
                 "selection_rate randomised_share accuracy_loss_points price? price_low? "
-                "price_high? tpr_* *_truth",
+                "price_high? tpr_* *_truth *",
             ]
         ),
     },
-    reads=[deciding.decisions, paired, measuring.gaps, measuring.found_blanks, true_tally],
+    reads=[deciding.decisions, paired, measuring.gaps, counting.found_blanks, truths, rows.data],
     settings="data seed split.test_share bootstrap audit mitigate",
     fitted=True,
     of_all="*_verdict degenerate levels_down narrows recommended best_group_blind "
@@ -89,10 +89,12 @@ def mitigations(config: Config, inputs: Inputs) -> Table:
         return {}
     unsound = gaps["may_be_blanks"][at] or gaps["flaw"][at] in MISTAKES
     wanted = gaps["verdict"][at] not in ("within", "undefined") and not unsound
-    blanks = inputs[measuring.found_blanks].get((decided.audited.name, attribute))
+    blanks = inputs[counting.found_blanks].get((decided.audited.name, attribute))
     own = compare(attribute)
-    in_doubt = None if blanks is None else blanks.in_doubt(own.counts.known, config.held_out_share)
-    return mitigations_table(own, config, wanted, in_doubt, inputs[true_tally])
+    share = rows.held_out_share(config, inputs[rows.data])
+    in_doubt = None if blanks is None else blanks.in_doubt(own.counts.known, share)
+    truth = inputs[truths].get(attribute)
+    return mitigations_table(own, config, wanted, in_doubt, truth and truth.shares)
 
 
 @table(
@@ -110,14 +112,15 @@ def mitigations(config: Config, inputs: Inputs) -> Table:
 )
 def changes(config: Config, inputs: Inputs) -> Table:
     """Each approach less the one that it is set `against`, on the same people: in every gap, and in
-    `accuracy`, `selection_rate` and `cost`. The leading gap is also given among the large groups,
+    `accuracy`, `selection_rate`, `cost` and your own metrics. The
+    leading gap is also given among the large groups,
     where a given challenger's may be `shown` to be narrower or wider, allowing for all that were
     tried."""
     compare, attributes = inputs[paired], inputs[rows.data].attributes
     return {} if compare is None else stack(compare(own.name).table() for own in attributes)
 
 
-def _frontier(*reads: Step[Any]) -> Callable[[Callable[[Config, Inputs], Table]], TableStep]:
+def _frontier(*reads: Step[Any]) -> Declare:
     return table(
         "trace_frontier",
         keys="criterion tolerance",
@@ -128,7 +131,8 @@ def _frontier(*reads: Step[Any]) -> Callable[[Callable[[Config, Inputs], Table]]
             "flag": "degenerate",
         },
         reads=[deciding.decisions, *reads],
-        settings="data seed split.folds bootstrap audit.confidence audit.criterion mitigate",
+        settings="data seed split.folds bootstrap mitigate audit.confidence audit.criterion "
+        "audit.criteria",
         fitted=True,
     )
 
@@ -155,6 +159,4 @@ def blind_frontier(config: Config, inputs: Inputs) -> Table:
     people, score = decided.parts.held_out(decided.audited)
     selected = found.frontier[:, found.frontier.shape[1] - len(people) :]
     judged = HeldOut(people, score, config).count([*selected], "blind")
-    return frontier_table(
-        CRITERIA[config.criterion], found.fitted[1:], found.covered, judged, config
-    )
+    return frontier_table(config.leading, found.fitted[1:], found.covered, judged, config)

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA
 from fairgap.measure.thresholds import cut_off
 from fairgap.mitigate.aims import aim_of
 from fairgap.mitigate.folds import can_cross_fit
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 @step(
     reads=[rows.train, rows.folded, rows.approaches, training.scores],
-    settings="data seed decision mitigate audit.criterion audit.confidence",
+    settings="data seed decision mitigate audit.criterion audit.criteria audit.confidence",
     store=pickled("correct_scores", ".fairgap/corrected.pickle"),
 )
 def correction(config: Config, inputs: Inputs) -> "Corrected | None":
@@ -27,11 +26,11 @@ def correction(config: Config, inputs: Inputs) -> "Corrected | None":
     from fairgap.mitigate.corrected import correct
 
     audited, everyone = inputs[rows.approaches][0], inputs[rows.folded]
-    criterion, features = CRITERIA[config.criterion], telling_features(config, everyone)
+    criterion, features = config.leading, telling_features(config, everyone)
     if config.trains:
         people, score = inputs[rows.train], inputs[training.scores][audited.name]
     else:
-        people, score = everyone, training.given_output(everyone, audited)
+        people, score = everyone.with_other_label(), training.given_output(everyone, audited)
     attribute, own = people.attribute(config.mitigate.attribute), score[: len(people)]
     cut = cut_off(config.decision, people, own)
     if not (criterion.has_policy and features):

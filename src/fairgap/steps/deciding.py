@@ -77,6 +77,7 @@ class Decisions:
     def _likeness(self, people: People, scores: dict[str, Array]) -> Array:
         assert people.fold is not None
         parts = [people.fold, *(a.codes for a in people.unveiled or people.grouping)]
+        parts += [] if people.other_label is None else [people.other_label]
         for name, score in scores.items():
             own = (
                 self.fits[a.name]

@@ -40,7 +40,7 @@ _TEXT: Any = pd.StringDtype("pyarrow", np.nan)
 
 
 def each_criterion(*suffixes: str) -> str:
-    """The names of a wide table's columns for every criterion."""
+    """The names of a wide table's columns for our criteria. A user's own need a pattern too."""
     return " ".join(name + suffix for name in CRITERIA for suffix in suffixes)
 
 
@@ -150,6 +150,8 @@ class TableStep(Step[Table]):
 
 TABLES: dict[str, TableStep] = {}
 
+Declare = Callable[[Callable[[Config, Inputs], Table]], TableStep]
+
 
 def table_named(name: str) -> TableStep:
     """The table that a user asked for."""
@@ -160,7 +162,7 @@ def table_named(name: str) -> TableStep:
 
 def table(
     rule: str, *, keys: str, columns: Mapping[str, str], reads: Reads, settings: Names, **more: Any
-) -> Callable[[Callable[[Config, Inputs], Table]], TableStep]:
+) -> Declare:
     """Declare a function as the table of the same name. Its docstring goes into the manual."""
 
     def declare(run: Callable[[Config, Inputs], Table]) -> TableStep:

@@ -6,19 +6,24 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
-from fairgap.criteria import CRITERIA
 from fairgap.data.people import POSITIVE, UNLABELLED, People
 from fairgap.data.synthetic import LABEL
 from fairgap.errors import listing
 from fairgap.measure.counts import count_cells
 from fairgap.measure.intervals import divide
 from fairgap.mitigate.approaches import CORRECTED
-from fairgap.steps import correcting, deciding, fitting, measuring, rows, training
+from fairgap.steps import correcting, counting, deciding, fitting, rows, training
 from fairgap.steps.declaring import table
 from fairgap.steps.graph import Inputs
 from fairgap.tables import Array, Table, cross, objects, stack
 
-_PARTS = {"all": rows.data, "train": rows.train, "test": rows.test}
+_PARTS = [rows.data, rows.train, rows.test]
+
+
+def _parts(inputs: Inputs) -> dict[str, People]:
+    """Each with the label that judges."""
+    train = inputs[rows.train].with_other_label()
+    return {"all": inputs[rows.data], "train": train, "test": inputs[rows.test]}
 
 
 def _sizes(people: People, codes: Array, groups: int) -> dict[str, Array]:
@@ -34,15 +39,15 @@ def _sizes(people: People, codes: Array, groups: int) -> dict[str, Array]:
     "count_people",
     keys="part",
     columns={"text": "part", "count": "rows", "number": "prevalence"},
-    reads=[*_PARTS.values()],
+    reads=_PARTS,
     settings="",
     swept=False,
 )
 def parts(config: Config, inputs: Inputs) -> Table:
     """The size and prevalence of the data and of each part of the split."""
     tables = []
-    for name, part in _PARTS.items():
-        sizes = _sizes(inputs[part], np.zeros_like(inputs[part].label), 1)
+    for name, part in _parts(inputs).items():
+        sizes = _sizes(part, np.zeros_like(part.label), 1)
         tables.append(cross({"part": [name]}, rows=sizes["rows"], prevalence=sizes["prevalence"]))
     return stack(tables)
 
@@ -51,7 +56,7 @@ def parts(config: Config, inputs: Inputs) -> Table:
     "count_people",
     keys="part attribute group",
     columns={"text": "part attribute group", "count": "rows", "number": "share prevalence"},
-    reads=[*_PARTS.values()],
+    reads=_PARTS,
     settings="",
 )
 def composition(config: Config, inputs: Inputs) -> Table:
@@ -59,10 +64,10 @@ def composition(config: Config, inputs: Inputs) -> Table:
     return stack(
         cross(
             {"part": [name], "attribute": [a.name], "group": a.groups},
-            **{k: v[:-1] for k, v in _sizes(inputs[part], a.codes, len(a.groups) + 1).items()},
+            **{k: v[:-1] for k, v in _sizes(part, a.codes, len(a.groups) + 1).items()},
         )
-        for name, part in _PARTS.items()
-        for a in inputs[part].attributes
+        for name, part in _parts(inputs).items()
+        for a in part.attributes
     )
 
 
@@ -151,9 +156,9 @@ def terms(config: Config, inputs: Inputs) -> Table:
     if not isinstance(data, UserTable):
         label = _stated(LABEL, "1", "0")
     elif data.label_at_least is not None:
-        label = _cut(data.label, data.label_at_least, 1)
+        label = _cut(data.true_label or data.label, data.label_at_least, 1)
     elif data.label is not None:
-        label = _stated(data.label, spelt["positive"], spelt["negative"])
+        label = _stated(data.true_label or data.label, spelt["positive"], spelt["negative"])
     decision = label
     if config.scored:
         column = data.score[0] if isinstance(data, UserTable) and data.score else None
@@ -172,14 +177,14 @@ def _decision_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     if config.scored and settings.is_relative:
         aim = "The median score" if settings.top is None else f"The top {settings.top:.4g}"
         cut = _audited_cut(config, inputs)
-        cells = inputs[measuring.tallies][0].tally.cells[0]
+        cells = inputs[counting.tallies][0].tally.cells[0]
         share = cells[..., 1].sum() / cells.sum()
         where = f"is the cut-off {cut:.6g}" if np.isfinite(cut) else "is past every score"
         yield f"{aim} {where}, which selects {share:.1%}: tied scores are decided alike."
 
 
 def _unfitted_notes(config: Config, inputs: Inputs) -> Iterator[str]:
-    asked, criterion = inputs[rows.approaches], CRITERIA[config.criterion]
+    asked, criterion = inputs[rows.approaches], config.leading
     if not asked[-1].given and inputs[deciding.decisions].approaches[-1].given:
         yield (
             "No mitigation was fitted: the rows are too few, lack one of the labels, or have "
@@ -236,9 +241,9 @@ def _model_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     columns={"text": "note about"},
     reads=[
         *(rows.data, rows.split, training.models, rows.approaches),
-        *(fitting.fits, correcting.corrected, deciding.decisions, measuring.tallies),
+        *(fitting.fits, correcting.corrected, deciding.decisions, counting.tallies),
     ],
-    settings="data decision mitigate audit.criterion",
+    settings="data decision mitigate audit.criterion audit.criteria",
     swept=False,
     compared=False,
 )

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, assert_never
 
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA
 from fairgap.measure.thresholds import cut_off
 from fairgap.mitigate.aims import aim_of
 from fairgap.mitigate.approaches import Approach
@@ -94,7 +93,7 @@ def _read_fits(path: Path) -> dict[str, Fit]:
 
 @step(
     reads=[rows.approaches, scored_parts, problems, corrected],
-    settings="data decision split.folds audit.confidence audit.criterion mitigate",
+    settings="data decision split.folds audit.confidence audit.criterion audit.criteria mitigate",
     store=Store(_RULE, ".fairgap/fits.json", _write_fits, _read_fits),
 )
 def fits(config: Config, inputs: Inputs) -> dict[str, Fit]:
@@ -121,9 +120,7 @@ def fits(config: Config, inputs: Inputs) -> dict[str, Fit]:
                 found[approach.name] = Fit(rule, [*map(approach.rule, folds)], fitted)
         elif approach.rule == "corrected":
             if (own := inputs[corrected]) is not None:
-                fitted = describe_fit(
-                    own.fitted[0], own.covered, CRITERIA[config.criterion], config
-                )
+                fitted = describe_fit(own.fitted[0], own.covered, config.leading, config)
                 cuts = [Rule(0.0)] * config.split.folds if approach.cross_fitted else []
                 found[approach.name] = Fit(Rule(0.0), cuts, fitted)
         elif approach.rule == "stated":

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
 from fairgap.config.schema import Config
+from fairgap.outside import blamed
 from fairgap.writing import write_bytes
 
 T = TypeVar("T")
@@ -34,7 +35,9 @@ class Store(Generic[T]):
 
 def pickled(rule: str, file: str) -> Store[Any]:
     def write(path: Path, value: Any, inputs: "Inputs") -> None:
-        write_bytes(path, pickle.dumps(value))
+        with blamed(f"Pickling {file}"):
+            content = pickle.dumps(value)
+        write_bytes(path, content)
 
     return Store(rule, file, write, lambda path: pickle.loads(path.read_bytes()))
 

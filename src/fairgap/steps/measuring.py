@@ -8,20 +8,20 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.data.ordering import canonical_order
-from fairgap.data.people import UNLABELLED
-from fairgap.measure.blanks import Blanks
 from fairgap.measure.bootstrap import Resampler, bootstrap_table, cell_replicates, row_replicates
 from fairgap.measure.contrasts import contrasts_table, reference_group
-from fairgap.measure.counts import Counts, counts_table, stack_tallies, tally, totals_table
+from fairgap.measure.counts import Counts, counts_table, totals_table
 from fairgap.measure.gap_table import gaps_table
+from fairgap.measure.metrics import metric_rows
 from fairgap.measure.rates import rates_table
 from fairgap.measure.ratios import ratios_table
 from fairgap.measure.strata import strata_tables, stratum_ratios_table
 from fairgap.steps import rows
+from fairgap.steps.counting import found_blanks, recorded_tallies, tallies
 from fairgap.steps.deciding import decisions
-from fairgap.steps.declaring import table
-from fairgap.steps.graph import Inputs, step
-from fairgap.steps.truth import true_tally
+from fairgap.steps.declaring import Declare, table
+from fairgap.steps.graph import Inputs, Step, step
+from fairgap.steps.truth import truths
 from fairgap.tables import Array, Table, stack
 
 _RULE = "measure_groups"
@@ -36,69 +36,6 @@ _RATIOS = {
     "flag": "below_four_fifths proven_below excluded unselected_below_four_fifths? "
     "unselected_proven_below?",
 }
-
-
-@step(reads=[rows.data, decisions], settings="data audit.confidence")
-def found_blanks(config: Config, inputs: Inputs) -> dict[tuple[str, str], Blanks]:
-    """By attribute, for the audited approach and any other given one; empty if nothing is blank."""
-    people, decided = inputs[rows.data], inputs[decisions]
-    if not (people.left_out or (config.labelled and (people.label == UNLABELLED).any())):
-        return {}
-    chances = {a.name: decided.judged(a)[1] for a in decided.approaches if a.given}
-    return {
-        (name, a.name): Blanks.of(
-            tally(people, a, chance).known,
-            np.array(people.left_out.get(a.name, np.zeros((len(a.groups), 3)))),
-            config.labelled,
-            config.audit.alpha,
-        )
-        for name, chance in (chances or {decided.audited.name: np.zeros(len(people), bool)}).items()
-        for a in people.attributes
-    }
-
-
-@step(reads=[rows.data, decisions, found_blanks], settings="data split.test_share")
-def tallies(config: Config, inputs: Inputs) -> list[Counts]:
-    """For each attribute, every approach's counts on the rows that judge it."""
-    decided, found = inputs[decisions], []
-    names = tuple(approach.name for approach in decided.approaches)
-    fitted = np.array([approach.judged_where_fitted for approach in decided.approaches])
-    judged = [decided.judged(approach) for approach in decided.approaches]
-    for attribute in inputs[rows.data].attributes:
-        own = stack_tallies([tally(p, p.attribute(attribute.name), chance) for p, chance in judged])
-        in_doubt = refit = None
-        if any(approach.cross_fitted for approach in decided.approaches):
-            people = decided.held_out[0]
-            refit = stack_tallies(
-                [
-                    tally(people, people.attribute(attribute.name), decided.as_saved[a.name])
-                    if a.cross_fitted
-                    else own[at]
-                    for at, a in enumerate(decided.approaches)
-                ]
-            )
-        if blank := inputs[found_blanks]:
-            in_doubt = np.array(
-                [
-                    blank[a.name if a.given else names[0], attribute.name].in_doubt(
-                        own.known[at], config.held_out_share
-                    )
-                    for at, a in enumerate(decided.approaches)
-                ]
-            )
-        found.append(
-            Counts(
-                attribute.name,
-                attribute.groups,
-                names,
-                own,
-                config.labelled,
-                in_doubt,
-                refit,
-                fitted,
-            )
-        )
-    return found
 
 
 @table(
@@ -149,38 +86,68 @@ def totals(config: Config, inputs: Inputs) -> Table:
     return stack(map(totals_table, inputs[tallies]))
 
 
-@table(
-    _RULE,
-    keys=f"{_GROUP} metric",
-    columns={
+def _rates_of(counted: Step[list[Counts]]) -> Declare:
+    columns = {
         "text": f"{_GROUP} metric",
-        "number": "value low high effective_size truth?",
+        "number": "value low high effective_size truth? truth_error?",
         "count": "numerator denominator people",
-    },
-    reads=[tallies, true_tally],
-    settings="audit.confidence",
-)
+    }
+    settings = "audit.confidence audit.metrics"
+    return table(
+        _RULE, keys=f"{_GROUP} metric", columns=columns, reads=[counted, truths], settings=settings
+    )
+
+
+def _rates(config: Config, inputs: Inputs, counted: list[Counts]) -> Table:
+    tables = []
+    for counts in counted:
+        truth = inputs[truths].get(counts.attribute)
+        tables.append(rates_table(counts, config.audit.alpha, truth))
+        if config.audit.metrics:
+            tables.append(metric_rows(counts, config.audit, truth))
+    return stack(tables)
+
+
+@_rates_of(tallies)
 def rates(config: Config, inputs: Inputs) -> Table:
-    """Each group's rates with their intervals."""
-    return stack(rates_table(c, config.audit.alpha, inputs[true_tally]) for c in inputs[tallies])
+    """Each group's rates, and your own metrics, with their intervals. A `truth` that is from a
+    draw has its standard error."""
+    return _rates(config, inputs, inputs[tallies])
 
 
-@table(
-    _RULE,
-    keys="approach attribute criterion",
-    columns={
-        "text": "approach attribute criterion verdict reason metric highest lowest smallest "
-        "flaw planned_for verdict_truth?",
-        "number": "value low high tolerance highest_rate highest_people lowest_rate lowest_people "
-        "smallest_size ratio ratio_low ratio_high rows_needed rows_needed_as_seen truth? "
-        "ratio_truth?",
-        "count": "people rows",
-        "flag": "degenerate may_be_blanks alarm",
-    },
-    reads=[tallies, true_tally],
-    settings="audit",
-    of_all="verdict reason flaw degenerate may_be_blanks alarm",
-)
+@_rates_of(recorded_tallies)
+def recorded_rates(config: Config, inputs: Inputs) -> Table:
+    """With a true label, the same on the recorded one. `truth` is still by the true label."""
+    return _rates(config, inputs, inputs[recorded_tallies])
+
+
+def _gaps_of(counted: Step[list[Counts]]) -> Declare:
+    return table(
+        _RULE,
+        keys="approach attribute criterion",
+        columns={
+            "text": "approach attribute criterion verdict reason metric highest lowest smallest "
+            "flaw planned_for verdict_truth?",
+            "number": "value low high tolerance highest_rate highest_people lowest_rate "
+            "lowest_people "
+            "smallest_size ratio ratio_low ratio_high rows_needed rows_needed_as_seen truth? "
+            "ratio_truth? truth_error?",
+            "count": "people rows",
+            "flag": "degenerate may_be_blanks alarm",
+        },
+        reads=[counted, truths],
+        settings="audit",
+        of_all="verdict reason flaw degenerate may_be_blanks alarm",
+    )
+
+
+def _gaps(config: Config, inputs: Inputs, counted: list[Counts]) -> Table:
+    return stack(
+        gaps_table(c, config.audit, len(counted), inputs[truths].get(c.attribute)) for c in counted
+    )
+
+
+@_gaps_of(tallies)
 def gaps(config: Config, inputs: Inputs) -> Table:
     """Each criterion's gap, from the `highest` group's rate to the `lowest`, with its interval, its
     verdict and the `reason` for any but `within`. `ratio` is demographic parity's, of the good
@@ -188,8 +155,14 @@ def gaps(config: Config, inputs: Inputs) -> Table:
     `may_be_blanks` marks a gap that exceeds, yet that uneven blanks could wholly explain, and
     `alarm` one that exceeds even allowing for the number of attributes. `rows_needed` gives an 80%
     chance of a verdict on what it is `planned_for`."""
-    counted = inputs[tallies]
-    return stack(gaps_table(c, config.audit, len(counted), inputs[true_tally]) for c in counted)
+    return _gaps(config, inputs, inputs[tallies])
+
+
+@_gaps_of(recorded_tallies)
+def recorded_gaps(config: Config, inputs: Inputs) -> Table:
+    """With a true label, what an audit of the same decisions says on the recorded one. `truth` is
+    still by the true label."""
+    return _gaps(config, inputs, inputs[recorded_tallies])
 
 
 @table(
@@ -226,14 +199,14 @@ def contrasts(config: Config, inputs: Inputs) -> Table:
     )
 
 
-@step(reads=[rows.data, decisions], settings="data audit.confidence")
+@step(reads=[rows.data, decisions], settings="data audit.confidence audit.criteria")
 def stratified(config: Config, inputs: Inputs) -> list[tuple[Table, Table]]:
     if inputs[rows.data].within is None:
         return []
     audited = inputs[decisions].audited
     people, chance = inputs[decisions].judged(audited)
     return [
-        strata_tables(audited.name, people, attribute, chance, config.labelled, config.audit.alpha)
+        strata_tables(audited.name, people, attribute, chance, config.labelled, config.audit)
         for attribute in people.attributes
     ]
 

@@ -1,7 +1,9 @@
 """The rows that each approach is fitted on and judged on, with its scores there."""
 
+import numpy as np
+
 from fairgap.config.schema import Config
-from fairgap.data.people import People
+from fairgap.data.people import UNLABELLED, People
 from fairgap.mitigate.approaches import Approach
 from fairgap.steps import rows
 from fairgap.steps.correcting import corrected
@@ -10,6 +12,13 @@ from fairgap.steps.training import given_output, scores
 from fairgap.tables import Array
 
 Scored = tuple[People, Array]
+
+
+def _labelled(people: People, score: Array) -> Scored:
+    if people.other_label is None:
+        return people, score
+    kept = np.flatnonzero(people.label != UNLABELLED)
+    return people.take(kept), score[kept]
 
 
 class Parts:
@@ -27,10 +36,19 @@ class Parts:
         return found.margin
 
     def train(self, approach: Approach) -> Scored:
+        """Those training rows that have the label which judges."""
+        people, score = self._train(approach)
+        return _labelled(people.with_other_label(), score)
+
+    def test(self, approach: Approach) -> Scored:
+        """The same of the test rows."""
+        return _labelled(*self._test(approach))
+
+    def _train(self, approach: Approach) -> Scored:
         people = self._inputs[rows.train]
         return people, self._scores(approach)[: len(people)]
 
-    def test(self, approach: Approach) -> Scored:
+    def _test(self, approach: Approach) -> Scored:
         people, start = self._inputs[rows.test], self._inputs[rows.split].boundary
         return people, self._scores(approach)[start : start + len(people)]
 
@@ -42,11 +60,14 @@ class Parts:
 
     def fitting(self, approach: Approach) -> Scored:
         """What a rule is fitted on. With given scores that is every row."""
-        return self.train(approach) if self._trains else self._folded(approach)
+        if self._trains:
+            return self._train(approach)
+        people, score = self._folded(approach)
+        return people.with_other_label(), score
 
     def held_out(self, approach: Approach) -> Scored:
         """What it is judged on. With given scores that is every row too, fold by fold."""
-        return self.test(approach) if self._trains else self._folded(approach)
+        return self._test(approach) if self._trains else self._folded(approach)
 
     def judging(self, approach: Approach) -> Scored:
         """Given output was fitted on none of the rows, so all of them judge it."""

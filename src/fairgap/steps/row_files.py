@@ -84,7 +84,13 @@ def _names(config: Config) -> dict[str, str | None]:
     weight = data.count or data.weight
     given = next(iter(data.outputs), data.label if data.label_alone else None)
     score, decision = (given, None) if data.score else (None, given)
-    return {"label": data.label, "score": score, "decision": decision, "weight": weight}
+    return {
+        "label": data.true_label or data.label,
+        "recorded": data.label,
+        "score": score,
+        "decision": decision,
+        "weight": weight,
+    }
 
 
 def _turned(score: Any, sign: int) -> Any:
@@ -101,6 +107,8 @@ def write_people(path: Path, people: People, inputs: Inputs) -> None:
             for name, column in people.columns.items()
         },
         "label": out.add(names["label"], people.label, UNLABELLED),
+        "other_label": out.add(names.get("recorded"), people.other_label, UNLABELLED),
+        "published_test": out.add("published_test", people.published_test),
         "score": out.add(names["score"], _turned(people.score, sign)),
         "decision": out.add(names["decision"], people.decision),
         "challengers": {
@@ -120,7 +128,16 @@ def read_people(path: Path) -> People:
     file = _Reader(path)
     roles = file.roles
     grouping, label = tuple(map(file.get, roles["grouping"])), file.get(roles["label"])
-    plain = ("decision", "weight", "person", "within", "probability", "source_row")
+    plain = (
+        "decision",
+        "weight",
+        "person",
+        "within",
+        "probability",
+        "source_row",
+        "other_label",
+        "published_test",
+    )
     return People(
         grouping=grouping,
         label=np.full(len(file.table), UNLABELLED, np.int8) if label is None else label,
@@ -177,7 +194,7 @@ def write_scores(
     out, names, rows, sign = _positions(split)[0], _names(config), split.rows, config.decision.sign
     for attribute in people.grouping:
         out.add(attribute.name, attribute[rows])
-    out.add(names["label"], people.label[rows])
+    out.add(names["label"], people.label[rows], UNLABELLED)
     given = None if people.challengers else names["score"] or names["decision"]
     roles = {name: out.add(given or name, _turned(score, sign)) for name, score in scores.items()}
     out.write(path, {"scores": roles, "sign": sign})

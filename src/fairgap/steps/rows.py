@@ -2,28 +2,36 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from fairgap.config.schema import Config
-from fairgap.config.sources import Synthetic
+from fairgap.config.sources import Generated, Synthetic
 from fairgap.data.files import Layout, read_cells
+from fairgap.data.generated import draw
 from fairgap.data.people import People
 from fairgap.data.prepare import needed_columns, prepare
-from fairgap.data.split import Split, in_folds, split_rows
+from fairgap.data.split import Split, in_folds, split_rows, with_unlabelled_tests
 from fairgap.data.synthetic import generate
 from fairgap.errors import InputError
 from fairgap.mitigate.approaches import Approach
 from fairgap.mitigate.lineup import LINEUP_SETTINGS, lineup
+from fairgap.seeds import stream
 from fairgap.steps import row_files
 from fairgap.steps.graph import Inputs, Store, step
+
+READING = (
+    "data decision.direction audit.intersections pockets.columns pockets.declared split.column"
+)
 
 
 def _data_settings(config: Config) -> str:
     if isinstance(config.data, Synthetic):
         return "data seed decision.direction"
-    return "data decision.direction audit.intersections pockets.columns pockets.declared"
+    return f"{READING} seed" if config.has_truth else READING
 
 
 def _source(config: Config) -> list[str]:
-    if isinstance(config.data, Synthetic):
+    if isinstance(config.data, Synthetic | Generated):
         return []
     if config.data.path is None:
         raise InputError("data.path must name the file to audit.")
@@ -40,6 +48,8 @@ def data(config: Config, inputs: Inputs) -> People:
     source = config.data
     if isinstance(source, Synthetic):
         return generate(source, config.seed)
+    if isinstance(source, Generated):
+        return draw(config, source.n, stream(config.seed, "generate"))
     path, names = Path(*_source(config)), needed_columns(config, source)
     return prepare(
         read_cells(path, names, Layout(source.header, source.sheet, source.encoding)), config
@@ -48,7 +58,7 @@ def data(config: Config, inputs: Inputs) -> People:
 
 @step(
     reads=[data],
-    settings="data.kind seed split mitigate.attribute",
+    settings="data seed split mitigate.attribute",
     store=Store("split_rows", "split.parquet", row_files.write_split, row_files.read_split),
 )
 def split(config: Config, inputs: Inputs) -> Split:
@@ -56,12 +66,25 @@ def split(config: Config, inputs: Inputs) -> Split:
     were."""
     people = inputs[data]
     attribute = people.attribute(config.mitigate.attribute)
-    return split_rows(people, attribute, config.split, config.seed, config.data.kind == "synthetic")
+    how = attribute, config.split, config.seed
+    if not (config.trains and config.has_true_label):
+        return split_rows(people, *how, config.has_truth)
+    # The models are those of a run with no true label.
+    recorded = people.with_other_label()
+    return with_unlabelled_tests(recorded, split_rows(recorded, *how, config.has_truth), *how)
+
+
+def held_out_share(config: Config, people: People) -> float:
+    """Of the rows, those that judge a fitted rule."""
+    if people.published_test is None:
+        return config.held_out_share
+    return float(np.average(people.published_test, weights=people.weight))
 
 
 @step(reads=[data, split])
 def train(config: Config, inputs: Inputs) -> People:
-    return inputs[split].train(inputs[data])
+    """With the label that models learn from."""
+    return inputs[split].train(inputs[data]).with_other_label()
 
 
 @step(reads=[data, split])
@@ -69,9 +92,11 @@ def test(config: Config, inputs: Inputs) -> People:
     return inputs[split].test(inputs[data])
 
 
-@step(reads=[data, split], settings="seed split mitigate.attribute")
+@step(reads=[data, split], settings="data seed split mitigate.attribute")
 def folded(config: Config, inputs: Inputs) -> People:
     people = inputs[data]
+    if config.trains:
+        return inputs[split].everyone(people)
     attribute = people.attribute(config.mitigate.attribute)
     return in_folds(people, inputs[split], attribute, config.split, config.seed)
 

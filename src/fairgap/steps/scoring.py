@@ -150,12 +150,13 @@ def scorers(config: Config, inputs: Inputs) -> list[Scores]:
     columns={
         "text": "approach attribute",
         "number": "threshold accuracy accuracy_low accuracy_high selection_rate "
-        + each_criterion("", "_low", "_high"),
+        + each_criterion("", "_low", "_high")
+        + " *",
         "count": "rows",
         "flag": "degenerate",
     },
     reads=[scorers, fitting.fits],
-    settings="thresholds audit.confidence",
+    settings="thresholds audit.confidence audit.criteria",
 )
 def thresholds(config: Config, inputs: Inputs) -> Table:
     """Accuracy and the gaps over a grid of cut-offs, for each approach with scores of its own.
@@ -170,9 +171,7 @@ def thresholds(config: Config, inputs: Inputs) -> Table:
         else:
             grid = _PROBABILITIES
         tables += [
-            thresholds_table(
-                own.approach, a, own.tally_at(a, curves, grid), grid, config.audit.alpha
-            )
+            thresholds_table(own.approach, a, own.tally_at(a, curves, grid), grid, config.audit)
             for a, curves in own.curves
         ]
     return stack(tables)

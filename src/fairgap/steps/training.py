@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA
 from fairgap.data.people import People
 from fairgap.measure.thresholds import cut_off
 from fairgap.mitigate.aims import aim_of
@@ -24,7 +23,7 @@ from fairgap.tables import Array, Table, objects
 if TYPE_CHECKING:
     from fairgap.models.training import Model
 
-_AIMED = "data seed model mitigate audit.criterion audit.confidence decision"
+_AIMED = "data seed model mitigate audit.criterion audit.criteria audit.confidence decision"
 _ENOUGH_TO_HALVE = 200  # rows of each label
 
 
@@ -45,7 +44,7 @@ def _model(name: str, how: Training, cross_fitted: bool) -> Step["Model"]:
         from fairgap.models.training import train_model  # scikit-learn is slow to import
 
         people, aim, dropped = inputs[rows.train], None, []
-        if how.fit is not None:
+        if how.aimed:
             # It has no cut-off to move, so it is told the audited rule's share.
             aim = aim_of(people, *_audited(config, inputs), config)
         if how.drops_proxies:
@@ -54,11 +53,13 @@ def _model(name: str, how: Training, cross_fitted: bool) -> Step["Model"]:
         return train_model(how, people, config, cross_fitted, aim, dropped)
 
     reads: list[Step[Any]] = [rows.train]
-    if how.fit is not None:
+    if how.aimed:
         reads.append(_baseline())
     if how.drops_proxies:
         reads.append(candidates)
-    settings = "data seed model mitigate.attribute" if how.fit is None else _AIMED
+    settings = _AIMED if how.aimed else "data seed model mitigate.attribute"
+    if how.method is not None:
+        settings += " mitigate.custom"
     store = pickled(f"train_{name}", f"models/{name}.pickle")
     return Step(f"model_{name}", run, reads, settings, store, cross_fitted)
 
@@ -74,7 +75,7 @@ def candidates(config: Config, inputs: Inputs) -> list[Candidate]:
     from fairgap.models.training import scores_out_of_fold
 
     people, (score, cut) = inputs[rows.train], _audited(config, inputs)
-    attribute, criterion = people.attribute(config.mitigate.attribute), CRITERIA[config.criterion]
+    attribute, criterion = people.attribute(config.mitigate.attribute), config.leading
     covered = covered_groups(people, attribute, criterion, config.mitigate.min_class)
     features = columns_named(people, blind_features(config))
     ranked = widening(people, attribute, covered, criterion, features, score >= cut)

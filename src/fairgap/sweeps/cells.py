@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from fairgap.config.schema import Config
-from fairgap.config.sources import Synthetic
 from fairgap.tables import Array
 
 # Reads one of the sweep's tables: those of the named columns that it has, or all for None.
@@ -27,7 +26,7 @@ class Sweep:
         self._listed = listed.assign(cell=number, setting=number // self.seeds)
         self.cells = self._listed[["cell", "setting", "fitted"]]
         self.settings = listed[self.keys].iloc[:: self.seeds].reset_index(drop=True)
-        self.has_truth = any(isinstance(config.data, Synthetic) for config in configs)
+        self.has_truth = any(config.has_truth for config in configs)
 
     def table(
         self, name: str, text: Sequence[str], others: Sequence[str] = (), **only: Collection[str]
@@ -52,8 +51,19 @@ class Sweep:
         values = np.array([value(config) for config in self.configs], float)
         return values.take(rows["setting"].to_numpy(int))
 
+    def held_out_share(self, rows: pd.DataFrame) -> Array:
+        """Of each row's cell: the share of the people that judges a rule."""
+        share = self.each(rows, lambda config: config.held_out_share)
+        published = self.each(rows, lambda config: config.split.column is not None) == 1
+        if not published.any():
+            return share
+        sizes = self.table("composition", ["part"], ["rows"]).groupby(["part", "setting"])["rows"]
+        return np.where(
+            published, rows["setting"].map(sizes.sum()["test"] / sizes.sum()["all"]), share
+        )
+
     def labelled(self, rows: pd.DataFrame, keys: list[str], columns: list[str]) -> pd.DataFrame:
         """Some columns of the rows, after their settings' values of these keys."""
         values = self.settings[keys].iloc[rows["setting"].to_numpy(int)].reset_index(drop=True)
-        own = rows.reindex(columns=columns).astype(dict.fromkeys(SUBJECT, "str"))
+        own = rows.reindex(columns=columns).astype({n: "str" for n in SUBJECT if n in columns})
         return pd.concat([values, own.reset_index(drop=True)], axis=1)

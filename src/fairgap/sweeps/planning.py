@@ -44,7 +44,7 @@ def outcomes(sweep: Sweep, gaps: pd.DataFrame) -> pd.DataFrame:
     decided = rows["decided"].eq(True)
     right = 1 - rows["wrong"] if sweep.has_truth else 1.0
     # `rows_needed` counts the rows that judge a rule: of a trained model's, the test rows.
-    judging = sweep.each(rows, lambda config: config.held_out_share)
+    judging = sweep.held_out_share(rows)
     needed = rows["rows_needed"].fillna(np.inf).where(rows["verdict"] == "inconclusive")
     total = sweep.each(rows, lambda config: getattr(config.data, "n", np.nan))
     return rows.assign(

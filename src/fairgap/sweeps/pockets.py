@@ -28,10 +28,10 @@ def is_planted(conditions: Iterable[Mapping[str, Any]], config: Config) -> bool:
 
 
 def pocket_measures(sweep: Sweep) -> Iterator[Table]:
-    """Shares of the fitted cells."""
-    cells, pockets = sweep.cells, sweep.table("pockets", [], ["conditions"])
-    found = {"pocket_found": pockets["cell"]}
-    if sweep.has_truth:
+    """Shares of the fitted cells. A pocket that the scores predict is no finding."""
+    cells, pockets = sweep.cells, sweep.table("pockets", [], ["conditions", "as_predicted"])
+    found = {"pocket_found": pockets["cell"][pockets["as_predicted"].ne(True)]}
+    if any(isinstance(config.data, Synthetic) for config in sweep.configs):
         rules = zip(pockets["cell"], pockets["setting"], pockets["conditions"], strict=True)
         planted = [cell for cell, at, rule in rules if is_planted(rule, sweep.configs[at])]
         found["planted_pocket_found"] = pd.Series(planted)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairgap.criteria import EQUALISED
+from fairgap.criteria import equalised
 from fairgap.sweeps.averages import Averages, covers
 from fairgap.sweeps.cells import Sweep
 from fairgap.tables import Table
@@ -18,8 +18,12 @@ def rate_measures(sweep: Sweep) -> Iterator[Table]:
     if not sweep.has_truth:
         return
     names = [*_RULE, "group", "metric"]
-    ours = sweep.table("rates", names, ["low", "high", "truth", "denominator"], metric=EQUALISED)
-    percentile = sweep.table("bootstrap", names, ["low", "high"], metric=EQUALISED)
+    audits = [config.audit for config in sweep.configs]
+    metrics = {
+        m for own in audits for m in (*equalised(own.every_criterion.values()), *own.metrics)
+    }
+    ours = sweep.table("rates", names, ["low", "high", "truth", "denominator"], metric=metrics)
+    percentile = sweep.table("bootstrap", names, ["low", "high"], metric=metrics)
     for metric in ours["metric"].unique():
         rates = ours[ours["metric"] == metric].merge(
             percentile[percentile["metric"] == metric],

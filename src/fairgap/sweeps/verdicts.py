@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fairgap.criteria import CRITERIA
 from fairgap.sweeps.averages import Averages, covers
 from fairgap.sweeps.cells import SUBJECT, Sweep
 from fairgap.tables import Table
@@ -34,13 +33,29 @@ def judged_gaps(sweep: Sweep) -> pd.DataFrame:
 
 def _percentile_limits(sweep: Sweep, gaps: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     """The percentile bootstrap's limits for each gap, which the mitigation table holds wide."""
-    names = [f"{criterion}_bootstrap_{side}" for criterion in CRITERIA for side in ("low", "high")]
+    criteria = pd.Index(gaps["criterion"].unique())
+    names = [f"{criterion}_bootstrap_{side}" for criterion in criteria for side in ("low", "high")]
     wide = sweep.table("mitigations", SUBJECT[:2], names)
     on = ["cell", *SUBJECT[:2]]
     limits = gaps[on].merge(wide, on=on, how="left")[names].to_numpy(float)
-    first = 2 * pd.Index(list(CRITERIA)).get_indexer(pd.Index(gaps["criterion"]))
+    first = 2 * criteria.get_indexer(pd.Index(gaps["criterion"]))
     row = np.arange(len(gaps))
     return pd.Series(limits[row, first]), pd.Series(limits[row, first + 1])
+
+
+def recorded_measures(sweep: Sweep, gaps: pd.DataFrame) -> Iterator[Table]:
+    """What the audit says on the recorded label. Where no truth is known, a rule is unfair if it
+    exceeds on the true label."""
+    if not any(config.has_true_label for config in sweep.configs):
+        return
+    recorded = sweep.table("recorded_gaps", [*SUBJECT, "verdict"], ["value"])
+    both = gaps.merge(recorded, on=["cell", "setting", *SUBJECT], suffixes=("", "_recorded"))
+    over, said = Averages(both), both["verdict_recorded"]
+    yield over.mean("recorded_gap_mean", both["value_recorded"].where(said != "degenerate"))
+    for verdict in VERDICTS[:2]:
+        yield over.share(f"recorded_{verdict}", said == verdict)
+    unfair = both["verdict_truth"].fillna(both["verdict"]) == "exceeds"
+    yield over.share("recorded_passes_unfair", unfair & (said == "within"))
 
 
 def gap_measures(sweep: Sweep, gaps: pd.DataFrame) -> Iterator[Table]:

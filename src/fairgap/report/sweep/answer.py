@@ -2,19 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from fairgap.assess.content import Content, Row, missing, records
 from fairgap.report import words
 from fairgap.report.blocks import Block, Bullets, Callout, Code, Column, Grid
-from fairgap.report.formats import capitalised, code, count, joined, percent, shortened
+from fairgap.report.formats import capitalised, code, count, joined, percent, points, shortened
+from fairgap.report.sweep import benchmark
 from fairgap.report.sweep.checks import check, claimed, coverage_check, pooled
-from fairgap.report.sweep.settings import rerun_command
+from fairgap.report.sweep.settings import rerun_command, setting_text
 from fairgap.report.sweep.view import View, column
 from fairgap.report.terminal import MOST_LINES, as_lines
 from fairgap.report.topic import Measure
-from fairgap.report.topics import record
+from fairgap.report.topics import labels, record
 
 _FEWEST_SEEDS = 30  # under this, a coverage of 85% would often pass for 95%
 
@@ -55,7 +58,7 @@ def _headline(view: View) -> Callout:
         return Callout(
             f"By {joined(map(code, view.attributes.unique()), 3)}{worst}, the verdict on "
             f"{view.criterion} under the "
-            f"{words.approach(view.focus)} is {given} of cells.",
+            f"{view.title(view.focus)} is {given} of cells.",
             max(shares, key=shares.__getitem__),
         )
     claims = {
@@ -79,9 +82,29 @@ def _headline(view: View) -> Callout:
     )
 
 
+def _labels_headline(view: View) -> Callout:
+    """The first setting in which the recorded label mostly hides an unfair rule."""
+    settings, name = range(len(view.settings)), "recorded_passes_unfair"
+    shares = np.nan_to_num([view.value(name, at, view.focus) for at in settings])
+    at = int((shares > 0.5).argmax() if shares.max() > 0.5 else shares.argmax())
+    lead = f"On {view.criterion}, an audit on the recorded label"
+    if not shares[at]:
+        return Callout(f"{lead} passes no rule that is unfair by the true one.", "within")
+    where = f" at {setting_text(view.settings[at], view.axes)}" if view.axes else ""
+    if len(view.axes) == 1 and shares[at] > 0.5:
+        where = f", first{where}"
+    true = view.value(labels.over_seeds(view.config)[0].name, at, view.focus)
+    return Callout(
+        f"{lead} passes a truly unfair rule{where}: in {percent(shares[at])} of {view.unit}s, with "
+        f"a true gap of {points(true)} points and a recorded one of "
+        f"{points(view.value('recorded_gap_mean', at, view.focus))}.",
+        "exceeds",
+    )
+
+
 def _usual_fix(view: View, setting: int) -> str | None:
     """What the setting's cells recommend most often, which may be nothing."""
-    shares = {words.approach(a): view.value("recommended", setting, a) for a in view.approaches}
+    shares = {view.title(a): view.value("recommended", setting, a) for a in view.approaches}
     shares = {title: share for title, share in shares.items() if not missing(share)}
     shares["none"] = 1 - sum(shares.values())
     return max(shares, key=shares.__getitem__) if len(shares) > 2 else None
@@ -91,6 +114,12 @@ def _overview(view: View, most: int) -> Grid:
     """A row for each setting, or else their range. With one setting, a row for each approach."""
     gap = f"{capitalised(view.criterion)}: gaps in points"
     measures, rest = _OVERVIEW, "The rest are inconclusive or undefined."
+    if view.config.has_true_label:
+        measures = [
+            replace(m, title=m.title.lower().removesuffix(", points"))
+            for m in labels.over_seeds(view.config)
+        ]
+        rest = "To pass wrongly is to pass a rule that is unfair by the true label."
     if not view.axes:
         cost = Measure(
             "cost_truth" if view.has_truth else "cost_mean", words.cost(view.config), "plain"
@@ -106,7 +135,7 @@ def _overview(view: View, most: int) -> Grid:
         {**view.row(at, view.focus, measures), "best": _usual_fix(view, at)}
         for at in range(len(view.settings))
     ]
-    note = f"{gap} and verdicts, for the {words.approach(view.focus)}. {rest}"
+    note = f"{gap} and verdicts, for the {view.title(view.focus)}. {rest}"
     if len(rows) <= most:
         usual = Column("usual fix", "best")
         return Grid(rows, [*view.key_columns, *map(column, measures), usual], note)
@@ -140,8 +169,8 @@ def _remarks(view: View) -> Iterator[str]:
     if view.focus != (audited := view.content.approach.name):
         share = percent(pooled(view.leading("degenerate", audited)))
         yield (
-            f"The {words.approach(audited)} is degenerate in {share} of cells, as when it selects "
-            f"nobody, so the {words.approach(view.focus)} stands in for it."
+            f"The {view.title(audited)} is degenerate in {share} of cells, as when it selects "
+            f"nobody, so the {view.title(view.focus)} stands in for it."
         )
     if view.approaches and view.has_truth:
         ours, theirs = (
@@ -159,7 +188,7 @@ def _remarks(view: View) -> Iterator[str]:
         yield "Seeds change only the split, so new data would vary more."
     name, what = (
         ("planted_pocket_found", "The planted pocket")
-        if view.has_truth
+        if len(view.measure("planted_pocket_found"))
         else ("pocket_found", "A pocket")
     )
     if view.measure(name)["value"].max() > 0:
@@ -180,21 +209,22 @@ def _remarks(view: View) -> Iterator[str]:
 
 def opening(view: View, most: int) -> list[Block]:
     """The headline, up to `most` settings, and what holds over all of them."""
-    overview = _overview(view, most) if view.approaches else ""
-    return [
-        *record.golden_lead(view.content),
-        _headline(view),
-        overview,
-        Bullets(list(_remarks(view))),
-    ]
+    lead, remarks = [*record.golden_lead(view.content)], [*_remarks(view)]
+    if not view.approaches:
+        return [*lead, _headline(view), Bullets(remarks)]
+    overview, found = _overview(view, most), _headline(view)
+    if view.config.has_true_label:
+        return [*lead, _labels_headline(view), overview, Bullets([found.text, *remarks])]
+    if (beaten := benchmark.headline(view)) is None:
+        return [*lead, found, overview, Bullets(remarks)]
+    return [*lead, beaten, benchmark.leads(view, most), Bullets([found.text, *remarks])]
 
 
 def example(view: View) -> str:
     """The command for one cell alone: the middle setting's first that was fitted."""
     cells = view.cells[view.middle * view.seeds :][: view.seeds]
-    return rerun_command(
-        view.content, records(cells.sort_values("fitted", ascending=False, kind="stable"))[0]
-    )
+    seed = cells.sort_values("fitted", ascending=False, kind="stable")["seed"].iloc[0]
+    return rerun_command(view.content, view.content.points[view.middle][0], seed)
 
 
 def summary_text(content: Content) -> str:

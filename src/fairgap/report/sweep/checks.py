@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from fairgap.criteria import EQUALISED
+from fairgap.criteria import CRITERIA, equalised
 from fairgap.measure.intervals import rate_limits
 from fairgap.mitigate.approaches import TUNED_ON_TEST
 from fairgap.report.sweep.view import View
 from fairgap.tables import Array
 
 # The braces take "bootstrap_" for the percentile interval's.
-RATE_COVERAGE = {rate: rate + "_{}coverage_smallest_group" for rate in EQUALISED}
+RATE_COVERAGE = {rate: rate + "_{}coverage_smallest_group" for rate in equalised(CRITERIA.values())}
 
 _FALSE_ALARM = 0.05
 

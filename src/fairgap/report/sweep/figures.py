@@ -9,10 +9,8 @@ import pandas as pd
 
 from fairgap.assess.content import Content
 from fairgap.config.schema import Config
-from fairgap.config.sources import Synthetic
-from fairgap.criteria import CRITERIA, RATES
+from fairgap.criteria import RATES
 from fairgap.mitigate.approaches import SINGLE
-from fairgap.report import words
 from fairgap.report.drawing import (
     LIMIT,
     TURNED,
@@ -27,6 +25,7 @@ from fairgap.report.drawing import (
 )
 from fairgap.report.figures import TOPICS, Plate
 from fairgap.report.formats import capitalised, sentences
+from fairgap.report.sweep import benchmark
 from fairgap.report.sweep.checks import RATE_COVERAGE, claimed, monte_carlo_limits
 from fairgap.report.sweep.settings import SIZE, is_number, setting_text, value_text
 from fairgap.report.sweep.view import View, evenly
@@ -36,7 +35,7 @@ from fairgap.tables import Array
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-TABLES = ["cells", "summary", "planning"]
+TABLES = ["cells", "summary", "planning", "comparison", "frontiers"]
 
 _TICKS = {
     "share": percent_tick,
@@ -125,6 +124,7 @@ def _by_next_key(view: View, key: str, approach: str) -> list[_Line]:
 
 def _note(view: View, about: str, held: Sequence[str]) -> str:
     bars = f"Bars are 95% Monte Carlo intervals over {view.of_seeds(view.seeds)}."
+    held = [key for key in held if view.has_key(view.middle, key)]
     where = f"A key that is not varied is held: {setting_text(view.settings[view.middle], held)}."
     return sentences(about, bars if view.seeds > 1 else "", where if held else "")
 
@@ -137,7 +137,7 @@ def _trend(trend: Trend, view: View) -> Drawing | None:
     ]
     title = capitalised(trend.name) + (f", for {view.criterion}" if trend.by_approach else "")
     if not view.axes:
-        names, places = [*map(words.approach, view.approaches)], [(0, a) for a in view.approaches]
+        names, places = [*map(view.title, view.approaches)], [(0, a) for a in view.approaches]
         forests = [
             Forest(
                 m.title,
@@ -155,8 +155,7 @@ def _trend(trend: Trend, view: View) -> Drawing | None:
     lined = [name for name in dict.fromkeys(first) if name in view.approaches][:_MOST_LINES]
     if trend.by_approach:
         lines = {
-            k: [(words.approach(a), a, view.along(k)) for a in lined]
-            for k in view.axes[:_MOST_KEYS]
+            k: [(view.title(a), a, view.along(k)) for a in lined] for k in view.axes[:_MOST_KEYS]
         }
         held = view.axes if len(view.axes) > 1 else []
     else:
@@ -184,7 +183,7 @@ def _planning(view: View) -> Drawing | None:
             _against,
             view,
             SIZE,
-            Measure("settled", capitalised(words.approach(a))),
+            Measure("settled", capitalised(view.title(a))),
             _by_next_key(view, SIZE, a),
         )
         for a in approaches
@@ -197,7 +196,8 @@ def _planning(view: View) -> Drawing | None:
 
 
 def _dots(view: View, kind: str, ax: "Axes") -> None:
-    rows = {f"{found.title} gap": ("{}coverage", name) for name, found in CRITERIA.items()}
+    criteria = view.config.audit.every_criterion
+    rows = {f"{found.title} gap": ("{}coverage", name) for name, found in criteria.items()}
     rows |= {RATES[rate].title: (name, "") for rate, name in RATE_COVERAGE.items()}
     for place, (name, criterion) in enumerate(rows.values()):
         table = claimed(view, name.format(kind))
@@ -234,15 +234,16 @@ def _coverage(view: View) -> Drawing | None:
     return Drawing("Coverage in every setting", note, panels, 2.6, sharey=True)
 
 
-def plates(config: Config, swept: Collection[str]) -> list[Plate]:
-    truth = isinstance(config.data, Synthetic)
+def plates(configs: Sequence[Config], swept: Collection[str]) -> list[Plate]:
     drawn: dict[str, tuple[str, Callable[[View], Drawing | None]]] = {
         trend.name: (trend.about, partial(_trend, trend))
         for topic in TOPICS
         for trend in topic.trends
-        if trend.applies(config) and (trend.by_approach or set(swept) - {"seed"})
+        if any(map(trend.applies, configs)) and (trend.by_approach or set(swept) - {"seed"})
     }
-    if truth:
+    if any(config.sweep.frontier and config.labelled for config in configs):
+        drawn["benchmark"] = benchmark.CAPTION, benchmark.draw
+    if any(config.has_truth for config in configs):
         drawn["coverage"] = (
             "Coverage of our intervals and the bootstrap's in every setting.",
             _coverage,

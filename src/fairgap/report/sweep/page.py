@@ -7,14 +7,13 @@ from typing import Any
 import pandas as pd
 
 from fairgap.assess.content import Content, Row, missing, records
-from fairgap.criteria import CRITERIA
 from fairgap.mitigate.approaches import TUNED_ON_TEST
 from fairgap.report import words
 from fairgap.report.blocks import Block, Callout, Code, Column, Fold, Grid, Picture
 from fairgap.report.figures import TOPICS, Plate
 from fairgap.report.formats import count, joined, percent, shortened, yes_no
 from fairgap.report.page import document
-from fairgap.report.sweep import answer
+from fairgap.report.sweep import answer, benchmark
 from fairgap.report.sweep.checks import check, coverage_check
 from fairgap.report.sweep.figures import plates
 from fairgap.report.sweep.settings import SIZE, value_text
@@ -80,7 +79,7 @@ def _cautions(view: View) -> Iterator[Block]:
         )
     blind = view.measure("group_blind")
     if aware := dict.fromkeys(blind["approach"][blind["value"] < 1]):
-        names = joined(map(words.approach, aware), 15)
+        names = joined(map(view.title, aware), 15)
         yield Callout(
             f"These use the group when deciding: {names}. {words.LEGAL_CAUTION}", "inconclusive"
         )
@@ -124,8 +123,8 @@ def _planning(view: View) -> Iterator[Block]:
         return {
             **plan,
             **{f"key {key}": value_text(plan[key]) for key in others},
-            "approach": words.approach(plan["approach"]) if known else None,
-            "criterion": CRITERIA[plan["criterion"]].title if known else None,
+            "approach": view.title(plan["approach"]) if known else None,
+            "criterion": words.criterion(plan["criterion"]) if known else None,
             "status": plan["status"].replace("_", " "),
             "rows_extrapolated": needed if useful else None,
         }
@@ -165,6 +164,7 @@ def _provenance(view: View) -> Iterator[Block]:
 def render_page(content: Content, png: Callable[[Plate], bytes]) -> str:
     view = View(content)
     sections = [
+        ("comparison", "Comparison", benchmark.blocks(view)),
         *(
             (
                 t.anchor,
@@ -172,7 +172,7 @@ def render_page(content: Content, png: Callable[[Plate], bytes]) -> str:
                 [
                     b
                     for trend in t.trends
-                    if trend.applies(content.config)
+                    if any(map(trend.applies, view.configs))
                     for b in _evidence(view, trend)
                 ],
             )
@@ -182,11 +182,10 @@ def render_page(content: Content, png: Callable[[Plate], bytes]) -> str:
         ("golden", "Golden check", record.golden_check(content)),
         ("provenance", "Provenance", _provenance(view)),
     ]
-    opening = [
-        *answer.opening(view, 12),
-        Picture("mitigations" if len(view.approaches) > 1 else "gaps"),
-    ]
-    figures = plates(content.config, content.provenance["swept"])
+    figures = plates(view.configs, content.provenance["swept"])
+    wanted = ("labels", "benchmark", "mitigations", "gaps")
+    first = min((plate.name for plate in figures if plate.name in wanted), key=wanted.index)
+    opening = [*answer.opening(view, 12), Picture(first)]
     return document(
         content, f"Fairness sweep: {answer.scope(view)}", opening, sections, figures, png
     )

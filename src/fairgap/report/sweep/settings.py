@@ -1,5 +1,6 @@
 """The values of swept keys: in words, and in the command that reruns one cell."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterable
@@ -44,17 +45,20 @@ def setting_text(row: Row, keys: Iterable[str]) -> str:
 
 def _override(key: str, value: Any) -> str:
     text = _typed(value)
-    if text.startswith(("[", "{")):
-        # Nested values are stored as JSON, which Hydra reads but for the quotes on keys.
-        text = re.sub(r'"(\w+)":', r"\1:", text)
+    if isinstance(value, list | dict):
+        # Hydra reads JSON, but for the quotes on keys.
+        text = re.sub(r'"(\w+)":', r"\1:", json.dumps(value))
     elif not _BARE.fullmatch(text):
         text = "'" + text.replace("'", "\\'") + "'"
     return f"{key}={text}"
 
 
-def rerun_command(content: Content, cell: Row) -> str:
+def rerun_command(content: Content, point: Row, seed: int) -> str:
     """The sweep's command with one value for each swept key."""
+    cell = {**point, "seed": seed}
     swept = content.provenance["swept"]
     typed = shlex.split(content.provenance.get("command") or "fairgap run")
     kept = [w for w in typed if "=" not in w or w.split("=")[0].lstrip("+~") not in swept]
-    return shlex.join([*kept, *(_override(key, cell[key]) for key in swept)])
+    if content.config.sweep.grids:
+        kept = [*(word for word in kept if "sweep.grids=" not in word), "sweep.grids=[]"]
+    return shlex.join([*kept, *(_override(key, cell[key]) for key in swept if key in cell)])

@@ -9,11 +9,14 @@ import pandas as pd
 
 from fairgap.assess.content import Content, Row, records
 from fairgap.mitigate.approaches import APPROACHES, SINGLE
+from fairgap.mitigate.lineup import lineup
 from fairgap.report import words
 from fairgap.report.blocks import Column
 from fairgap.report.formats import Format, fixed, percent, points, shortened, signed_points
 from fairgap.report.sweep.settings import PREVALENCE, SIZE, is_number, value_text
 from fairgap.report.topic import Measure
+
+ABSENT = -1
 
 SHOW: dict[str, Format] = {
     "share": percent,
@@ -47,11 +50,17 @@ class View:
         self.summary = summary.assign(setting=setting)
         self._measures = dict(iter(self.summary.groupby("measure")))
         self._found: dict[str, dict[tuple[int, str], Row]] = {}
-        self.has_truth = "planted_pocket_found" in self._measures
+        self.configs = [config for _, config in content.points]
+        self.has_truth = any(config.has_truth for config in self.configs)
         self.unit = "seed" if self.has_truth else "split"
         present = set(self.measure("decided")["approach"])
         ordered = dict.fromkeys([*content.judged, *APPROACHES, *sorted(present)])
         self.approaches = [name for name in ordered if name in present]
+
+        self._titles = {a.name: a.title for config in self.configs for a in lineup(config)}
+
+    def title(self, approach: str) -> str:
+        return self._titles.get(approach) or words.approach(self.config, approach)
 
     def measure(self, name: str) -> pd.DataFrame:
         """One measure's rows in every setting."""
@@ -60,8 +69,7 @@ class View:
     @cached_property
     def criteria(self) -> "pd.Series[Any]":
         """By setting: the leading one."""
-        swept = "audit.criterion" if self.config.labelled else ""
-        return pd.Series([row.get(swept, self.config.criterion) for row in self.settings])
+        return pd.Series([config.criterion for config in self.configs])
 
     @property
     def criterion(self) -> str:
@@ -108,8 +116,12 @@ class View:
     def row(self, setting: int, approach: str, measures: Iterable[Measure]) -> dict[str, Any]:
         """A row of a table: the setting's values, the approach and its figures."""
         return {
-            **{f"key {key}": value_text(self.settings[setting][key]) for key in self.axes},
-            "approach": words.approach(approach) if approach else None,
+            **{
+                f"key {key}": value_text(self.settings[setting][key])
+                for key in self.axes
+                if self.has_key(setting, key)
+            },
+            "approach": self.title(approach) if approach else None,
             **{measure.name: self.value(measure.name, setting, approach) for measure in measures},
         }
 
@@ -124,9 +136,14 @@ class View:
         shares = self.leading("degenerate", audited)["value"]
         return SINGLE.name if shares.mean() > 0.5 and SINGLE.name in self.approaches else audited
 
+    def has_key(self, setting: int, key: str) -> bool:
+        """A setting lacks the keys of the other grids."""
+        return key in self.content.points[setting][0]
+
     def levels(self, key: str) -> list[Any]:
         """A key's values: numbers in order, and anything else as it was swept."""
-        values = list({repr(row[key]): row[key] for row in self.settings}.values())
+        rows = [r for at, r in enumerate(self.settings) if self.has_key(at, key)]
+        values = list({repr(row[key]): row[key] for row in rows}.values())
         return sorted(values) if all(map(is_number, values)) else values
 
     @cached_property
@@ -155,14 +172,16 @@ class View:
         return ranks.index(min(ranks))
 
     def along(self, key: str, **moved: Any) -> list[int]:
-        """The settings that differ from the middle one, or from it `moved`, only in this key."""
+        """The settings that differ from the middle one, or from it `moved`, only in this key.
+        Where no grid has such a one, it is `ABSENT`."""
         held, others = {**self.settings[self.middle], **moved}, [k for k in self.keys if k != key]
         found = {
             repr(row[key]): index
             for index, row in enumerate(self.settings)
-            if all(repr(row[other]) == repr(held[other]) for other in others)
+            if self.has_key(index, key)
+            and all(repr(row[k]) == repr(held[k]) for k in others if self.has_key(index, k))
         }
-        return [found[repr(level)] for level in self.levels(key)]
+        return [found.get(repr(level), ABSENT) for level in self.levels(key)]
 
     @cached_property
     def plans(self) -> list[Row]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, Row
-from fairgap.mitigate.approaches import approach_named
+from fairgap.mitigate.lineup import approach_named
 from fairgap.report import words
 from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import INK, LIMIT, Drawing, percent_tick, plain_tick, points_tick, ticks
@@ -55,7 +55,7 @@ def _panel(
             marker,
             color=INK,
             markerfacecolor=fill,
-            label=words.approach(row["approach"]),
+            label=words.approach(content.config, row["approach"]),
         )
     name, tolerance = tolerance_line(content.config)
     ax.axvline(tolerance, label=name, **LIMIT)
@@ -74,7 +74,7 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
         return None
     criterion = min(criteria, key=lambda name: name != content.config.criterion)
     rows = (
-        (row, approach_named(row["approach"]))
+        (row, approach_named(content.config, row["approach"]))
         for row in content.rows("mitigations", degenerate=False)
     )
     others = [row for row, own in rows if own.name != criterion and not (own.plain or own.corrects)]

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, missing
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA
 from fairgap.measure.planning import POWER
 from fairgap.report import words
 from fairgap.report.blocks import Block, Bullets, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import INK, MUTED, Drawing, Forest, Style, points_tick
 from fairgap.report.formats import capitalised, code, count, joined, points, shortened
 from fairgap.report.reasons import reason
-from fairgap.report.topic import Figure, Measure, Topic, Trend, has_truth, measured
+from fairgap.report.topic import Figure, Measure, Topic, Trend, measured
 
 _HOLLOW = {"color": MUTED, "markerfacecolor": "white"}
 # Shape tells the verdicts apart, so colour is left to mean a group.
@@ -63,6 +62,12 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     named = [Column("Criterion", "name"), Column("By", "attribute")]
     sizes = [Column("Verdict", "verdict"), *estimate("Gap, points", "value", points, "")]
     yield Grid(rows, [*named, *sizes, Column("True gap", "truth", points)], partial)
+    if errors := [gap["truth_error"] for gap in gaps if not missing(gap.get("truth_error"))]:
+        yield (
+            f"The true figures are from an independent draw of "
+            f"{count(content.rows('truth')[0]['drawn'])} people. A true gap's standard error is at "
+            f"most {100 * max(errors):.2f} points."
+        )
     behind = [Column("Highest", "highest"), Column("Lowest", "lowest")]
     needed = [
         Column(f"Rows for an {POWER:.0%} chance of a verdict", "rows_needed", count),
@@ -71,7 +76,10 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     meanings = [
         f"{capitalised(found.title)}: {found.meaning} "
         f"({joined(words.rate(content, rate) for rate in found.rates)})."
-        for found in (CRITERIA[name] for name in dict.fromkeys(gap["criterion"] for gap in gaps))
+        for found in (
+            config.audit.every_criterion[name]
+            for name in dict.fromkeys(gap["criterion"] for gap in gaps)
+        )
     ]
     told = {gap["reason"]: gap["verdict"] for gap in gaps if not missing(gap["reason"])}
     explained = [
@@ -126,7 +134,7 @@ TOPIC = Topic(
                 Measure("width", "Our width, points", "points"),
                 Measure("bootstrap_width", "Bootstrap's width, points", "points", drawn=False),
             ],
-            applies=has_truth,
+            applies=lambda config: config.has_truth,
         ),
     ],
 )

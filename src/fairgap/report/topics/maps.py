@@ -128,5 +128,6 @@ def draw_scatter(content: Content, attribute: str) -> Drawing | None:
         partial(_scatter, part, data.pocket.edge if name == data.pocket.group else None)
         for name, part in parts
     ]
-    note = f"The {words.approach(people['approach'].iloc[0])}, on {len(people):,} test rows."
+    title = words.approach(content.config, people["approach"].iloc[0])
+    note = f"The {title}, on {len(people):,} test rows."
     return Drawing("Where the errors fall", note, panels, 2.4, 2, sharey=True)

@@ -6,10 +6,8 @@ from dataclasses import asdict
 from fairgap.assess.assessment import Assessment, Option, option_of
 from fairgap.assess.content import Content, Row
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA
 from fairgap.deploy.policy_file import policy_file
-from fairgap.mitigate.approaches import approach_named
-from fairgap.mitigate.lineup import lineup
+from fairgap.mitigate.lineup import approach_named, lineup
 from fairgap.report import words
 from fairgap.report.blocks import Block, Callout, Code, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import Drawing, Forest, percent_tick, plain_tick, points_tick
@@ -53,7 +51,7 @@ def remarks(content: Content, assessment: Assessment) -> Iterator[str]:
             f"selects {percent(rows[0]['selection_rate'])}."
         )
     for row in rows if config.mitigate.plain else ():
-        own = approach_named(row["approach"])
+        own = approach_named(content.config, row["approach"])
         leads = own.criterion is not None and own.criterion.name == config.criterion
         if own.plain and leads and own.name != assessment.recommended:
             yield f"The {effect(content, option_of(row, rows[0], content))}."
@@ -71,9 +69,9 @@ def _rows(content: Content) -> list[Row]:
             "levels down": own.levels_down,
         }
         words_for = {
-            "name": capitalised(words.approach(own.approach)),
+            "name": capitalised(words.approach(content.config, own.approach)),
             "uses": words.USES[own.uses_group],
-            "method": approach_named(own.approach).method,
+            "method": approach_named(content.config, own.approach).method,
             "flaw": next((flaw for flaw, holds in flaws.items() if holds), ""),
         }
         found.append({**row, **asdict(own), **words_for})
@@ -129,7 +127,7 @@ def _cut_offs(content: Content, attribute: str) -> Grid:
     groups, some = telling(content, attribute, MOST_LISTED // 2)
     ends = {float("inf"): "nobody", float("-inf"): "everybody"}
     rows = [
-        {**row, "name": capitalised(words.approach(row["approach"]))}
+        {**row, "name": capitalised(words.approach(content.config, row["approach"]))}
         for row in content.rows("cut_offs", group=names(groups))
     ]
     cut = Column(
@@ -159,12 +157,11 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         else "",
     )
     if fix is not None and fix.has_policy:
-        yield f"The {words.approach(fix.approach)} is recommended."
+        yield f"The {words.approach(content.config, fix.approach)} is recommended."
         yield from _deploying(content, fix)
     if (blind := assessment.group_blind) and blind.changes_errors:
-        yield (
-            f"Of those that need no one's group, the {words.approach(blind.approach)} ranks first."
-        )
+        title = words.approach(config, blind.approach)
+        yield f"Of those that need no one's group, the {title} ranks first."
     yield Picture("mitigations")
     errors = [
         Column(
@@ -200,7 +197,7 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     )
     if not all(row["group_blind"] for row in rows):
         yield Callout(words.LEGAL_CAUTION, "inconclusive")
-    if any(approach_named(row["approach"]).corrects for row in rows):
+    if any(approach_named(content.config, row["approach"]).corrects for row in rows):
         yield (
             "The blind correction never sees a person's group, but it has learnt the group from "
             "the "
@@ -219,7 +216,16 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     yield Fold(
         "Changes from the rule in use, with paired intervals", Grid(rows[1:], [name, *changes])
     )
-    gaps = [Column(capitalised(words.criterion(each)), each, points) for each in CRITERIA]
+    own = [
+        {**row, "name": capitalised(words.approach(config, row["approach"]))}
+        for row in content.rows("changes", attribute=attribute, measure=[*config.audit.metrics])
+    ]
+    moved = [name, Column("Metric", "measure"), *estimate("Change", "value", signed, "")]
+    yield Fold("Changes in your own metrics, over everyone", Grid(own, moved))
+    gaps = [
+        Column(capitalised(words.criterion(each)), each, points)
+        for each in config.audit.every_criterion
+    ]
     overall = [
         Column("Verdict", "verdict"),
         Column("Accuracy", "accuracy", percent),
@@ -249,7 +255,7 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
 def _over_seeds(config: Config) -> list[Measure]:
     measures = []
     for kind, known in (("truth", "True"), ("mean", "Measured")):
-        drawn = (kind == "truth") == (config.data.kind == "synthetic")
+        drawn = (kind == "truth") == config.has_truth
         measures += [
             Measure(f"working_gap_{kind}", f"{known} gap, points", "points", "tolerance", drawn),
             Measure(f"cost_{kind}", f"{known} {words.cost(config)}", "plain", drawn=drawn),

@@ -7,7 +7,6 @@ from fairgap.assess.assessment import Assessment, Challenger
 from fairgap.assess.content import Content, Row
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
-from fairgap.criteria import CRITERIA
 from fairgap.report import words
 from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import INK, Drawing, Forest, points_tick
@@ -171,7 +170,7 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
         {
             **row,
             "name": capitalised(row["measure"].replace("_", " "))
-            + (" gap" if row["measure"] in CRITERIA else ""),
+            + (" gap" if row["measure"] in content.config.audit.every_criterion else ""),
         }
         for row in content.rows("changes", **keys)
         if row["measure"] != "cost"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, Row, flag, missing
 from fairgap.config.schema import Config
+from fairgap.config.sources import Synthetic
 from fairgap.report import words
 from fairgap.report.blocks import Block, Column, Grid, Picture, estimate
 from fairgap.report.drawing import INK, MUTED, Drawing, Forest, percent_tick
@@ -20,7 +21,7 @@ from fairgap.report.formats import (
     sentences,
     shortened,
 )
-from fairgap.report.topic import MOST_LISTED, Figure, Measure, Topic, Trend, has_truth
+from fairgap.report.topic import MOST_LISTED, Figure, Measure, Topic, Trend
 from fairgap.report.topics.maps import RATE_NAMES, draw_map, draw_scatter
 
 _MOST_DRAWN = 15
@@ -114,7 +115,7 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
         beside="predicted by the scores",
     )
     note = (
-        f"The {words.approach(search['approach'])} on the confirming rows, with "
+        f"The {words.approach(content.config, search['approach'])} on the confirming rows, with "
         f"{words.level(content.config)} intervals."
     )
     return Drawing.of_forests("Error pockets against the overall rate", note, [forest])
@@ -149,6 +150,10 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     yield from map(Picture, ("errors", "error_map", "declared_map"))
 
 
+def _is_study(config: Config) -> bool:
+    return isinstance(config.data, Synthetic)
+
+
 TOPIC = Topic(
     "pockets",
     "Error pockets",
@@ -166,7 +171,7 @@ TOPIC = Topic(
             "Income against tenure in each group, with the errors and the planted pocket's edge.",
             "error_scatter",
             draw_scatter,
-            has_truth,
+            _is_study,
         ),
         Figure(
             "error_map",
@@ -180,7 +185,7 @@ TOPIC = Topic(
             "The error rate in and around the first declared pocket.",
             "declared_map counts gaps",
             lambda content, _: draw_map(content, "declared_map"),
-            lambda config: config.labelled and config.pockets.declared and not has_truth(config),
+            lambda config: config.labelled and config.pockets.declared and not _is_study(config),
         ),
     ],
     [

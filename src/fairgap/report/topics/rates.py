@@ -8,7 +8,7 @@ from fairgap.assess.content import Content, Row
 from fairgap.assess.finding import lead_finding
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
-from fairgap.criteria import CRITERIA, EQUALISED
+from fairgap.criteria import equalised
 from fairgap.report import words
 from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import MUTED, Drawing, Forest, percent_tick, series
@@ -30,14 +30,12 @@ from fairgap.report.topic import (
     Topic,
     Trend,
     by_attribute,
-    has_truth,
     measured,
     names,
     numbered,
     telling,
 )
 
-_LISTED = (*EQUALISED, "accuracy", "prevalence")
 _CELLS = {
     "tp": "True positives",
     "fp": "False positives",
@@ -46,10 +44,14 @@ _CELLS = {
 }
 
 
+def _equalised(config: Config) -> tuple[str, ...]:
+    return equalised(config.audit.every_criterion.values())
+
+
 def _metrics(config: Config) -> list[str]:
     """The leading criterion's rates first."""
-    others = EQUALISED if config.labelled else ()
-    return list(dict.fromkeys([*CRITERIA[config.criterion].rates, *others]))[:4]
+    others = _equalised(config) if config.labelled else ()
+    return list(dict.fromkeys([*config.leading.rates, *others]))[:4]
 
 
 def _shown(content: Content, attribute: str, most: int) -> tuple[list[Row], str]:
@@ -111,7 +113,8 @@ def _draw_bootstrap(content: Content, attribute: str) -> Drawing | None:
 
 def _of(content: Content, assessment: Assessment, attribute: str) -> Iterator[Block]:
     config, (groups, some) = content.config, _shown(content, attribute, MOST_LISTED)
-    metrics = _LISTED if config.labelled else ("selection_rate",)
+    listed = dict.fromkeys([*_equalised(config), "accuracy", "prevalence"])
+    metrics = listed if config.labelled else ["selection_rate"]
     keys = {"attribute": attribute, "group": names(groups), "metric": list(metrics)}
     long = [
         {**row, "rate": capitalised(words.rate_title(config, row["metric"]))}
@@ -175,7 +178,7 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
 
 
 def _coverage(config: Config) -> list[Measure]:
-    rate = CRITERIA[config.criterion].rates[0]
+    rate = config.leading.rates[0]
     return [
         Measure(f"{rate}_coverage_smallest_group", "Our coverage", guide="confidence"),
         Measure(
@@ -210,7 +213,7 @@ TOPIC = Topic(
             "rates",
             "How often the leading rate's interval holds the truth, in the smallest group.",
             _coverage,
-            applies=has_truth,
+            applies=lambda config: config.has_truth,
         )
     ],
 )

@@ -7,7 +7,6 @@ from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, Row, missing
 from fairgap.assess.finding import Finding
 from fairgap.config.sources import UserTable
-from fairgap.criteria import CRITERIA
 from fairgap.report import words
 from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import INK, Drawing, Forest, label, points_tick, series
@@ -39,9 +38,14 @@ def _pooled(content: Content, attribute: str) -> list[Row]:
     """The pooled rows, with those of the leading criterion's rates first."""
     rows, rates = (
         content.audited("strata", attribute=attribute, kind="pooled"),
-        CRITERIA[content.config.criterion].rates,
+        content.config.leading.rates,
     )
-    return sorted(rows, key=lambda row: CRITERIA[row["criterion"]].rates[0] not in rates)
+    return sorted(
+        rows,
+        key=lambda row: (
+            content.config.audit.every_criterion[row["criterion"]].rates[0] not in rates
+        ),
+    )
 
 
 def _remark(content: Content, pooled: Row, groups: Sequence[str] = ()) -> str:
@@ -59,7 +63,9 @@ def _remark(content: Content, pooled: Row, groups: Sequence[str] = ()) -> str:
             iter(content.audited("pooled_pairs", **keys, group=groups[0], other=groups[1])), pair
         )
     lead = f"Comparing people of the same {code(pooled['within'])}"
-    rate = words.rate_title(content.config, CRITERIA[pooled["criterion"]].rates[0])
+    rate = words.rate_title(
+        content.config, content.config.audit.every_criterion[pooled["criterion"]].rates[0]
+    )
     if missing(pair["adjusted"]):
         return f"{lead}, the groups behind the gap in the {rate} cannot be compared."
     low, high = pair["low"], pair["high"]
@@ -80,7 +86,11 @@ def _remark(content: Content, pooled: Row, groups: Sequence[str] = ()) -> str:
 def remarks(content: Content, finding: Finding) -> list[str]:
     """Whether the lead pair's gap outlives the adjustment."""
     every, pair = _pooled(content, finding.attribute), finding.elsewhere or finding.pair
-    own = [row for row in every if pair and CRITERIA[row["criterion"]].rates == (pair.metric,)]
+    own = [
+        row
+        for row in every
+        if pair and content.config.audit.every_criterion[row["criterion"]].rates == (pair.metric,)
+    ]
     if pair and own:
         return [_remark(content, own[0], pair.groups)]
     return [_remark(content, row) for row in every[:1]]

@@ -10,7 +10,6 @@ import pandas as pd
 from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content
 from fairgap.config.schema import Config
-from fairgap.criteria import CRITERIA
 from fairgap.report import words
 from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
 from fairgap.report.drawing import (
@@ -62,7 +61,7 @@ def _gaps(table: pd.DataFrame, used: float, config: Config, ax: "Axes") -> None:
     low, high = (table[f"{lead}_{side}"].mask(table["degenerate"]) for side in ("low", "high"))
     ax.fill_between(cuts, low, high, color=_LEAD, alpha=0.15, linewidth=0)
     ax.plot(cuts, table[lead], color=_LEAD, linewidth=2, label=words.criterion(lead), zorder=3)
-    for place, name in enumerate(CRITERIA, 1):
+    for place, name in enumerate(config.audit.every_criterion, 1):
         if name != lead and table[name].notna().any():
             style = {"color": series(place)["color"], "dashes": (place, 1.2), "linewidth": 1}
             ax.plot(cuts, table[name], label=words.criterion(name), **style)
@@ -117,7 +116,10 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     for approach in dict.fromkeys(content.tables["thresholds"]["approach"]):
         rows = content.rows("thresholds", approach=approach, attribute=attribute)
         step = len(rows) // _MOST_ROWS + 1
-        yield Fold(f"The scores of the {words.approach(approach)}", Grid(rows[::step], columns))
+        yield Fold(
+            f"The scores of the {words.approach(content.config, approach)}",
+            Grid(rows[::step], columns),
+        )
 
 
 TOPIC = Topic(
