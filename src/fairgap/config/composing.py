@@ -85,11 +85,13 @@ def _composed(bundled: Path, own: str, choice: tuple[tuple[str, str], ...], _: A
     settings = cast(Settings, OmegaConf.to_container(composed))
     if "experiment" in settings:
         raise InputError("An experiment file starts with the line: # @package _global_")
-    # A data set's file need say only what differs from the defaults of its kind.
-    kind = (settings["data"] or {}).get("kind", "table")
-    for basis in {"table": ["table"], "generated": ["generated", "table"]}.get(kind, ()):
-        defaults = yaml.safe_load((CONFIG / "data" / f"{basis}.yaml").read_bytes())
-        settings["data"] = {**defaults, **(settings["data"] or {})}
+    # The file of a data set or a model need say only what differs from these.
+    data = settings.get("data") or {}
+    kind = data.get("kind", "generated" if "generator" in data else "table")
+    tables = {"table": ["table"], "generated": ["generated", "table"]}.get(kind, [])
+    for group, name in [*(("data", name) for name in tables), ("model", "logistic")]:
+        defaults = yaml.safe_load((CONFIG / group / f"{name}.yaml").read_bytes())
+        settings[group] = {**defaults, **(settings.get(group) or {})}
     return settings
 
 
