@@ -66,6 +66,14 @@ def imported(name: str, setting: str) -> Any:
     return getattr(found, attribute)
 
 
+def name_of(given: Any) -> str:
+    """A class or a function as settings hold it."""
+    module, name = given.__module__, given.__name__
+    if getattr(sys.modules.get(module), name, None) is not given:
+        raise InputError(f"{given.__qualname__} must be defined at the top level of a module.")
+    return f"{module}.{name}"
+
+
 def targets(value: Any) -> Iterator[str]:
     """Every name that `built` would import."""
     if isinstance(value, Mapping) and TARGET in value:

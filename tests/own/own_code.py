@@ -98,3 +98,23 @@ def unweighted(y_true, y_pred, sample_weight=None):
 
 def f1(y_true, y_pred, sample_weight):
     return 2 * (y_true * y_pred) @ sample_weight / ((y_true + y_pred) @ sample_weight)
+
+
+class Loose(Quota):
+    def predict(self, X, **given):
+        return super().predict(X, given["sensitive_features"])
+
+
+class Resampling(Balanced):
+    def fit(self, X, y, sensitive_features):
+        rows = np.random.choice(len(y), 100)
+        self.estimator.fit(X[rows], y[rows])
+
+
+class Logits(Open):
+    def predict_proba(self, X):
+        return self.fitted_.decision_function(X)
+
+
+def fixed_size(n, rng):
+    return people(500, rng)

@@ -95,7 +95,11 @@ def test_a_metrics_interval_covers(size):
     ("settings", "message"),
     [
         ({"audit.metrics.mine": "own_code.unweighted"}, "must use its sample_weight"),
-        ({"audit.metrics.mine": "math.hypot"}, "takes no keyword arguments"),
+        ({"audit.metrics.mine": "os.path.join"}, "unexpected keyword argument 'sample_weight'"),
+        ({"audit.metrics.mine": metrics.roc_auc_score}, "is of scores"),
+        ({"audit.metrics.mine": metrics.confusion_matrix}, "must return one number"),
+        ({"audit.metrics.mine": lambda *_: 1}, "top level of a module"),
+        ({"audit.metrics.gap": OWN["f1"]}, "'gap' is taken"),
         ({"audit.metrics.tpr": OWN["f1"]}, "'tpr' is taken"),
         ({"audit.criteria.cost": ["tpr"]}, "'cost' is taken"),
         ({"audit.criteria.equal_opportunity": ["fpr"]}, "is taken"),

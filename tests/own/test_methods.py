@@ -50,17 +50,18 @@ def test_a_top_share_is_cut_out_of_fold(frame):
     assert row(audit.mitigations, approach="mine").selection_rate == pytest.approx(0.2, abs=0.03)
 
 
-def test_a_method_that_decides_by_group_is_marked_and_deployed(frame, tmp_path):
-    audit = audited(frame, {"quota": {"_target_": "own_code.Quota", "share": 0.25}})
+@pytest.mark.parametrize("target", ["own_code.Quota", "own_code.Loose"])
+def test_a_method_that_decides_by_group_is_marked_and_deployed(frame, tmp_path, target):
+    audit = audited(frame, {"quota": {"_target_": target, "share": 0.25}})
     train, test = parts(frame)
     chosen = test.x > test.g.map(train.groupby("g").x.quantile(0.75))
     assert selected(audit, "quota") == by_group(test, chosen)
     assert not row(audit.mitigations, approach="quota").group_blind
     assert selected(audit, "baseline") == selected(audited(frame), "baseline")
     audit.policies["quota"].save(tmp_path / "quota.json")
-    with pytest.raises(InputError, match=r"--trust own_code\.Quota"):
+    with pytest.raises(InputError, match=f"--trust {target}"):
         Policy.load(tmp_path / "quota.json")
-    policy = Policy.load(tmp_path / "quota.json", trust=["own_code.Quota"])
+    policy = Policy.load(tmp_path / "quota.json", trust=[target])
     assert (policy.decide(test.assign(g=test.g.str.upper())) == chosen).all()
 
 
@@ -114,6 +115,17 @@ def test_an_import_that_fails_says_why(frame, tmp_path, monkeypatch, setting):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=r"line 2 of inner\.py.*No module named 'not_installed'"):
         audited(frame, settings={setting: "lacking.inner.Thing"})
+
+
+def test_a_method_that_draws_from_the_global_generator_repeats(frame):
+    custom, state = {"mine": {"_target_": "own_code.Resampling"}}, np.random.get_state()[1].copy()
+    first, again, other = (selected(audited(frame, custom, seed=s), "mine") for s in (1, 1, 2))
+    assert first == again != other and (np.random.get_state()[1] == state).all()
+
+
+def test_an_estimators_probabilities_are_checked(frame):
+    with pytest.raises(InputError, match="Logits: predict_proba must give each row a number"):
+        audited(frame, settings={"model.estimator": "own_code.Logits"}).table("gaps")
 
 
 def test_an_estimator_may_take_any_parameter(frame):

@@ -62,6 +62,7 @@ def test_every_approachs_truth_is_what_its_policy_does_to_new_people():
     [
         ("own_code.unseeded", "from the rng"),
         ("own_code.self_seeded", "from the rng"),
+        ("own_code.fixed_size", "more rows for a larger n"),
         ("own_code.no_table", "returned no table"),
         ("fairgap.populations.label_bias", "missing 1 required positional argument: 'bias'"),
     ],

@@ -10,7 +10,7 @@ import time
 
 import pandas as pd
 import pytest
-from support import ROOT, checkout, contents, fairgap, snakemake
+from support import ROOT, checkout, contents, edit, fairgap, refusal, scratch_copy, snakemake
 
 from fairgap.steps import TABLES
 
@@ -110,10 +110,14 @@ def test_a_bug_fails_the_sweep(tmp_path):
         "    def predict_proba(self, X):\n"
         "        raise KeyError('a bug')\n"
     )
-    env = {**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
     words = ["run", "seed=0,1", "model.estimator=broken.Broken", "--out", "out"]
-    assert "snakemake.log" in fairgap(*words, cwd=tmp_path, status=3, env=env).stderr
-    assert "a bug" in (tmp_path / "out/logs/snakemake.log").read_text()
+    assert "at line 4 of broken.py. KeyError: 'a bug'" in refusal(*words, cwd=tmp_path)
+    options = scratch_copy(tmp_path)
+    edit(
+        tmp_path / "src/fairgap/measure/rates.py", "    metrics = counts.metrics", "    {}['ours']"
+    )
+    assert "snakemake.log" in fairgap("run", "seed=0,1", "--out", "out", status=3, **options).stderr
+    assert "KeyError: 'ours'" in (tmp_path / "out/logs/snakemake.log").read_text()
     assert not (tmp_path / "out/report.html").exists()
 
 

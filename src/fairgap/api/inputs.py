@@ -1,6 +1,7 @@
 """Turning a DataFrame and keywords into checked settings and rows."""
 
 from collections.abc import Mapping, Sequence
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from fairgap.data.frames import Frame
 from fairgap.data.people import People
 from fairgap.data.prepare import prepare
 from fairgap.data.values import Cells
-from fairgap.outside import search_in
+from fairgap.outside import name_of, search_in
 
 Names = str | Sequence[str]
 
@@ -31,6 +32,8 @@ def _plain(value: Any) -> Any:
         return {name: _plain(inner) for name, inner in value.items()}
     if isinstance(value, list | tuple):
         return [*map(_plain, value)]
+    if isinstance(value, type | FunctionType):
+        return name_of(value)
     return value.tolist() if isinstance(value, np.generic | np.ndarray | pd.Index) else value
 
 
@@ -38,10 +41,10 @@ def read_inputs(
     df: pd.DataFrame, keywords: Mapping[str, Any], settings: Mapping[str, Any] | None
 ) -> tuple[Config, People]:
     """Check the keywords, then read the columns that they name."""
-    given = {name: _plain(value) for name, value in keywords.items() if value is not None}
-    model = given.pop("model", None)
+    stated = {name: value for name, value in keywords.items() if value is not None}
+    model, given = stated.pop("model", None), _plain(stated)
     chosen = {"data": "table", **({"model": model} if isinstance(model, str) else {})}
-    changes = {**keyword_settings(given, settings or ()), **(settings or {})}
+    changes = {**keyword_settings(given, settings or ()), **_plain(dict(settings or {}))}
     config = resolved(updated(compose_groups(chosen), escaped(changes)))
     search_in(config.outside)
     if model is not None and not isinstance(model, str):

@@ -41,3 +41,5 @@ def check_generator(spec: Generated) -> None:
             f"data.generator: {spec.generator} must draw all its random numbers from the rng that "
             "it is given."
         )
+    if len(_made(spec, 2 * size + 100, np.random.default_rng(0))) <= len(first):
+        raise InputError(f"data.generator: {spec.generator} must return more rows for a larger n.")

@@ -86,8 +86,10 @@ def read_test_rows(cells: Cells, name: str, person: Array | None) -> Array:
             f"split.column: {name!r} puts {len(both):,} people in both parts, so a model would be "
             "judged on people that it was trained on. Mend the column, or leave the split to us."
         )
-    others = listing(cells.take(np.flatnonzero(~tested)).categories(name).groups, 5) or "a blank"
-    cells.note(f"The split is that of {name!r}: {others} to train on, and 'test' to judge.")
+    cells.note(
+        f"The split is that of {name!r}: {row_count(tested.sum())} with 'test' to judge, and all "
+        f"{(~tested).sum():,} others to train on."
+    )
     return tested
 
 

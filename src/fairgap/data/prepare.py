@@ -175,9 +175,9 @@ def _read(cells: Cells, config: Config, table: UserTable) -> tuple[People, dict[
         unusable[_lacking(table, name)] = stated == UNLABELLED
     first, others = next(iter(given), label == POSITIVE if table.label_alone else None), given[1:]
     if table.trains or table.label_alone:
-        unusable[f"no label in {table.label!r}"] = (label == UNLABELLED) & (
-            recorded is None or recorded == UNLABELLED
-        )
+        named = " or ".join(map(repr, filter(None, [table.label, table.true_label])))
+        blank = label == UNLABELLED
+        unusable[f"no label in {named}"] = blank & (recorded is None or recorded == UNLABELLED)
     columns = {name: cells.feature(name) for name in searched_columns(config, table)}
     crossed = len(grouping) > 1 and config.audit.intersections
     people = People(

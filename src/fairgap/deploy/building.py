@@ -28,7 +28,9 @@ def stored_model(model: "Model", people: People) -> StoredModel | None:
     from fairgap.models.estimators import answer_of  # scikit-learn is slow to import
 
     inputs, attribute = model.encoder.inputs, people.attribute(model.attribute)
-    groups = attribute.groups if answer_of(model.estimator).takes_group else ()
+    groups = (
+        attribute.groups if answer_of(model.estimator, model.method is not None).takes_group else ()
+    )
     found = StoredModel.of(model.pipeline(), inputs, columns_named(people, inputs), people, groups)
     return found if found and (model.method is None or found.reopens) else None
 

@@ -145,7 +145,9 @@ def _answers(
 
     frame = frame_of(inputs, {name: column(name, own) for name, own in inputs.items()})
     if len(getattr(pipeline, "classes_", ())) <= 2:
-        return positive_score(pipeline, frame, np.resize(objects(groups or [""]), len(frame)))
+        return positive_score(
+            pipeline, frame, np.resize(objects(groups), len(frame)) if groups else None
+        )
     chances = pipeline.predict_proba(frame)
     found: Array = chances @ np.linspace(0, 1, chances.shape[1])
     return found

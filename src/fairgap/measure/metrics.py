@@ -7,6 +7,7 @@ Donner's MOVER), and so allows for weights and repeated people as they do.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import signature
 
 import numpy as np
 
@@ -26,7 +27,10 @@ _TRACE = 1e-12
 
 
 def _cells(size: float, prevalence: float, tpr: float, fpr: float) -> Array:
-    return size * np.array([[1 - fpr, fpr], [1 - tpr, tpr]]) * [[1 - prevalence], [prevalence]]
+    negatives, positives = size * (1 - prevalence), size * prevalence
+    return np.array(
+        [negatives * (1 - fpr), negatives * fpr, positives * (1 - tpr), positives * tpr]
+    )
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,20 @@ class Metric:
                 found = self.function(_LABELS[rows], _DECISIONS[rows], sample_weight=weight)
             except ZeroDivisionError:
                 return np.nan
-            return float(found) if np.isfinite(found) else np.nan
+        if np.ndim(found) or np.asarray(found).dtype.kind not in "fiub":
+            raise InputError(f"{self.setting} must return one number, not {type(found).__name__}.")
+        return float(found) if np.isfinite(found) else np.nan
 
     def check(self) -> None:
         """Refuse one that is no function of the counts."""
         counts = np.array([7, 2, 3, 5])
+        with blamed(self.setting):
+            takes = signature(self.function).parameters
+        if not {"y_score", "y_prob", "y_proba"}.isdisjoint(takes):
+            raise InputError(
+                f"{self.setting} is of scores, and a metric is given decisions. The table "
+                "score_metrics has each group's AUC and Brier score."
+            )
         listed = self._call(np.arange(4).repeat(counts), np.ones(counts.sum()))
         if not np.isclose(listed, self.of(counts.astype(float)), equal_nan=True):
             raise InputError(

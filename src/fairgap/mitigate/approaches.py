@@ -104,7 +104,7 @@ def own_method(name: str, target: str = "", answer: Answer = Answer()) -> Approa
     return Approach(
         name,
         f"{name} method",
-        f"trained by {target}, which is given the groups",
+        f"trained by {target}, which is given the groups, and judged by its {answer.name}",
         "decision time" if answer.takes_group else "training",
         "none" if answer.decides else "stated",
         Training(method=name),

@@ -1,6 +1,7 @@
 """The scikit-learn classifier that the settings name."""
 
-from inspect import signature
+from collections.abc import Mapping
+from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from fairgap.config.schema import Config, GivenModel, ModelSettings
 from fairgap.errors import InputError, choices
 from fairgap.models.recipe import Answer
 from fairgap.models.weights import resample
-from fairgap.outside import built, imported, top_package
+from fairgap.outside import blamed, built, imported, top_package
 from fairgap.seeds import stream
 from fairgap.tables import Array
 
@@ -23,7 +24,7 @@ _NEWTON = {"solver": "newton-cholesky", "tol": 1e-8}
 
 GROUPS = "sensitive_features"
 # The first is fairlearn's own for the chances behind its random `predict`.
-_ANSWERS = ("_pmf_predict", "predict_proba", "decision_function", "predict")
+ANSWERS = ("_pmf_predict", "predict_proba", "decision_function", "predict")
 
 
 def build_estimator(settings: ModelSettings, seed: int) -> Any:
@@ -69,21 +70,26 @@ def _last(estimator: Any) -> Any:
     return estimator[-1] if isinstance(estimator, Pipeline) else estimator
 
 
-def answer_of(estimator: Any) -> Answer:
-    """The first way that it has, unless only a later one takes the group."""
+def answer_of(estimator: Any, offered: bool) -> Answer:
+    """The first way that it has, unless the groups are `offered` and only a later one takes
+    them."""
     last = _last(estimator)
-    found = [
-        Answer(name, GROUPS in signature(getattr(last, name)).parameters)
-        for name in _ANSWERS
-        if hasattr(last, name)
-    ]
-    return max(found, key=lambda answer: answer.takes_group)
+    names = [name for name in ANSWERS if hasattr(last, name)]
+    for name in names if offered else ():
+        takes = signature(getattr(last, name)).parameters
+        if GROUPS in takes or _takes_any(takes):
+            return Answer(name, takes_group=True)
+    return Answer(names[0])
+
+
+def _takes_any(parameters: Mapping[str, Parameter]) -> bool:
+    return any(own.kind is own.VAR_KEYWORD for own in parameters.values())
 
 
 def positive_score(estimator: Any, matrix: Any, groups: Array | None = None) -> Array:
     """The probability of the positive label, or the decision function squashed to (0, 1), or else
     the chance of selection."""
-    last, answer = _last(estimator), answer_of(estimator)
+    last, answer = _last(estimator), answer_of(estimator, groups is not None)
     if last is not estimator and len(estimator) > 1:
         matrix = estimator[:-1].transform(matrix)
     given = getattr(last, answer.name)(matrix, **({GROUPS: groups} if answer.takes_group else {}))
@@ -92,6 +98,16 @@ def positive_score(estimator: Any, matrix: Any, groups: Array | None = None) -> 
     if answer.name == "decision_function":
         score = expit(score)
     return score.round(12) if answer.decides else score  # a mean of votes, perhaps
+
+
+def checked_scores(name: str, estimator: Any, matrix: Any, groups: Array | None = None) -> Array:
+    """The same of a model that may be the user's own."""
+    asked = f"{name}: {answer_of(estimator, groups is not None).name}"
+    with blamed(asked):
+        score = positive_score(estimator, matrix, groups)
+    if score.shape != (len(matrix),) or not ((score >= 0) & (score <= 1 + 1e-9)).all():
+        raise InputError(f"{asked} must give each row a number from 0 to 1.")
+    return score
 
 
 def check_model(config: Config) -> None:
@@ -117,7 +133,7 @@ def check_model(config: Config) -> None:
             "inherits from ClassifierMixin and BaseEstimator."
         )
     valid = signature(kind).parameters
-    if not any(own.kind is own.VAR_KEYWORD for own in valid.values()):
+    if not _takes_any(valid):
         for key in (key for key in settings.params if key not in valid):
             raise InputError(f"Unknown setting 'model.params.{key}'. {choices(key, valid)}")
     try:

@@ -1,6 +1,9 @@
 """The entries of `mitigate.custom`: training methods that are given the groups."""
 
-from collections.abc import Mapping
+import random
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from inspect import signature
 from typing import Any
 
@@ -9,14 +12,29 @@ import numpy as np
 from fairgap.config.schema import Config
 from fairgap.errors import InputError
 from fairgap.models.constrained import Reduction, reduction_entry
-from fairgap.models.estimators import GROUPS, answer_of, build_estimator, positive_score
+from fairgap.models.estimators import ANSWERS, GROUPS, answer_of, build_estimator, checked_scores
 from fairgap.models.recipe import Aim, Answer
 from fairgap.outside import TARGET, blamed, built, imported
 from fairgap.tables import Array
 
 _TRIED = 200  # rows, to see whether a method draws at random
 
-_ANSWERS: dict[Any, Answer] = {}
+_KNOWN: dict[Any, Answer] = {}
+_GLOBAL_RANDOM = threading.Lock()
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """A method's parts draw from the global generators unless they are given a seed."""
+    with _GLOBAL_RANDOM:
+        states = np.random.get_state(), random.getstate()
+        np.random.seed(seed)
+        random.seed(seed)
+        try:
+            yield
+        finally:
+            np.random.set_state(states[0])
+            random.setstate(states[1])
 
 
 def _setting(name: str) -> str:
@@ -39,16 +57,15 @@ def answer_of_entry(name: str, config: Config) -> Answer:
     """Every step asks, so it is kept while the entry and its class are the same."""
     entry, setting = config.mitigate.custom[name], _setting(name)
     key = repr(entry), repr(config.model), imported(entry[TARGET], setting)
-    if key not in _ANSWERS:
+    if key not in _KNOWN:
         method = _unfitted(name, entry, config, 0)
-        answers = hasattr(method, "predict") or hasattr(method, "predict_proba")
-        if not (hasattr(method, "fit") and answers):
+        if not (hasattr(method, "fit") and any(hasattr(method, way) for way in ANSWERS)):
             raise InputError(
                 f"{setting}: {entry[TARGET]} needs fit(X, y, {GROUPS}=), and predict_proba(X) or "
                 "predict(X)."
             )
-        _ANSWERS[key] = answer_of(method)
-    return _ANSWERS[key]
+        _KNOWN[key] = answer_of(method, offered=True)
+    return _KNOWN[key]
 
 
 def fit_method(
@@ -57,7 +74,7 @@ def fit_method(
     """It gets copies, since other models are trained on the same arrays."""
     entry = config.mitigate.custom.get(name) or reduction_entry(config, aim)
     method = _unfitted(name, entry, config, config.seed)
-    with blamed(f"{name}: fit"):
+    with _seeded(config.seed), blamed(f"{name}: fit"):
         method.fit(matrix.copy(), label.astype(int), **{GROUPS: groups.copy()})
     first, again = (method_scores(name, method, matrix[:_TRIED], groups[:_TRIED]) for _ in range(2))
     if not np.allclose(first, again):
@@ -70,9 +87,4 @@ def fit_method(
 
 
 def method_scores(name: str, method: Any, matrix: Any, groups: Array) -> Array:
-    asked = answer_of(method).name
-    with blamed(f"{name}: {asked}"):
-        score = positive_score(method, matrix.copy(), groups)
-    if score.shape != groups.shape or not ((score >= 0) & (score <= 1)).all():
-        raise InputError(f"{name}: {asked} must give each row a number from 0 to 1.")
-    return score
+    return checked_scores(name, method, matrix.copy(), groups.copy())

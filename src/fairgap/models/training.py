@@ -13,7 +13,7 @@ from fairgap.config.sources import Synthetic
 from fairgap.data.people import People
 from fairgap.errors import TooThinError
 from fairgap.models.encoding import Encoder, Passing, fit_encoder, fit_passing
-from fairgap.models.estimators import build_estimator, fit_weighted, positive_score
+from fairgap.models.estimators import build_estimator, checked_scores, fit_weighted
 from fairgap.models.features import columns_named, model_features
 from fairgap.models.methods import fit_method, method_scores
 from fairgap.models.pipelines import as_pipeline
@@ -44,7 +44,7 @@ class Model:
             groups = people.decided_by(self.attribute).names
             return method_scores(self.method, self.estimator, matrix, groups)
         with config_context(assume_finite=isinstance(self.encoder, Encoder)):
-            return positive_score(self.estimator, matrix)
+            return checked_scores(type(self.estimator).__name__, self.estimator, matrix)
 
     def pipeline(self) -> Any:
         return as_pipeline(self.encoder, self.estimator)
@@ -144,7 +144,8 @@ class _Trainer:
                 start = np.append(whole.coef_, whole.intercept_)
             if (line := refit(start, strength, *others)) is not None:
                 return logistic_scores(line, matrix)
-        return positive_score(_fit(self._config, *others), matrix)
+        fitted = _fit(self._config, *others)
+        return checked_scores(type(fitted).__name__, fitted, matrix)
 
     def out_of_fold(self, whole: Any = None, halved: bool = False) -> Array:
         """A logistic regression starts from the `whole` model."""

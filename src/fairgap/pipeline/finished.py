@@ -125,7 +125,10 @@ def origin(settings: Mapping[str, Any], provenance: Mapping[str, Any]) -> dict[s
     return {
         "settings": flat,
         "inputs": {Path(file["path"]).name: file["sha256"] for file in _inputs(provenance)},
-        "code": {"fairgap": provenance["code"], "the estimator": provenance.get("estimator_code")},
+        "code": {
+            "fairgap": provenance["code"],
+            "the estimator or your own modules": provenance.get("estimator_code"),
+        },
         "versions": provenance["versions"],
     }
 

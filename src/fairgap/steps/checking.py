@@ -60,7 +60,7 @@ def check_rows(config: Config, people: People) -> None:
 
 def check_names(config: Config) -> None:
     """Refuse a user's name for a method, a criterion or a metric that already means something."""
-    taken = {*RATES, *CRITERIA, *APPROACHES, DEFAULT, "price", "large_groups_gap"}
+    taken = {*RATES, *CRITERIA, *APPROACHES, DEFAULT, "price", "gap", "lead"}
     taken |= {name for wide in ("mitigations", "thresholds") for name in TABLES[wide].spec.required}
     own: dict[str, Iterable[str]] = {
         "audit.criteria": config.audit.criteria,

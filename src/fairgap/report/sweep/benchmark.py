@@ -30,6 +30,13 @@ if TYPE_CHECKING:
 CAPTION = "Accuracy against the gap on each data set, over each model's post-processed frontier."
 
 _MOST_PANELS, _MOST_MODELS, _MOST_ROWS = 12, 7, 200
+_HEADINGS = {
+    "accuracy": "accuracy, %",
+    "gap": "gap, points",
+    "accuracy_change": "change in accuracy",
+    "gap_change": "change in gap",
+    "lead": "lead over the frontier",
+}
 _MARKERS = "os^Dv<>ph*PXd8H"
 
 
@@ -206,7 +213,7 @@ def typeset(table: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
     shown |= {name: signed for name in own if name not in (*shown, "cost_change")}
     rows = records(table)
     figures: dict[str, Any] = {
-        name: [
+        _HEADINGS.get(name, name.replace("_", " ")): [
             None
             if missing(r[name])
             else with_span(r[name], r[f"{name}_low"], r[f"{name}_high"], show)

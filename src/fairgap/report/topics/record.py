@@ -53,7 +53,7 @@ def provenance(content: Content) -> Iterator[Block]:
     facts = {
         **{f"SHA-256 of {file['path']}": file["sha256"] for file in record.get("inputs", ())},
         "Hash of fairgap's code": record.get("code"),
-        "Hash of the estimator's code": record.get("estimator_code"),
+        "Hash of the estimator's and your own code": record.get("estimator_code"),
         **record.get("versions", {}),
     }
     rows = [{"name": name, "value": value} for name, value in facts.items() if value]
