@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -52,7 +53,7 @@ def run_program(command, cwd, status=0, timeout=600, **options):
 def refusal(*words, cwd, **options):
     """The one message with which the command refuses bad input."""
     message = fairgap(*words, cwd=cwd, status=2, **options).stderr
-    assert "Traceback" not in message and message.count("Error:") == 1, message
+    assert "Traceback" not in message and len(re.findall(r"\bError:", message)) == 1, message
     return message
 
 

@@ -1,5 +1,6 @@
 """It runs where people work."""
 
+import io
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from support import ROOT, fairgap, run_program
 from fairgap import limits
 from fairgap.config.composing import load_config
 from fairgap.errors import InputError
+from fairgap.pipeline.progress import Progress
 
 HIRING = ["audit", "é.csv", "--group", "Âge", "--decision", "d", "--gate", "demographic_parity"]
 
@@ -25,7 +27,7 @@ def test_with_no_home_no_name_and_a_bare_locale(folder):
     bare = {"PATH": os.environ["PATH"], "HOME": "/proc/nobody", "LC_ALL": "C"}
     nameless = "import pwd; pwd.getpwuid = {}.__getitem__; from fairgap.cli import main; main()"
     done = run_program([sys.executable, "-c", nameless, *HIRING], folder, 1, env=bare)
-    assert '"âgé"' in done.stdout and done.stderr.startswith("The gate failed")
+    assert '"âgé"' in done.stdout and done.stderr.splitlines()[-1].startswith("The gate failed")
     del bare["HOME"]
     run_program([sys.executable, "-c", nameless, *HIRING[:-2]], folder, env=bare)
 
@@ -137,3 +139,14 @@ def test_a_tilde_deletes():
     for override, message in [("~model.params.none", "to delete"), ("~seed=1", "is 42")]:
         with pytest.raises(InputError, match=message):
             load_config(override)
+
+
+def test_progress_into_a_closed_pipe_fails_nothing(monkeypatch):
+    monkeypatch.setattr("fairgap.pipeline.progress._SECONDS_BETWEEN_LINES", -1)
+    reading, writing = os.pipe()
+    with io.TextIOWrapper(io.FileIO(writing, "w"), write_through=True) as stream:
+        progress = Progress(stream)
+        progress.show("heard")
+        assert os.read(reading, 99) == b"heard\n"
+        os.close(reading)
+        progress.show("unheard")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
@@ -88,3 +89,7 @@ RateNames = Annotated[
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """pydantic's own pickle holds a set, whose order differs from one process to the next."""
+        return partial(type(self).model_construct, **dict(self)), ()

@@ -28,8 +28,12 @@ Records = list[dict[str, Any]]
 
 FROZEN_REFERENCE = f"{REFERENCE}.frozen.json"
 
-# A frozen sweep keeps this table of its cells, to name the one that moves, unless it is too long.
-_BY_CELL, _CELL_COLUMNS, _MOST_BY_CELL = "counts", ("tp", "fp", "fn", "tn", "selected"), 500_000
+# A frozen sweep keeps these figures of its cells, to name the one that moves.
+_BY_CELL = {
+    "counts": ("tp", "fp", "fn", "tn", "selected"),
+    "gaps": ("value", "low", "high", "verdict", "truth"),
+}
+_MOST_COUNTS = 500_000
 
 
 class Figures(Section):
@@ -148,16 +152,12 @@ def _comparisons(golden: Golden, files: Mapping[str, Path]) -> Iterator[dict[str
             yield {**comparison(name, where, column, value, found), "passed": same}
 
 
-def _moved(comparisons: Records) -> list[str]:
-    """The cells whose counts differ, each as its overrides."""
-    rows = (found["row"] for found in comparisons if found["table"] == _BY_CELL and found["row"])
-    named = (
-        " ".join(
-            f"{k}={v}" for k, v in row.items() if k not in SPECS[_BY_CELL].keys and v is not None
-        )
-        for row in rows
-    )
-    return list(dict.fromkeys(named))
+def _cell_of(found: Mapping[str, Any]) -> str:
+    """As its overrides; empty for a figure that is of no one cell."""
+    if "seed" not in found["row"]:
+        return ""
+    keys = SPECS[found["table"]].keys
+    return " ".join(f"{k}={v}" for k, v in found["row"].items() if k not in keys and v is not None)
 
 
 def compare(
@@ -175,9 +175,9 @@ def compare(
         "tolerance": goldens[-1].tolerance,
         "causes": [],
     }
-    if "cells" in files and _BY_CELL in goldens[0].lengths:
-        comparisons = [c for c in comparisons if c["table"] != _BY_CELL or not c["passed"]]
-        outcome["moved"] = _moved(comparisons)
+    if "cells" in files:
+        comparisons = [c for c in comparisons if not (c["passed"] and "seed" in c["row"])]
+        outcome["moved"] = [*filter(None, dict.fromkeys(map(_cell_of, comparisons)))]
     if "withheld" in files and len(read_arrow(files["withheld"])):
         outcome["withheld"] = True
     if not outcome["passed"]:
@@ -195,15 +195,17 @@ def compare(
 
 def frozen_text(run: Finished, names: Sequence[str], tolerance: float, about: str) -> str:
     """The golden file of some of a run's tables, a row a line."""
-    lengths, figures = {}, []
+    lengths, figures, leading = {}, [], run.settings["audit"].get("criterion")
     for name in names:
         records = _records(run.table(name))
         lengths[name] = len(records)
         for row in records:
             row.pop("conditions", None)
             where = {key: row.pop(key) for key in (*run.swept, *SPECS[name].keys) if key in row}
-            if run.swept and name == _BY_CELL:
-                row = {column: row[column] for column in _CELL_COLUMNS}
+            if run.swept and name in _BY_CELL:
+                if where.get("criterion", leading) != leading and leading is not None:
+                    continue
+                row = {column: row[column] for column in _BY_CELL[name] if column in row}
             figures.append(json.dumps({"table": name, "row": where, "equals": row}))
     head = {"format_version": 2, "about": about, "tolerance": tolerance, "lengths": lengths}
     opening = json.dumps({**head, "origin": origin(run.settings, run.provenance)})
@@ -221,6 +223,6 @@ def freeze(folder: Path, goldens: Path, tolerance: float, replace: bool) -> Path
     names = [name for name, spec in run.specs.items() if spec.compared and not spec.row_level]
     about = f"Frozen from: {run.provenance['command']}"
     if run.swept:
-        names = ["summary", _BY_CELL] if len(run.table(_BY_CELL)) <= _MOST_BY_CELL else ["summary"]
+        names = ["summary", *(_BY_CELL if len(run.table("counts")) <= _MOST_COUNTS else ())]
     write_text(path, frozen_text(run, names, tolerance, about))
     return path

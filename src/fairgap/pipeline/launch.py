@@ -1,5 +1,6 @@
 """Starting the workflow from the command, with Snakemake's chatter kept in a log."""
 
+import io
 import json
 import os
 import shutil
@@ -26,7 +27,7 @@ def _output_to(log: Path, execution: Execution) -> Iterator[None]:
     log.parent.mkdir(exist_ok=True)
     sys.stdout.flush()
     saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
-    execution.progress.stream = os.fdopen(os.dup(2), "w")
+    execution.progress.stream = io.TextIOWrapper(io.FileIO(os.dup(2), "w"), write_through=True)
     with log.open("wb") as file:
         for descriptor in saved:
             os.dup2(file.fileno(), descriptor)

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TextIO
 
 _SECONDS_BETWEEN_LINES = 3.0
@@ -15,6 +16,10 @@ class Progress:
         self._stopped = threading.Event()
 
     def show(self, text: str) -> None:
+        with suppress(BrokenPipeError):  # A reader that has gone must not fail the job.
+            self._write(text)
+
+    def _write(self, text: str) -> None:
         if self.stream.isatty():
             self.stream.write(f"\r\x1b[K{text}")
         elif (

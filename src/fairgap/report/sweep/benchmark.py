@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from fairgap.assess.content import Row, flag, missing, records
@@ -122,25 +123,47 @@ def leads(view: View, most: int) -> Grid:
     return Grid(rows[:most], [*columns, Column("best method", "method"), *figures], note)
 
 
+def _floor(rows: list[Row], curves: list[Row]) -> float:
+    """A method that is far behind would squash the frontiers into one line."""
+    accuracy = [row["accuracy"] for row in curves or rows]
+    return float(min(accuracy) - max(2 * np.ptp(accuracy), 0.01))
+
+
 def _panel(
     rows: list[Row], curves: list[Row], models: list[str], titles: list[str], ax: "Axes"
 ) -> None:
+    curves = [point for point in curves if point["degenerate"] <= 0.5]
+    floor, bars = _floor(rows, curves), []
     for place, model in enumerate(models):
-        colour = series(place)["color"]
-        own = [c for c in curves if c["model_name"] == model and c["degenerate"] <= 0.5]
-        line = [[c[name] for c in own] for name in ("gap", "accuracy")]
+        colour, own = series(place)["color"], [c for c in curves if c["model_name"] == model]
         name = f"{model}: frontier" if model else "frontier"
+        line = ([point[column] for point in own] for column in ("gap", "accuracy"))
         ax.plot(*line, color=colour, label=label(name if curves else model, 50, 1))
         for row in (row for row in rows if row["model_name"] == model):
-            x, y, faint = row["gap"], row["accuracy"], {"linewidth": 0.6, "alpha": 0.3}
-            ax.hlines(y, row["gap_low"], row["gap_high"], colour, **faint)  # type: ignore[arg-type]
-            ax.vlines(x, row["accuracy_low"], row["accuracy_high"], colour, **faint)  # type: ignore[arg-type]
+            x, y = row["gap"], max(row["accuracy"], floor)
             marker = _MARKERS[titles.index(row["title"]) % len(_MARKERS)]
             ax.plot(x, y, marker, color=colour, mfc=colour if row["group_blind"] else "white")
+            if y == floor:
+                below = f"\N{DOWNWARDS ARROW}{percent(row['accuracy'])}"
+                ax.annotate(
+                    below,
+                    (x, y),
+                    (0, 5 + 7 * place),
+                    textcoords="offset points",
+                    ha="center",
+                    size=6,
+                    color=colour,
+                )
+            else:
+                bars.append(([row["gap_low"], row["gap_high"]], [y, y], colour))
+                bars.append(([x, x], [row["accuracy_low"], row["accuracy_high"]], colour))
     for place, title in enumerate(titles):
         ax.plot([], [], _MARKERS[place % len(_MARKERS)], color=INK, label=label(title, 40, 1))
+    ax.margins(0.08)
+    ax.set(xlim=(0, ax.get_xlim()[1]), ylim=ax.get_ylim())  # before the intervals widen them
+    for xs, ys, colour in bars:
+        ax.plot(xs, ys, color=colour, linewidth=0.6, alpha=0.3, zorder=1)
     ax.set(title=label(rows[0]["data_set"], 44), xlabel="Gap, points", ylabel="Accuracy")
-    ax.set_xlim(left=0)
     ticks(ax.xaxis, points_tick, 5)
     ticks(ax.yaxis, percent_tick)
 
@@ -157,7 +180,7 @@ def draw(view: View) -> Drawing | None:
     note = (
         f"Means over {view.of_seeds(view.seeds)}, held out, with {words.level(view.config)} "
         "intervals. Lines are each model's policies as their tolerance moves. Points are filled if "
-        "group-blind. Degenerate rules are left out."
+        "group-blind. An arrow marks one that is off the scale. Degenerate rules are left out."
     )
     if len(panels) > _MOST_PANELS or len(models) > _MOST_MODELS:
         note += " Only some settings are drawn."

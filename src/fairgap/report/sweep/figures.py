@@ -49,7 +49,7 @@ _GUIDES = {
     "confidence": "the nominal coverage",
     "alpha": "the most that should be wrong",
 }
-_MOST_KEYS, _MOST_LINES, _MOST_LEVELS = 3, 4, 8
+_MOST_KEYS, _MOST_LINES, _MOST_LEVELS, _MOST_NUMBERS = 3, 4, 8, 24
 _FEWEST_SEEDS = 10  # for a share to be worth a dot with no bar
 
 _Line = tuple[str, str, list[int]]  # its name, its approach, and its setting at each value of a key
@@ -84,15 +84,17 @@ def _holds(measure: Measure) -> tuple[float, ...]:
 
 def _against(view: View, key: str, measure: Measure, lines: Sequence[_Line], ax: "Axes") -> None:
     """Numbers to scale, logarithmic if they span a decade. Lines are nudged apart."""
-    levels = evenly(view.levels(key), _MOST_LEVELS)
-    numeric = all(map(is_number, levels))
+    numeric = all(map(is_number, view.levels(key)))
+    most = _MOST_NUMBERS if numeric else _MOST_LEVELS
+    levels = evenly(view.levels(key), most)
     x = np.array(levels if numeric else range(len(levels)), float)
     x = np.log(x) if numeric and 0 < 10 * x[0] <= x[-1] else x
     for place, (name, approach, settings) in enumerate(lines):
-        value, low, high = _marks(
-            view, measure, [(s, approach) for s in evenly(settings, _MOST_LEVELS)]
+        value, low, high = _marks(view, measure, [(s, approach) for s in evenly(settings, most)])
+        nudged, style = (
+            x + min(0.025 * np.ptp(x), np.diff(x).min() / 6) * (place - (len(lines) - 1) / 2),
+            series(place),
         )
-        nudged, style = x + 0.025 * np.ptp(x) * (place - (len(lines) - 1) / 2), series(place)
         ax.vlines(nudged, low, high, style["color"], linewidth=0.7)
         ax.plot(
             nudged,
@@ -103,11 +105,15 @@ def _against(view: View, key: str, measure: Measure, lines: Sequence[_Line], ax:
             **style,
         )
     if measure.guide:
-        guides = [_guide(view, measure, setting) for setting in evenly(lines[0][2], _MOST_LEVELS)]
+        guides = [_guide(view, measure, setting) for setting in evenly(lines[0][2], most)]
         ax.plot(x, guides, label=_GUIDES[measure.guide], **LIMIT)
     ax.plot([x[0]] * len(_holds(measure)), _holds(measure), " ")
-    texts = [label(value_text(level), 14, 1) for level in levels]
-    ax.set_xticks(x, texts, **(TURNED if sum(map(len, texts)) > 14 else {}))
+    named = [0]
+    for at in range(1, len(x)):
+        if x[at] - x[named[-1]] >= np.ptp(x) / _MOST_LEVELS:
+            named.append(at)
+    texts = [label(value_text(levels[at]), 14, 1) for at in named]
+    ax.set_xticks(x[named], texts, **(TURNED if sum(map(len, texts)) > 14 else {}))
     ax.set(title=label(measure.title, 22), xlabel=label(key, 26, 1))
     ticks(ax.yaxis, _TICKS[measure.scale])
 
@@ -151,7 +157,8 @@ def _trend(trend: Trend, view: View) -> Drawing | None:
             for m in (measures if trend.by_approach else ())
         ]
         return Drawing.of_forests(title, _note(view, trend.about, []), forests)
-    first = [view.content.approach.name, SINGLE.name, view.config.criterion, *view.approaches]
+    own = view.config.mitigate.custom
+    first = [view.content.approach.name, *own, SINGLE.name, view.config.criterion, *view.approaches]
     lined = [name for name in dict.fromkeys(first) if name in view.approaches][:_MOST_LINES]
     if trend.by_approach:
         lines = {
@@ -160,7 +167,9 @@ def _trend(trend: Trend, view: View) -> Drawing | None:
         held = view.axes if len(view.axes) > 1 else []
     else:
         lines, held = {view.axes[0]: _by_next_key(view, view.axes[0], "")}, view.axes[2:]
-    panels = [partial(_against, view, key, m, own) for key, own in lines.items() for m in measures]
+    panels = [
+        partial(_against, view, key, m, drawn) for key, drawn in lines.items() for m in measures
+    ]
     return (
         Drawing(title, _note(view, trend.about, held), panels, 2.0, len(measures))
         if panels
