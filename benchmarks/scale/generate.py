@@ -18,6 +18,8 @@ def generate(shape: Shape, rows: int, path: Path) -> None:
         table["score"] = table["score"].round(shape.decimals)
     if shape.weighted:
         table["weight"] = np.random.default_rng(1).lognormal(sigma=0.5, size=rows)
+    if shape.true_label:
+        table["truth"] = table["label"] | (np.random.default_rng(2).random(rows) < 0.1)
     if shape.repeated:
         place = table.groupby("group").cumcount() // 10
         table["customer_id"] = place * shape.groups + table["group"]

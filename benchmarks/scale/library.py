@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 import fairgap
-from benchmarks.scale.shapes import SHAPES, THRESHOLD, Shape, policy_beside
+from benchmarks.scale.shapes import SHAPES, Shape, policy_beside
 
 _READ = {
     "parquet": pd.read_parquet,
@@ -22,8 +22,8 @@ def use(shape: Shape, path: Path) -> None:
         policy = fairgap.Policy.load(policy_beside(path))
         table.assign(decision=policy.decide(table)).to_parquet("decided.parquet")
     else:
-        rule = {"model": shape.model} if shape.features else {"threshold": THRESHOLD}
-        fairgap.audit(table, **shape.columns, **rule).report("report.html")
+        audit = fairgap.audit(table, **shape.columns, model=shape.model, settings=shape.settings)
+        audit.report("report.html")
 
 
 if __name__ == "__main__":

@@ -20,8 +20,24 @@ class Shape:
     repeated: bool = False  # ten rows a person, under an id that is found unasked
     suffix: str = "parquet"
     features: int = 0  # with any, a model is trained and the scores go unused
+    controlled: bool = False  # unless they are controls
+    true_label: bool = False
+    metric: str | None = None  # of the user's own
     model: str = "logistic"
     applied: bool = False  # a policy is applied, in place of an audit
+
+    @property
+    def trains(self) -> bool:
+        return bool(self.features) and not self.controlled
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        rule = {} if self.trains else {"decision.threshold": THRESHOLD}
+        return rule | ({"audit.metrics.own": self.metric} if self.metric else {})
+
+    @property
+    def overrides(self) -> list[str]:
+        return [f"model={self.model}", *(f"{key}={value}" for key, value in self.settings.items())]
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -30,17 +46,18 @@ class Shape:
         return {
             "groups": ["group"],
             "label": "label",
-            **({"features": features} if features else {"score": "score"}),
+            **({"features": features} if self.trains else {"score": "score"}),
+            **({"control": features} if self.controlled else {}),
+            **({"true_label": "truth"} if self.true_label else {}),
             **({"weight": "weight"} if self.weighted else {}),
         }
 
     def audit_command(self, path: Path) -> Command:
         flags = []
         for role, names in self.columns.items():
-            flag = "group" if role == "groups" else role
+            flag = "group" if role == "groups" else role.replace("_", "-")
             flags.append(f"--{flag}={names if isinstance(names, str) else ','.join(names)}")
-        rule = f"model={self.model}" if self.features else f"--threshold={THRESHOLD}"
-        return [*FAIRGAP, "audit", path, *flags, rule, *CORES]
+        return [*FAIRGAP, "audit", path, *flags, *self.overrides, *CORES]
 
 
 SHAPES = {
@@ -55,6 +72,9 @@ SHAPES = {
     "xlsx": Shape("xlsx", 20_000, group_type="str", suffix="xlsx"),
     "features": Shape("100 features", 10_000, features=100),
     "boosting": Shape("boosted trees, 10 features", 10_000, features=10, model="boosting"),
+    "controls": Shape("10 controls", features=10, controlled=True),
+    "true-label": Shape("a true label", true_label=True),
+    "metric": Shape("a metric of your own", metric="sklearn.metrics.f1_score"),
     "apply": Shape("`apply`", applied=True),
 }
 

@@ -88,6 +88,12 @@ def _large_run(_: Path) -> Rows:
     yield _row(f"`fairgap run {setting}`", measure(_run(setting)), 120, 4e9)
 
 
+def _generated(_: Path) -> Rows:
+    for settings in (["data.n=20000"], ["data.n=200000"], ["data.n=20000", "seed=range(0,100)"]):
+        words = ["data=label_bias", *settings]
+        yield _row(f"`fairgap run {' '.join(words)}`", measure(_run(*words)))
+
+
 def _small_sweep(_: Path) -> Rows:
     yield _row("a sweep of 1,000 cells", _sweep(1000), 60)
 
@@ -107,6 +113,7 @@ TARGETS: dict[str, Callable[[Path], Rows]] = {
     "mistyped-column": _mistyped_column,
     "mistyped-setting": _mistyped_setting,
     "plan": _plan,
+    "generated": _generated,
     "sweep-1000": _small_sweep,
     "sweep-10000": _large_sweep,
     "large-audit": _large_audit,

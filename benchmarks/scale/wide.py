@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks import ROOT
 from benchmarks.printing import duration, size
 from benchmarks.scale.measuring import CORES, FAIRGAP, Command, measure, module
-from benchmarks.scale.shapes import SHAPES, THRESHOLD, input_file, policy_beside
+from benchmarks.scale.shapes import SHAPES, input_file, policy_beside
 
 HEADER = ("table", "rows", "through", "time", "growth", "memory", "growth", "report")
 
@@ -25,7 +25,7 @@ def _library(name: str, path: Path) -> Command:
 
 def _snakemake(name: str, path: Path) -> Command:
     shape = SHAPES[name]
-    settings = ["data=table", f"model={shape.model}", f"decision.threshold={THRESHOLD}"]
+    settings = ["data=table", *shape.overrides]
     for key, value in {**shape.columns, "path": str(path)}.items():
         text = value if isinstance(value, str) else f"[{','.join(value)}]"
         settings.append(f"data.{key}={text}")
