@@ -87,7 +87,7 @@ def test_each_grid_has_its_own_parameters_and_each_data_set_its_figures(home):
     assert sizes.groupby("data").sum().to_dict() == {"applications": 1000, "loans": 1200}
     folder = home / "results/bench"
     assert "post-processed frontier" in (folder / "summary.txt").read_text()
-    assert "<h1>&lt;b&gt;Mine&lt;/b&gt;</h1>" in (folder / "report.html").read_text()
+    assert "<h1><b>&lt;b&gt;Mine&lt;/b&gt;</b>" in (folder / "report.html").read_text()
     images = {path.stem for path in folder.glob("figures/*.png")}
     assert "benchmark" in images
     assert {(folder / f"figures/{name}.pdf").read_bytes()[:5] for name in images} == {b"%PDF-"}

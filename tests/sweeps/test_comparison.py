@@ -103,3 +103,16 @@ def test_a_small_group_hides_the_gaps_of_its_own_data_set_alone():
     listed = {"seed": 0, "data.path": ["a", "c"], "attribute": "g", "group": "few", "stratum": None}
     shown = shown_table(COMPARISON, table, pd.DataFrame(listed), 5)
     assert list(shown.gap.isna()) == [True, False, False] and shown.accuracy.notna().all()
+
+
+def test_a_frontiers_lucky_point_is_not_held_against_a_method():
+    """The method is the tightest policy itself. In one seed a looser one shows a smaller gap."""
+    cells, points = [], []
+    for seed, loose in enumerate([0.01, 0.09, 0.08, 0.07]):
+        cells += [cell(seed, name, 0.7, 0.02) for name in ("reweighted", "equal_opportunity")]
+        for tolerance, gap, cost in ((0.0, 0.02, 0.3), (0.05, loose, 0.2)):
+            figures = {"tolerance": tolerance, "gap": gap, "cost": cost, "fitted_cost": cost}
+            points.append({"seed": seed, "criterion": "equal_opportunity", **figures})
+    base = (*TRAINED, "mitigate.fp_cost=1")
+    table = summarised(4, base=base, mitigations=cells, frontier=points)["comparison"]
+    assert list(table.lead) == pytest.approx([0, 0])

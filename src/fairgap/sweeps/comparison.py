@@ -15,6 +15,7 @@ _METHOD_KEYS = ("model", "mitigate.custom", "mitigate.approaches", "mitigate.tol
 _FIGURES = ("accuracy", "gap", "cost", "accuracy_change", "gap_change", "cost_change")
 _SIDES = ("", "_low", "_high")
 _OWN = ["setting", "approach"]
+_NEAR = 0.01  # of a gap, to either side of which the slope is taken
 
 
 def _panels(sweep: Sweep) -> Array:
@@ -58,34 +59,40 @@ def _frontiers(sweep: Sweep, panel: Array) -> pd.DataFrame:
     return rows.assign(best_model=rows["setting"].isin(best))
 
 
-def cost_at(gap: Array, gaps: Array, costs: Array) -> Array:
-    """On a frontier in the order of its tolerances. Held-out gaps stop falling near 0, so it runs
-    from the point with the least, which also stands for any gap under that."""
-    start = gaps.argmin()
-    found: Array = np.interp(gap, np.maximum.accumulate(gaps[start:]), costs[start:])
-    return found
+def _leads(own: pd.DataFrame, gaps: pd.DataFrame, costs: pd.DataFrame) -> "pd.Series[float]":
+    """One approach's in each seed, over a frontier of `[seed, tolerance]`.
+
+    The place on the frontier is found from the means, so no seed's test rows choose its best point.
+    What a seed's gaps differ by there is priced at the frontier's slope.
+    """
+    along, at = np.maximum.accumulate(gaps.mean().to_numpy()), own["gap"].mean()
+
+    def mixture(gap: float) -> Array:
+        return np.array([np.interp(gap, along, point) for point in np.eye(len(along))])
+
+    def there(points: pd.DataFrame) -> "pd.Series[float]":
+        return own["seed"].map(points.mul(mixture(at)).sum(axis=1))
+
+    slope = float(costs.mean() @ (mixture(at + _NEAR) - mixture(at - _NEAR))) / (2 * _NEAR)
+    apart = own["gap"] - there(gaps)
+    return there(costs) - own["cost"] + slope * (apart - apart.mean())
 
 
 def _with_leads(sweep: Sweep, rows: pd.DataFrame, frontiers: pd.DataFrame) -> pd.DataFrame:
     """Each against the frontier on the same split. Without costs, that is not the cheapest rule."""
-
-    def by_split(table: pd.DataFrame) -> "pd.api.typing.DataFrameGroupBy":  # type: ignore[type-arg]
-        return table.groupby([table["panel"], table["cell"] % sweep.seeds])
-
     lead = pd.Series(np.nan, rows.index)
-    best = dict(iter(by_split(frontiers[frontiers["best_model"]].dropna(subset="gap"))))
     costed = rows[sweep.each(rows, lambda config: config.mitigate.has_costs) == 1]
-    for split, own in by_split(costed):
-        if (curve := best.get(split)) is not None:
-            on_it = cost_at(
-                own["gap"].to_numpy(), curve["gap"].to_numpy(), curve["cost"].to_numpy()
-            )
-            lead[own.index] = on_it - own["cost"]
+    costed = costed.assign(seed=costed["cell"] % sweep.seeds)
+    for panel, points in frontiers[frontiers["best_model"]].dropna(subset="gap").groupby("panel"):
+        curves = points.assign(seed=points["cell"] % sweep.seeds).set_index(["seed", "tolerance"])
+        gaps, costs = (curves[name].unstack() for name in ("gap", "cost"))
+        for _, own in costed[costed["panel"] == panel].groupby(_OWN):
+            lead[own.index] = _leads(own, gaps, costs)
     # A cell's own error is taken as that of this change and of the best model's policy together.
     reach = rows["cost_change_high"] - rows["cost_change"]
     is_policy = rows["best_model"] & (rows["approach"] == rows["criterion"])
-    reach = np.hypot(reach, rows["panel"].map(reach[is_policy].groupby(rows["panel"]).mean()))
-    return rows.assign(lead=lead, lead_low=lead - reach, lead_high=lead + reach)
+    both = np.hypot(reach, rows["panel"].map(reach[is_policy].groupby(rows["panel"]).mean()))
+    return rows.assign(lead=lead, lead_low=lead - both, lead_high=lead + both)
 
 
 def comparison_tables(sweep: Sweep) -> dict[str, pd.DataFrame]:

@@ -100,16 +100,12 @@ def headline(view: View) -> Callout | None:
     if not (best := _best_methods(view)):
         return None
     frontier = f"the best model's post-processed frontier on {view.criterion}"
-    first = max(best, key=lambda row: (flag(row["beats_frontier"]), row["lead"]))
-    lead = with_span(first["lead"], first["lead_low"], first["lead_high"], _lead)
-    where = f" on {first['data_set']}" if first["data_set"] else ""
-    most = f"The greatest lead, in {_unit(view)}, is {lead}, by the {_method(first)}{where}."
     beaten = [row["data_set"] for row in best if flag(row["beats_frontier"])]
     if not beaten:
         sets = f", on any of {len(best):,} data sets" if len(best) > 1 else ""
-        return Callout(f"No training-time method is shown to beat {frontier}{sets}. {most}")
+        return Callout(f"No training-time method is shown to beat {frontier}{sets}.")
     sets = f", on {joined(beaten, 4)}" if len(best) > 1 else ""
-    return Callout(f"A training-time method beats {frontier}{sets}. {most}")
+    return Callout(f"A training-time method beats {frontier}{sets}.")
 
 
 def leads(view: View, most: int) -> Grid:
