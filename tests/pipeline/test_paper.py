@@ -12,7 +12,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, edit, fairgap, refusal, row, times
+from support import ROOT, edit, fairgap, public_data, refusal, row, times
 
 EXAMPLE = ROOT / "examples" / "paper"
 BENCHMARK = """# @package _global_
@@ -171,3 +171,41 @@ def test_a_killed_job_keeps_the_slow_cells_that_it_finished(project):
     fairgap(*words, cwd=project)
     batches = (json.loads(path.read_text()) for path in project.glob("out/batches/*/cells.json"))
     assert sorted(len(batch["cells"]) for batch in batches) == [done, 8 - done]
+
+
+def test_the_shipped_benchmark_reads_its_data_and_gives_the_manuals_figure(tmp_path):
+    options = {
+        "cwd": tmp_path,
+        "env": {**os.environ, "FAIRGAP_DATA": str(public_data("adult_clean.csv").parent)},
+    }
+    part = [
+        "sweep.grids=[]",
+        "mitigate.approaches=[kamiran_calders,equalized_odds]",
+        "~mitigate.custom.loose_reduction",
+    ]
+    fairgap("run", "experiment=postprocessing", "--", "--dry-run", **options)
+    fairgap(
+        "run",
+        "experiment=postprocessing",
+        "data=propublica_compas",
+        *part,
+        "--out",
+        "out",
+        **options,
+    )
+    own = row(pd.read_parquet(tmp_path / "out/comparison.parquet"), approach="kamiran_calders")
+    lead = f"| Kamiran-Calders | {own.lead:+.2f} ({own.lead_low:+.2f} to {own.lead_high:+.2f}) |"
+    assert lead in (ROOT / "docs/postprocessing.md").read_text()
+
+
+def test_the_shipped_study_of_label_bias_gives_the_manuals_row(tmp_path):
+    fairgap(
+        "run", "experiment=biased_labels", "data.params.bias=0.15", "--out", "out", cwd=tmp_path
+    )
+    summary = pd.read_parquet(tmp_path / "out/summary.parquet")
+    own = summary.query("approach == 'baseline' and criterion == 'equal_opportunity'")
+    names = ["working_gap_truth", "recorded_gap_mean", "recorded_within", "recorded_passes_unfair"]
+    line = "| 15% | {:.1f} | {:.1f} | {:.0f}% | {:.0f}% |".format(
+        *100 * own.set_index("measure").value[names]
+    )
+    assert line in (ROOT / "docs/label-bias.md").read_text()

@@ -65,7 +65,10 @@ def _leads(own: pd.DataFrame, gaps: pd.DataFrame, costs: pd.DataFrame) -> "pd.Se
     The place on the frontier is found from the means, so no seed's test rows choose its best point.
     What a seed's gaps differ by there is priced at the frontier's slope.
     """
-    along, at = np.maximum.accumulate(gaps.mean().to_numpy()), own["gap"].mean()
+    # Held-out gaps stop falling near 0, where a tighter tolerance only costs more.
+    kept = gaps.mean() <= gaps.mean()[::-1].cummin()[::-1]
+    gaps, costs = gaps.loc[:, kept], costs.loc[:, kept]
+    along, at = gaps.mean().to_numpy(), own["gap"].mean()
 
     def mixture(gap: float) -> Array:
         return np.array([np.interp(gap, along, point) for point in np.eye(len(along))])
@@ -75,7 +78,8 @@ def _leads(own: pd.DataFrame, gaps: pd.DataFrame, costs: pd.DataFrame) -> "pd.Se
 
     slope = float(costs.mean() @ (mixture(at + _NEAR) - mixture(at - _NEAR))) / (2 * _NEAR)
     apart = own["gap"] - there(gaps)
-    return there(costs) - own["cost"] + slope * (apart - apart.mean())
+    leads: pd.Series[float] = there(costs) - own["cost"] + slope * (apart - apart.mean())
+    return leads
 
 
 def _with_leads(sweep: Sweep, rows: pd.DataFrame, frontiers: pd.DataFrame) -> pd.DataFrame:
