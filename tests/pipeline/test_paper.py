@@ -209,3 +209,4 @@ def test_the_shipped_study_of_label_bias_gives_the_manuals_row(tmp_path):
         *100 * own.set_index("measure").value[names]
     )
     assert line in (ROOT / "docs/label-bias.md").read_text()
+    assert "standard error of up to 0.2" in (tmp_path / "out/report.html").read_text()

@@ -129,9 +129,8 @@ def _gaps_of(counted: Step[list[Counts]]) -> Declare:
             "text": "approach attribute criterion verdict reason metric highest lowest smallest "
             "flaw planned_for verdict_truth?",
             "number": "value low high tolerance highest_rate highest_people lowest_rate "
-            "lowest_people "
-            "smallest_size ratio ratio_low ratio_high rows_needed rows_needed_as_seen truth? "
-            "ratio_truth? truth_error?",
+            "lowest_people smallest_size ratio ratio_low ratio_high rows_needed "
+            "rows_needed_as_seen truth? ratio_truth? truth_error?",
             "count": "people rows",
             "flag": "degenerate may_be_blanks alarm",
         },

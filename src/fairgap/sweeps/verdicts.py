@@ -11,7 +11,17 @@ from fairgap.tables import Table
 
 VERDICTS = ("within", "exceeds", "inconclusive", "degenerate", "undefined")
 
-_NUMBERS = ("value", "low", "high", "truth", "ratio_truth", "rows", "rows_needed", "degenerate")
+_NUMBERS = (
+    "value",
+    "low",
+    "high",
+    "truth",
+    "truth_error",
+    "ratio_truth",
+    "rows",
+    "rows_needed",
+    "degenerate",
+)
 
 
 def judged_gaps(sweep: Sweep) -> pd.DataFrame:
@@ -67,6 +77,8 @@ def gap_measures(sweep: Sweep, gaps: pd.DataFrame) -> Iterator[Table]:
     yield over.mean("working_gap_mean", gaps["value"].where(working))
     if sweep.has_truth:
         yield over.mean("working_gap_truth", truth.where(working))
+    if gaps["truth_error"].notna().any():
+        yield over.mean("truth_error", gaps["truth_error"])
     intervals = {"": (gaps["low"], gaps["high"]), "bootstrap_": _percentile_limits(sweep, gaps)}
     for kind, (low, high) in intervals.items():
         yield over.mean(f"{kind}width", high - low)

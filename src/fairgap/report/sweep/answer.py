@@ -186,6 +186,11 @@ def _remarks(view: View) -> Iterator[str]:
         )
     elif view.approaches and view.seeds > 1:
         yield "Seeds change only the split, so new data would vary more."
+    if (error := view.leading("truth_error", view.focus)["value"].max()) > 0:
+        yield (
+            "The truth is from one large draw a setting, so a true gap has a standard error of up "
+            f"to {100 * error:.2f} points."
+        )
     name, what = (
         ("planted_pocket_found", "The planted pocket")
         if len(view.measure("planted_pocket_found"))
