@@ -20,6 +20,7 @@ report:
   title: Training-time methods against post-processing
 
 sweep:
+  frontier: true
   over:
     seed: range(0,5)
     data: [uci_adult, propublica_compas, lsac_law, uci_credit]

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from support import ROOT, contents, fairgap, refusal, result_files, run_program
 
+from fairgap.pipeline.execution import REQUEST
 from fairgap.pipeline.folder import Folder
 
 RUN = ["run", "data.n=3000", "data.prevalence=0.2", "mitigate.frontier=[0,1]"]
@@ -48,7 +49,10 @@ def test_a_run_stopped_again_and_again_ends_with_the_same_bytes(expected, tmp_pa
         "rates.parquet",
         "figures/*",
     ):
+        # An earlier try may have passed this moment, and Python itself must be left to start.
+        (out / REQUEST).unlink(missing_ok=True)
         process = start(*RUN, "--out", out, cwd=tmp_path)
+        wait_for(out, REQUEST, process)
         wait_for(out, moment, process)
         os.killpg(process.pid, stop)
         assert "Traceback" not in process.communicate()[1]
