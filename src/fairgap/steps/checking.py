@@ -60,13 +60,15 @@ def check_rows(config: Config, people: People) -> None:
 
 def check_names(config: Config) -> None:
     """Refuse a user's name for a method, a criterion or a metric that already means something."""
-    taken = {*RATES, *CRITERIA, *APPROACHES, DEFAULT, "price", "gap", "lead"}
-    taken |= {name for wide in ("mitigations", "thresholds") for name in TABLES[wide].spec.required}
     own: dict[str, Iterable[str]] = {
         "audit.criteria": config.audit.criteria,
         "audit.metrics": config.audit.metrics,
         "mitigate.custom": [name for name in config.mitigate.custom if name != REDUCTION],
     }
+    if not any(own.values()):
+        return
+    taken = {*RATES, *CRITERIA, *APPROACHES, DEFAULT, "price", "gap", "lead"}
+    taken |= {name for wide in ("mitigations", "thresholds") for name in TABLES[wide].spec.required}
     for setting, names in own.items():
         for name in names:
             is_column = setting == "audit.criteria" and name.endswith(_ENDINGS)
