@@ -194,7 +194,8 @@ def test_the_shipped_benchmark_reads_its_data_and_gives_the_manuals_figure(tmp_p
         **options,
     )
     own = row(pd.read_parquet(tmp_path / "out/comparison.parquet"), approach="kamiran_calders")
-    lead = f"| Kamiran-Calders | {own.lead:+.2f} ({own.lead_low:+.2f} to {own.lead_high:+.2f}) |"
+    points = 100 * own[["lead", "lead_low", "lead_high"]]
+    lead = "| Kamiran-Calders | {:+.2f} ({:+.2f} to {:+.2f}) |".format(*points)
     assert lead in (ROOT / "docs/postprocessing.md").read_text()
 
 
