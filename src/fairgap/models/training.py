@@ -161,7 +161,7 @@ class _Trainer:
         return np.bincount(self._listed, score) / np.bincount(self._listed)
 
 
-def _unchecked(config: Config, how: Training = Training()) -> Any:
+def _unchecked(config: Config, how: Training) -> Any:
     """The encoder leaves no blanks, and check_model has seen the parameters."""
     checked = how.method is None and not isinstance(config.model, GivenModel)
     return config_context(assume_finite=checked, skip_parameter_validation=checked)
@@ -187,8 +187,9 @@ def scores_out_of_fold(
     train: People, config: Config, dropped: Collection[str], halved: bool
 ) -> Array:
     """Of the plain model without some features; in two folds, if `halved`."""
-    with _unchecked(config):
-        return _Trainer(Training(), train, config, dropped).out_of_fold(halved=halved)
+    plain = Training()
+    with _unchecked(config, plain):
+        return _Trainer(plain, train, config, dropped).out_of_fold(halved=halved)
 
 
 def _fit(config: Config, matrix: Array, label: Array, weight: Array | None) -> Any:

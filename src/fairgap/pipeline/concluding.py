@@ -92,10 +92,8 @@ class Conclusion:
         settings = self._request.first.model_dump(mode="json")
         if self._request.grids or not set(GROUPS).isdisjoint(self._request.axes):
             # What one data set or model sets must not pass to the others when this file is run.
-            kind, each = (
-                settings["data"]["kind"],
-                [c.model_dump(mode="json") for c in self._configs],
-            )
+            kind = settings["data"]["kind"]
+            each = [config.model_dump(mode="json") for config in self._configs]
             settings = {**shared(each), "seed": settings["seed"]}
             settings["data"] = {"kind": kind, **settings["data"]}
         settings["sweep"] = {**settings["sweep"], "over": self._request.axes}

@@ -23,10 +23,13 @@ class Needs:
     config: Config
 
     @cached_property
+    def _declared(self) -> set[str]:
+        return {name for step in self.steps for name in step.setting_names(self.config).split()}
+
+    @cached_property
     def settings(self) -> str:
         """Their slice of the settings, as JSON."""
-        names = {n for step in self.steps for n in step.setting_names(self.config).split()}
-        values = {name: attrgetter(name)(self.config) for name in sorted(names)}
+        values = {name: attrgetter(name)(self.config) for name in sorted(self._declared)}
         return json.dumps(to_jsonable_python(values, fallback=str))
 
     @cached_property
@@ -34,12 +37,11 @@ class Needs:
         """A hash of their code, what they have built in, and any user's code that they name."""
         modules = sorted({step.run.__module__ for step in self.steps})
         facts = [(step.name, step.facts) for step in self.steps]
-        declared = {n for step in self.steps for n in step.setting_names(self.config).split()}
         outside = [
             outside_code(name)
             for setting, names in self.config.outside_names.items()
             for name in names
-            if declared & {setting, setting.partition(".")[0]}
+            if self._declared & {setting, setting.partition(".")[0]}
         ]
         return digest(code_hash(*modules), versions(), facts, outside)
 

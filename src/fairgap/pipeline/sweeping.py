@@ -35,7 +35,7 @@ _JOBS = f"{BATCHES}/jobs"
 _PLAN = f"{BATCHES}/plan.json"
 
 
-_ROWS_A_UNIT, _BYTES_A_ROW, _SLOWER = 10_000, 60, 20
+_ROWS_A_UNIT, _FILE_BYTES_A_ROW, _SLOWER = 10_000, 60, 20
 
 
 def cell_tables(config: Config) -> list[TableStep]:
@@ -52,7 +52,7 @@ def cell_tables(config: Config) -> list[TableStep]:
 def _work(config: Config, files: list[str]) -> int:
     """Roughly how many of the study's cells take as long as one of these."""
     data = config.data
-    rows = sum(Path(f).stat().st_size // _BYTES_A_ROW for f in files if Path(f).exists())
+    rows = sum(Path(f).stat().st_size // _FILE_BYTES_A_ROW for f in files if Path(f).exists())
     if isinstance(data, Synthetic | Generated):
         rows = data.n + (data.truth_rows // 10 if isinstance(data, Generated) else 0)
     slow = any(

@@ -31,7 +31,7 @@ from fairgap.tables import Table, length, stack
 from fairgap.writing import write_text
 
 # Finished cells are written as a batch once they have taken this long, or hold this many rows.
-SECONDS_A_BATCH, _ROWS_A_BATCH = 20, 2_000_000
+_SECONDS_A_BATCH, _ROWS_A_BATCH = 20, 2_000_000
 
 # The next cell takes their values from the last, unless their settings change.
 _REUSED: list[Step[Any]] = [rows.data, truth.large_draw]
@@ -56,7 +56,7 @@ class Batch:
 
     @property
     def is_due(self) -> bool:
-        return time.monotonic() - self._started > SECONDS_A_BATCH or self._rows > _ROWS_A_BATCH
+        return time.monotonic() - self._started > _SECONDS_A_BATCH or self._rows > _ROWS_A_BATCH
 
     def write(self, run: Path) -> None:
         """Their tables, and last the list of them."""

@@ -57,10 +57,9 @@ class Sweep:
         published = self.each(rows, lambda config: config.split.column is not None) == 1
         if not published.any():
             return share
-        sizes = self.table("composition", ["part"], ["rows"]).groupby(["part", "setting"])["rows"]
-        return np.where(
-            published, rows["setting"].map(sizes.sum()["test"] / sizes.sum()["all"]), share
-        )
+        parts = self.table("composition", ["part"], ["rows"])
+        sizes = parts.groupby(["part", "setting"])["rows"].sum()
+        return np.where(published, rows["setting"].map(sizes["test"] / sizes["all"]), share)
 
     def labelled(self, rows: pd.DataFrame, keys: list[str], columns: list[str]) -> pd.DataFrame:
         """Some columns of the rows, after their settings' values of these keys."""
