@@ -22,7 +22,7 @@ esac
 pins=(--constraint "$project/requirements.txt")
 [ "${2:-}" = newest ] && pins=(--upgrade)
 if [ "${2:-}" = lowest ]; then
-    sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' "$project/pyproject.toml" >lowest.txt
+    sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",.*/\1==\2/p' "$project/pyproject.toml" >lowest.txt
     pins=(--requirement lowest.txt)
 fi
 env/bin/pip install --quiet "${pins[@]}" "$source"

@@ -190,3 +190,17 @@ def test_limits_refuse_under_a_cap_on_memory_and_time(tmp_path, words, cause):
     pd.DataFrame(table).to_csv(tmp_path / "wide.csv", index=False)
     assert cause in refusal(*words.split(), cwd=tmp_path, preexec_fn=capped)
     assert not (tmp_path / "results").exists()
+
+
+def test_limiting_threads_does_not_deadlock_with_an_import_in_another_job():
+    program = """
+import threading, numpy, threadpoolctl
+done = threading.Event()
+def limit():
+    while not done.is_set():
+        threadpoolctl.threadpool_limits(1)
+threading.Thread(target=limit).start()
+import sklearn.ensemble, matplotlib.figure
+done.set()
+"""
+    assert subprocess.run([sys.executable, "-c", program], timeout=120).returncode == 0
