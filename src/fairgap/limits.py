@@ -1,10 +1,9 @@
-"""Stated limits on input, and the refusals that hold them."""
+"""Stated limits on input, the refusals that hold them, and the use of memory."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 from fairgap.errors import InputError
 
@@ -32,6 +31,8 @@ def require_memory(needed: float, what: str) -> None:
     """Refuse work of about `needed` bytes that cannot fit in this process's memory."""
     if needed < 1e7:  # less than the program itself
         return
+    import psutil  # `fairgap --help` should not wait for it
+
     ceilings = [psutil.virtual_memory().total, *_cgroup_limits()]
     if hasattr(psutil, "RLIMIT_AS"):
         ceilings.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
@@ -41,3 +42,9 @@ def require_memory(needed: float, what: str) -> None:
             f"{what} would need about {needed / 1e9:,.1f} GB of memory, and there are "
             f"{allowed / 1e9:,.1f} GB. Use fewer, or a larger machine."
         )
+
+
+def collect_garbage_seldom() -> None:
+    """In a process of our own. Imports and figures make millions of objects that all stay alive,
+    and by default a tenth of a run goes on walking them."""
+    gc.set_threshold(200_000)

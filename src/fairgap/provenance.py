@@ -22,7 +22,7 @@ from fairgap.outside import top_package
 
 # By the name that each is imported under.
 _PACKAGES = {
-    **{name: name for name in ("fairgap", "numpy", "pandas", "scipy")},
+    **{name: name for name in ("fairgap", "numpy", "pandas", "scipy", "highspy")},
     "sklearn": "scikit-learn",
     "skops": "skops",
     "pyarrow": "pyarrow",

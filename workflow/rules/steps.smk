@@ -10,6 +10,7 @@ for step in wiring.rules:
             **wiring.output(step),
         log:
             wiring.path(wiring.rules[step].log),
+        priority: wiring.priority(step)
         localrule: wiring.is_local(step)
         resources:
             **wiring.resources,

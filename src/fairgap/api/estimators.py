@@ -15,7 +15,7 @@ from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
 from fairgap.data.frames import as_features, columns_of
 from fairgap.data.people import Column, People
-from fairgap.data.split import split_rows
+from fairgap.data.split import Dealing, split_rows
 from fairgap.data.values import Cells
 from fairgap.deploy.reading import read_features
 from fairgap.errors import InputError, choices
@@ -102,7 +102,9 @@ class GroupBlindClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
             "seed": self.random_state or 0,
         }
         config, everyone = _people(sensitive_features, label, sample_weight, settings)
-        split = split_rows(everyone, everyone.attribute(None), config.split, config.seed, True)
+        split = split_rows(
+            everyone, Dealing(everyone.attribute(None), config.split, config.seed), True
+        )
         people = split.everyone(everyone)
         assert people.source_row is not None and people.fold is not None
         check_trainable(people, people.fold)

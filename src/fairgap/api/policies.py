@@ -15,6 +15,7 @@ from fairgap.errors import InputError, choices, listing
 from fairgap.mitigate.approaches import GIVEN, MITIGATIONS
 from fairgap.mitigate.describing import describe_fit
 from fairgap.mitigate.fitting import Problem
+from fairgap.mitigate.rules import tally_rules
 
 _OWN_KEYWORDS = ("df", "criterion", "tolerance", "randomise")
 
@@ -79,7 +80,10 @@ def fit_policy(
     problem = Problem.of(people, people.attribute(None), people.score, config.mitigate)
     rule = approach.rule(problem)
     fitted = describe_fit(
-        rule.tally(problem.groups, problem.curves), problem.covered, approach.criterion, config
+        tally_rules([rule], problem.groups, problem.curves)[0],
+        problem.covered,
+        approach.criterion,
+        config,
     )
     if budget is not None and fitted.selection_rate == 0:
         raise InputError(

@@ -18,6 +18,7 @@ from fairgap.errors import (
     WorkflowFailedError,
     explained,
 )
+from fairgap.limits import collect_garbage_seldom
 
 _STATUS = {CheckFailedError: CHECK_FAILED, InputError: BAD_INPUT, WorkflowFailedError: FAULT}
 
@@ -36,6 +37,7 @@ def _stop_at_once_on_interrupt() -> None:
 def main() -> NoReturn:
     """Run the command line and exit with its status."""
     forgive_output()
+    collect_garbage_seldom()
     try:
         arguments = parse(sys.argv[1:])
         provide_home()

@@ -21,6 +21,12 @@ def labels_among(rate: Rate) -> tuple[int, ...]:
     return labels.get(rate.among, (NEGATIVE, POSITIVE, UNLABELLED))
 
 
+def members_of(codes: Array, size: int) -> list[Array]:
+    """The rows that have each code under `size`."""
+    ends = np.cumsum(np.bincount(codes, minlength=size))
+    return np.split(np.argsort(codes, kind="stable"), ends)[:size]
+
+
 @dataclass(frozen=True)
 class Attribute:
     """A column of categories. Code `len(groups)` marks a row whose value is unknown."""
@@ -34,6 +40,10 @@ class Attribute:
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    def members(self) -> list[Array]:
+        """The rows of each group, and last those whose group is unknown."""
+        return members_of(self.codes, len(self.groups) + 1)
 
     @property
     def names(self) -> Array:
@@ -146,8 +156,15 @@ class People:
             return self
         return replace(self, label=self.other_label, other_label=self.label)
 
-    def take(self, rows: Array, weight: Array | None = None) -> "People":
-        """Some rows, with new weights if given."""
+    def take(self, rows: Array | slice, weight: Array | None = None) -> "People":
+        """Some rows, with new weights if given. A slice copies nothing."""
+        if isinstance(rows, slice):
+            source = (
+                np.arange(len(self))[rows] if self.source_row is None else self.source_row[rows]
+            )
+        else:
+            source = rows if self.source_row is None else self.source_row[rows]
+            rows = rows.astype(np.intp, copy=False)  # or each column would convert them
 
         def part(column: Array | None) -> Array | None:
             return None if column is None else column[rows]
@@ -170,5 +187,5 @@ class People:
             within=None if self.within is None else self.within[rows],
             pooled_within=None if self.pooled_within is None else self.pooled_within[rows],
             probability=part(self.probability),
-            source_row=rows if self.source_row is None else self.source_row[rows],
+            source_row=source,
         )

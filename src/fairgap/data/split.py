@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
-import pandas as pd
 
 from fairgap.config.schema import SplitSettings
-from fairgap.data.ordering import canonical_order
+from fairgap.data.ordering import canonical_order, in_order_of_appearance
 from fairgap.data.people import NEGATIVE, UNLABELLED, Attribute, People
 from fairgap.seeds import counting_stream, stream
 from fairgap.tables import Array
@@ -30,105 +29,109 @@ class Split:
     count: Array | None = None  # for aggregated rows, the people in this part and fold
     lone: Sequence[Sequence[int]] = ()  # the group's code and the label of each stratum of one
 
-    def train(self, people: People) -> People:
-        return self._part(people, slice(None, self.boundary))
-
-    def test(self, people: People) -> People:
-        return self._part(people, slice(self.boundary, None))
-
     def everyone(self, people: People) -> People:
-        return self._part(people, slice(None))
-
-    def _part(self, people: People, part: slice) -> People:
-        taken = people.take(self.rows[part], None if self.count is None else self.count[part])
-        return replace(taken, fold=self.fold[part])
+        return replace(people.take(self.rows, self.count), fold=self.fold)
 
 
-def split_rows(
-    people: People, attribute: Attribute, settings: SplitSettings, seed: int, as_given: bool = False
-) -> Split:
-    """Split the rows in an order of their own, or `as_given`. The parts keep scikit-learn's
-    order."""
+@dataclass(frozen=True)
+class Dealing:
+    """How rows are split. Those that train no model need no shuffling, and keep their order."""
+
+    attribute: Attribute
+    settings: SplitSettings
+    seed: int
+    trains: bool = True
+
+
+def split_rows(people: People, how: Dealing, as_given: bool = False) -> Split:
+    """Split the rows in an order of their own, or `as_given`."""
+    attribute, folds = how.attribute, how.settings.folds
     rows = (np.arange(len(people)) if as_given else canonical_order(people)).astype(np.int32)
-    rows = rows[people.label[rows] != UNLABELLED]
-    strata = (attribute.codes * 2 + people.label)[rows]
+    if (people.label == UNLABELLED).any():
+        rows = rows[people.label.take(rows) != UNLABELLED]
+    strata = (attribute.codes * 2 + people.label).take(rows)
     held = None if people.published_test is None else people.published_test[rows]
     counts, person = None if people.counts is None else people.counts[rows], None
     if people.person is not None:
         # People are split, each in the stratum of their first row, and their rows follow them.
-        person = pd.factorize(people.person[rows])[0]
-        first = np.unique(person, return_index=True)[1]
+        person, first = in_order_of_appearance(people.person.take(rows))
         strata, held = strata[first], None if held is None else held[first]
     sizes = np.bincount(strata, counts, minlength=2 * len(attribute.groups))
     lone = [
         divmod(int(cell), 2) for cell in np.flatnonzero(sizes[: 2 * len(attribute.groups)] == 1)
     ]
     if counts is None:
-        order, fold, boundary = _stratified(strata, sizes, held, settings, seed)
+        order, fold, boundary = _stratified(strata, sizes, held, how)
         if person is not None:
             place = np.argsort(order)[person]
-            order, boundary = (
-                np.argsort(place, kind="stable"),
-                int(np.count_nonzero(place < boundary)),
-            )
+            order = np.argsort(place, kind="stable")
+            boundary = int(np.count_nonzero(place < boundary))
             fold = fold[place[order]]
-        return Split(rows[order], fold, boundary, lone=lone)
-    parts = _divide_people(counts.astype(np.int64), strata, sizes, held, settings, seed)
+        return Split(rows.take(order), fold, boundary, lone=lone)
+    parts = _divide_people(counts.astype(np.int64), strata, sizes, held, how)
     part, row = np.nonzero(parts)
-    fold, boundary = (
-        (part % settings.folds).astype(np.int8),
-        int(np.count_nonzero(part < settings.folds)),
-    )
+    fold, boundary = (part % folds).astype(np.int8), int(np.count_nonzero(part < folds))
     return Split(rows[row], fold, boundary, parts[part, row].astype(float), lone)
 
 
-def _unlabelled(people: People, attribute: Attribute, settings: SplitSettings, seed: int) -> Split:
+def _unlabelled(people: People, how: Dealing) -> Split:
     """Those with no label, dealt as the others were."""
     others = replace(people, label=np.where(people.label == UNLABELLED, NEGATIVE, UNLABELLED))
-    return split_rows(others, attribute, settings, seed)
+    return split_rows(others, how)
 
 
-def with_unlabelled_tests(
-    people: People, labelled: Split, attribute: Attribute, settings: SplitSettings, seed: int
-) -> Split:
+def with_unlabelled_tests(people: People, labelled: Split, how: Dealing) -> Split:
     """People with no label train nothing, but their share of them joins the test rows."""
     if not (people.label == UNLABELLED).any():
         return labelled
-    rest = _unlabelled(people, attribute, settings, seed)
+    rest = _unlabelled(people, how)
     tested = np.arange(len(rest.rows)) >= rest.boundary
     if people.person is not None:
         trained, judged = np.split(people.person[labelled.rows], [labelled.boundary])
         own = people.person[rest.rows]
         tested = np.isin(own, judged) | (tested & ~np.isin(own, trained))
-    rows, fold = (
-        np.append(labelled.rows, rest.rows[tested]),
-        np.append(labelled.fold, rest.fold[tested]),
-    )
+    rows = np.append(labelled.rows, rest.rows[tested])
+    fold = np.append(labelled.fold, rest.fold[tested])
     count = None
     if labelled.count is not None and rest.count is not None:
         count = np.append(labelled.count, rest.count[tested])
     return replace(labelled, rows=rows, fold=fold, count=count)
 
 
-def in_folds(
-    people: People, labelled: Split, attribute: Attribute, settings: SplitSettings, seed: int
-) -> People:
-    """Everyone, each in a fold."""
-    rows, fold, count = labelled.rows, labelled.fold, labelled.count
-    if (people.label == UNLABELLED).any():
-        rest = _unlabelled(people, attribute, settings, seed)
-        rows, fold = np.append(rows, rest.rows), np.append(fold, rest.fold)
-        count = None if count is None or rest.count is None else np.append(count, rest.count)
-        if people.person is not None:
-            person = pd.factorize(people.person[rows])[0]
-            fold = fold[np.unique(person, return_index=True)[1]][person]
+def in_folds(people: People, labelled: Split, how: Dealing) -> People:
+    """Everyone, each in a fold, where some have no label."""
+    rest, count = _unlabelled(people, how), None
+    rows, fold = np.append(labelled.rows, rest.rows), np.append(labelled.fold, rest.fold)
+    if labelled.count is not None and rest.count is not None:
+        count = np.append(labelled.count, rest.count)
+    if people.person is not None:
+        person, first = in_order_of_appearance(people.person[rows])
+        fold = fold[first][person]
     return replace(people.take(rows, count), fold=fold)
 
 
+def _dealt(strata: Array, sizes: Array, tests: int, how: Dealing) -> tuple[Array, Array, int]:
+    """Test places and folds are laid evenly along the strata, and shuffled inside each."""
+    random, rows, folds = stream(how.seed, "split"), len(strata), how.settings.folds
+    tested = np.zeros(rows, bool)
+    tested[(np.arange(tests) * rows + random.integers(rows)) // tests] = True
+    turns = np.resize(np.arange(folds, dtype=np.int16), rows)
+    places = np.empty(rows, np.int16)  # a test row's is its fold less the number of folds
+    places[~tested], places[tested] = turns[: rows - tests], -1 - turns[:tests]
+    by_label = np.argsort(np.arange(len(sizes)) % 2, kind="stable")
+    for stratum in np.split(places, np.cumsum(sizes[by_label]).astype(int)[:-1]):
+        random.shuffle(stratum)
+    place = np.empty_like(places)
+    place[np.argsort(np.argsort(by_label).astype(np.int16)[strata], kind="stable")] = places
+    order = np.argsort(place < 0, kind="stable")
+    return order, (place.take(order) % folds).astype(np.int8), rows - tests
+
+
 def _stratified(
-    strata: Array, sizes: Array, held: Array | None, settings: SplitSettings, seed: int
+    strata: Array, sizes: Array, held: Array | None, how: Dealing
 ) -> tuple[Array, Array, int]:
     """The positions of the training rows and then the test rows, their folds, and the boundary."""
+    settings, seed = how.settings, how.seed
     rows = len(strata)
     test_size = min(ceil(settings.test_share * rows), rows - 1)
     if held is not None:
@@ -136,6 +139,8 @@ def _stratified(
         train, test = shuffled[~held[shuffled]], shuffled[held[shuffled]]
     elif test_size < 1:
         return np.arange(rows), np.zeros(rows, np.int8), rows
+    elif not how.trains:
+        return _dealt(strata, sizes, test_size, how)
     else:
         from sklearn.model_selection import StratifiedShuffleSplit  # slow to import
 
@@ -149,11 +154,8 @@ def _stratified(
         fold[np.lexsort((strata[part], strata[part] % 2))] = np.arange(len(part)) % settings.folds
         return fold
 
-    return (
-        np.append(train, test),
-        np.append(dealt(train), settings.folds - 1 - dealt(test)),
-        len(train),
-    )
+    fold = np.append(dealt(train), settings.folds - 1 - dealt(test))
+    return np.append(train, test), fold, len(train)
 
 
 def _pool_thin(sizes: Array, most: int) -> Array:
@@ -168,27 +170,22 @@ def _pool_thin(sizes: Array, most: int) -> Array:
 
 
 def _divide_people(
-    counts: Array,
-    strata: Array,
-    sizes: Array,
-    held: Array | None,
-    settings: SplitSettings,
-    seed: int,
+    counts: Array, strata: Array, sizes: Array, held: Array | None, how: Dealing
 ) -> Array:
     """`[part and fold, row]`: each aggregated row's people in the training folds, then the test
     ones.
 
     They go where they would if the table listed them one by one.
     """
-    folds = settings.folds
+    settings, folds = how.settings, how.settings.folds
     if counts.sum() > _MOST_STRATIFIED:
-        random = counting_stream(seed, "split")
+        random = counting_stream(how.seed, "split")
         shares = np.full(len(counts), settings.test_share) if held is None else held.astype(float)
         chances = np.column_stack([1 - shares, shares]).repeat(folds, axis=1) / folds
         return np.array([*map(random.multinomial, counts, chances)]).T
     row = np.repeat(np.arange(len(counts)), counts)
     each = None if held is None else held[row]
-    order, fold, boundary = _stratified(strata[row], sizes, each, settings, seed)
+    order, fold, boundary = _stratified(strata[row], sizes, each, how)
     part = fold + folds * (np.arange(len(fold)) >= boundary)
     people = np.bincount(part * len(counts) + row[order], minlength=2 * folds * len(counts))
     return people.reshape(2 * folds, len(counts))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fairgap.data.people import Attribute, Column, People
+from fairgap.data.people import Attribute, Column, People, members_of
 from fairgap.data.small_groups import heads
 from fairgap.explain.adjusting import THIN_OVERLAP, Adjusted, Pair
 from fairgap.explain.drivers import MANY_VALUES, Regressions, summing_to
@@ -32,11 +32,6 @@ def classes_of(attribute: Attribute, groups: Array) -> Array:
     places[groups] = np.arange(len(groups))
     found: Array = places[attribute.codes]
     return found
-
-
-def members_of(classes: Array, size: int) -> list[Array]:
-    order = np.argsort(classes, kind="stable")
-    return np.split(order, np.cumsum(np.bincount(classes, minlength=size)))[:size]
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from fairgap.criteria import RATES, Criterion
-from fairgap.data.people import Attribute, Column, People, labels_among
+from fairgap.data.people import Attribute, Column, People, labels_among, members_of
 from fairgap.explain.drivers import Regressions
-from fairgap.explain.explanation import classes_of, members_of
+from fairgap.explain.explanation import classes_of
 from fairgap.tables import Array
 
 

@@ -59,11 +59,21 @@ class Resampler:
         return drawn.reshape(len(drawn), -1, 3, 2)
 
 
-def cell_replicates(counts: Counts, replicates: int, seed: int) -> Iterator[Array]:
-    """Each approach's replicates, from a stream of its own."""
-    for index, approach in enumerate(counts.approaches):
-        random = counting_stream(seed, "bootstrap", approach, counts.attribute)
-        yield draw_cells(counts.tally.cells[index], replicates, random)
+class CellDraws:
+    """Each approach's replicates, from a stream of its own. Each is drawn once, and kept small."""
+
+    def __init__(self, replicates: int, seed: int) -> None:
+        self._replicates, self._seed = replicates, seed
+        self._drawn: dict[tuple[str, str], Array] = {}
+
+    def of(self, counts: Counts, at: int) -> Array:
+        names = counts.approaches[at], counts.attribute
+        if names in self._drawn:
+            return self._drawn[names].astype(float)
+        random = counting_stream(self._seed, "bootstrap", *names)
+        draws = draw_cells(counts.tally.cells[at], self._replicates, random)
+        self._drawn[names] = draws.astype(np.min_scalar_type(int(draws.max(initial=0))))
+        return draws
 
 
 def row_replicates(

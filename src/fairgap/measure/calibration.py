@@ -58,7 +58,10 @@ def reliability(
             rank = 1 - (running[1:] - weight / 2) / (running[-1] or 1)
             place = np.minimum(((rank + ROUNDING) * count).astype(int), count - 1)
         parts = (weight, np.diff(curve.selected[POSITIVE]), weight * score, _squares(curve, weight))
-        total, positives, scores, squares = (np.bincount(place, part, count) for part in parts)
+        # The scores fall, so a bin's are side by side.
+        starts, found = np.flatnonzero(np.diff(place, prepend=-1)), np.zeros((len(parts), count))
+        found[:, place[starts]] = [np.add.reduceat(part, starts) for part in parts]
+        total, positives, scores, squares = found
         if own is not None:
             # The test looks far into each bin's tails, where an estimated variance does not hold.
             units = own.units(place[own.point], count)

@@ -47,10 +47,10 @@ class Tally:
         return replace(self[..., ::-1], persons=self.persons)
 
 
-def stack_tallies(tallies: Sequence[Tally]) -> Tally:
-    """Add a leading axis."""
+def stack_tallies(tallies: Sequence[Tally], join: Callable[[Any], Array] = np.array) -> Tally:
+    """Add a leading axis, or `join` them in another way."""
     cells, *others = zip(*((t.cells, t.squares, t.persons) for t in tallies), strict=True)
-    return Tally(np.array(cells), *(None if own[0] is None else np.array(own) for own in others))
+    return Tally(join(cells), *(None if own[0] is None else join(own) for own in others))
 
 
 @cache

@@ -35,6 +35,12 @@ class Curve:
         squares = None if self.squares is None else self.squares[:, points]
         return Curve(self.cuts[points], self.selected[:, points], squares)
 
+    def thinned(self, most: int, kept: Array) -> "Curve":
+        """With about `most` evenly spaced points, and those that the `kept` thresholds reach."""
+        if (size := len(self.cuts)) <= most:
+            return self
+        return self[np.union1d(np.r_[0 : size : size // most + 1, size - 1], self.position(kept))]
+
     def at(self, thresholds: Array) -> Tally:
         """`[threshold, label, decision]` counts."""
         position = self.position(thresholds)

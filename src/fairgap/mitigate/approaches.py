@@ -8,7 +8,7 @@ from typing import Literal
 from fairgap.criteria import CRITERIA, Criterion
 from fairgap.mitigate.calibrators import calibrated_rule
 from fairgap.mitigate.fitting import Problem
-from fairgap.mitigate.programme import optimal_rule, plain_rule
+from fairgap.mitigate.optimal import optimal_rule, plain_rule
 from fairgap.mitigate.rules import Rule
 from fairgap.models.recipe import REDUCTION, Answer, Training
 from fairgap.models.weights import kamiran_calders, reweighted

@@ -16,7 +16,7 @@ from fairgap.measure.score_metrics import effective_size
 from fairgap.mitigate.fitting import Problem, labelled_points
 from fairgap.mitigate.quotas import to_quota
 from fairgap.mitigate.rules import Rule
-from fairgap.tables import Array, Table, cross, stack, where
+from fairgap.tables import Array, Table, cross, length, stack
 
 _SIGMOID_STEPS = 2000
 
@@ -64,7 +64,7 @@ def calibrated_rule(problem: Problem) -> Rule:
         return problem.rule([])
     curves = [replace(steps, cuts=np.append(np.inf, chance)) for steps, chance in fitted]
     best = problem.cut(curves, problem.quota_left)
-    full, points, distances = [problem.curves[code] for code in problem.covered], [], []
+    full, points, distances = problem.choices, [], []
     for curve, (steps, chance) in zip(full, fitted, strict=True):
         points.append(int(curve.position(steps.cuts[np.count_nonzero(chance >= best)])))
         if problem.aim is not None:
@@ -91,13 +91,11 @@ def calibrators_table(problem: Problem, sign: int) -> Table:
 def calibrated_scores(calibrators: Table, attribute: Attribute, score: Array, sign: int) -> Array:
     """Probabilities for oriented scores; NaN in groups that have no calibrator."""
     result = np.full(len(score), np.nan)
-    order = np.argsort(attribute.codes, kind="stable")
-    members = np.split(
-        order, np.cumsum(np.bincount(attribute.codes, minlength=len(attribute.groups)))
-    )
-    for group, rows in zip(attribute.groups, members, strict=False):
-        own = where(calibrators, calibrators["group"] == group)
-        if len(own["score"]):
-            step = np.searchsorted(-own["score"] * sign, -score[rows])
-            result[rows] = own["probability"][np.minimum(step, len(own["score"]) - 1)]
+    starts = np.flatnonzero(calibrators["step"] == 1)
+    steps = np.split(np.arange(length(calibrators)), starts[1:])
+    by_group = dict(zip(calibrators["group"][starts], steps, strict=False))
+    for group, rows in zip(attribute.groups, attribute.members(), strict=False):
+        if (own := by_group.get(group)) is not None:
+            step = np.searchsorted(-calibrators["score"][own] * sign, -score[rows])
+            result[rows] = calibrators["probability"][own].take(step, mode="clip")
     return result

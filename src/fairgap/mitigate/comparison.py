@@ -7,7 +7,7 @@ import numpy as np
 
 from fairgap.config.schema import Config, MitigateSettings
 from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED
-from fairgap.measure.bootstrap import Resampler, cell_replicates, percentiles
+from fairgap.measure.bootstrap import CellDraws, Resampler, percentiles
 from fairgap.measure.counts import OUTCOMES, Counts, Tally
 from fairgap.measure.gaps import gap_columns, gap_value, gap_values
 from fairgap.measure.intervals import Estimate
@@ -51,15 +51,13 @@ def _figures(cells: Array, large: Array, config: Config) -> Array:
     return np.column_stack([*(overall[name] for name in _OVERALL), gap, leading])
 
 
-def _replicates(paired: Paired, config: Config) -> Iterator[Array]:
-    seed, count, attribute = config.bootstrap_seed, config.bootstrap.replicates, paired.attribute
+def _replicates(paired: Paired, draws: CellDraws, config: Config) -> Iterator[Array]:
+    attribute, names = paired.attribute, tuple(approach.name for approach in paired.approaches)
     if paired.people.dependent:
-        resampler = Resampler(paired.people, count, seed)
+        resampler = Resampler(paired.people, config.bootstrap.replicates, config.bootstrap_seed)
         return (resampler.cells(attribute, chance) for chance in paired.chances)
-    names = tuple(approach.name for approach in paired.approaches)
-    return cell_replicates(
-        Counts(attribute.name, attribute.groups, names, paired.counts, True), count, seed
-    )
+    counts = Counts(attribute.name, attribute.groups, names, paired.counts, True)
+    return (draws.of(counts, at) for at in range(len(names)))
 
 
 def _limits(name: str, found: Estimate) -> Table:
@@ -109,6 +107,7 @@ def mitigations_table(
     fix_wanted: bool,
     blanks: Array | None,
     truth: Tally | None,
+    cell_draws: CellDraws,
 ) -> Table:
     """One row an approach; the first is the audited one."""
     approaches, attribute, counts = paired.approaches, paired.attribute, paired.counts
@@ -141,7 +140,11 @@ def mitigations_table(
         **_among_large(paired, found),
     }
     draws = np.stack(
-        [_figures(cells, paired.large, config) for cells in _replicates(paired, config)], 1
+        [
+            _figures(cells, paired.large, config)
+            for cells in _replicates(paired, cell_draws, config)
+        ],
+        1,
     )
     low, high, _ = percentiles(draws, config.audit.alpha)
     for at, name in enumerate((*_OVERALL, *criteria, _LARGE)):

@@ -8,15 +8,19 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from fairgap.config.schema import MitigateSettings
+from fairgap.criteria import Criterion
 from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED, Attribute, People
 from fairgap.data.persons import head_counts
 from fairgap.errors import InputError, TooThinError
 from fairgap.measure.curves import Curve, group_curves
+from fairgap.mitigate.programme import Programme
 from fairgap.mitigate.quotas import misses
 from fairgap.mitigate.rules import Mixture, Rule
 from fairgap.models.recipe import Aim
 from fairgap.tables import Array
 
+# A fold's rule, and any single cut-off of a group's own, is chosen among about this many.
+MOST_CUTS = 20_000
 _COARSE_POINTS = 2048
 
 
@@ -46,12 +50,6 @@ def upper_hull(curve: Curve) -> Curve:
     return curve[points[np.concatenate([[True], turns, [True]])]]
 
 
-def mixture_of(curve: Curve, points: Array, weights: Array) -> Mixture:
-    # The lowest fitted score stands for "everybody", including lower scores not yet seen.
-    cuts = np.where(points == len(curve.cuts) - 1, -np.inf, curve.cuts[points])
-    return tuple(zip(cuts.tolist(), weights.tolist(), strict=True))
-
-
 @dataclass
 class Problem:
     """The curves of some scored rows, and the objective to minimise on them.
@@ -67,8 +65,7 @@ class Problem:
     aim: Aim | None = None
 
     def __post_init__(self) -> None:
-        self.solved: dict[tuple[str, float], list[Array]] = {}
-        self.equalised: dict[str, list[Array]] = {}
+        self._programmes: dict[str, Programme] = {}
         negatives, positives, unlabelled = sum(curve.total for curve in self.curves) + np.zeros(3)
         if not (negatives and positives):
             missing = "negative" if positives else "positive"
@@ -87,8 +84,10 @@ class Problem:
         score: Array,
         settings: MitigateSettings,
         aim: Aim | None = None,
+        curves: list[Curve] | None = None,
     ) -> Self:
-        curves = group_curves(people, attribute, score)
+        """`curves` are those of these rows, if they are at hand."""
+        curves = curves or group_curves(people, attribute, score)
         totals = np.array([curve.total for curve in curves])
         if people.dependent:
             # What makes a group thin is the people seen, not their rows or their weight.
@@ -114,6 +113,20 @@ class Problem:
     def hulls(self) -> list[Curve]:
         """The covered groups' hulls."""
         return [upper_hull(self.curves[code]) for code in self.covered]
+
+    @cached_property
+    def choices(self) -> list[Curve]:
+        """The covered groups' curves, at the points that a single cut-off is chosen from."""
+        own = zip(self.covered, self.hulls, strict=True)
+        return [self.curves[code].thinned(MOST_CUTS, hull.cuts) for code, hull in own]
+
+    def programme(self, criterion: Criterion) -> Programme:
+        """A policy, its plain form and its frontier share this."""
+        if criterion.name not in self._programmes:
+            exact = self.aim is not None
+            found = Programme(self.hulls, criterion, self.cost, self.quota_left, exact)
+            self._programmes[criterion.name] = found
+        return self._programmes[criterion.name]
 
     @cached_property
     def shared(self) -> float:
@@ -157,11 +170,13 @@ class Problem:
         return Rule(self.shared, dict(zip(names, mixtures, strict=True)), self.thin)
 
     def plain(self, points: list[int]) -> Rule:
-        """The rule that cuts each covered group at one point of its curve."""
-        own = zip(self.covered, points, strict=True)
-        return self.rule(
-            [mixture_of(self.curves[code], np.array([at]), np.ones(1)) for code, at in own]
+        """The rule that cuts each covered group at one of its `choices`."""
+        # The lowest fitted score stands for "everybody", including lower scores not yet seen.
+        cuts = (
+            float(curve.cuts[at]) if at < len(curve.cuts) - 1 else -np.inf
+            for curve, at in zip(self.choices, points, strict=True)
         )
+        return self.rule([((cut, 1.0),) for cut in cuts])
 
     def _cheapest_cut(self, curves: list[Curve], budget: float) -> float:
         """The cheapest cut-off over these curves that selects at most `budget`.

@@ -1,20 +1,17 @@
 """Cross-fitting: each fold's problem, which is that of the rows in all the other folds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from fairgap.data.people import Attribute, People
 from fairgap.measure.counts import tally
-from fairgap.measure.curves import Curve, group_curves
+from fairgap.measure.curves import Curve
 from fairgap.measure.rates import labels_are_one_sided
-from fairgap.mitigate.fitting import Problem
+from fairgap.mitigate.fitting import MOST_CUTS, Problem
 from fairgap.mitigate.rules import Rule
 from fairgap.tables import Array
-
-# A fold's rule chooses among this many cut-offs a group at most. The saved one has them all.
-_MOST_CUTS = 20_000
 
 
 def can_cross_fit(people: People, attribute: Attribute, selected: Array) -> bool:
@@ -22,51 +19,52 @@ def can_cross_fit(people: People, attribute: Attribute, selected: Array) -> bool
     assert people.fold is not None
     if labels_are_one_sided(tally(people, attribute, selected).known.cells).any():
         return False
-    return all(np.count_nonzero(np.bincount(people.fold[people.label == y])) > 1 for y in (0, 1))
+    cells = np.bincount(people.fold.astype(np.int16) * 3 + people.label)
+    return all(np.count_nonzero(cells[label::3]) > 1 for label in (0, 1))
 
 
 def fold_curves(
-    people: People, attribute: Attribute, score: Array, folds: int
-) -> Iterator[list[Curve]]:
-    """The groups' curves in each fold."""
-    bare = People((attribute,), people.label, weight=people.weight, survey=people.survey)
+    people: People, attribute: Attribute, score: Array, folds: int, grids: Sequence[Array]
+) -> Iterator[Curve]:
+    """Each group's curve at the falling cut-offs of its grid, with a leading axis of folds."""
+    assert people.fold is not None
+    kind = people.fold.astype(np.int16) * 3 + people.label
+
+    def running(place: Array, weight: Array | None, cuts: int) -> Array:
+        counts = np.bincount(place, weight, (cuts + 1) * folds * 3).reshape(-1, folds, 3)
+        sums: Array = counts[:-1].cumsum(axis=0, dtype=float)
+        return np.moveaxis(sums, 0, -1)
+
+    for rows, grid in zip(attribute.members(), grids, strict=True):
+        place = np.searchsorted(-grid, -score.take(rows)) * (folds * 3) + kind.take(rows)
+        weight = None if people.weight is None else people.weight.take(rows)
+        squared = weight**2 if people.survey and weight is not None else None
+        squares = None if squared is None else running(place, squared, len(grid))
+        yield Curve(grid, running(place, weight, len(grid)), squares)
+
+
+def of_folds(curve: Curve, folds: Array) -> Curve:
+    """The sum of some folds of one of those."""
+    squares = None if curve.squares is None else curve.squares[folds].sum(axis=0)
+    return Curve(curve.cuts, curve.selected[folds].sum(axis=0), squares)
+
+
+def fold_problems(
+    whole: Problem, people: People, attribute: Attribute, score: Array, folds: int
+) -> list[Problem]:
+    audited = np.array([] if whole.aim is None or whole.aim.cut is None else [whole.aim.cut])
+    grids = [curve.thinned(MOST_CUTS, audited).cuts for curve in whole.curves]
+    by_fold, problems = [*fold_curves(people, attribute, score, folds, grids)], []
     for fold in range(folds):
-        own = bare.take(rows := np.flatnonzero(people.fold == fold))
-        yield group_curves(own, own.grouping[0], score[rows])
-
-
-def fold_problems(whole: Problem, held: Iterator[list[Curve]]) -> list[Problem]:
-    audited = [] if whole.aim is None or whole.aim.cut is None else [whole.aim.cut]
-    grids = []
-    for curve in whole.curves:
-        points = np.arange(len(curve.cuts))
-        if len(points) > _MOST_CUTS:
-            points = np.union1d(
-                [*points[:: len(points) // _MOST_CUTS + 1], points[-1]],
-                curve.position(np.array(audited)),
-            )
-        grids.append(curve.cuts[points])
-    parts = [
-        [own[own.position(grid)] for own, grid in zip(curves, grids, strict=True)]
-        for curves in held
-    ]
-
-    def without(fold: int, group: int) -> Curve:
-        others = [own[group] for other, own in enumerate(parts) if other != fold]
-        squares = [own.squares for own in others if own.squares is not None]
-        selected = np.sum([own.selected for own in others], axis=0)
-        curve = Curve(grids[group], selected, np.sum(squares, axis=0) if squares else None)
-        return curve[np.append(True, np.diff(selected.sum(axis=0)) > 0)]
-
-    problems = []
-    for fold in range(len(parts)):
-        curves = [without(fold, group) for group in range(len(grids))]
+        others = np.delete(np.arange(folds), fold)
+        sums = (of_folds(curve, others) for curve in by_fold)
+        curves = [own[np.append(True, np.diff(own.selected.sum(axis=0)) > 0)] for own in sums]
         covered = [code for code in whole.covered if curves[code].total[:2].all()]
         problems.append(replace(whole, curves=curves, covered=covered))
     return problems
 
 
-def by_fold(rules: list[Rule], fold: Array, attribute: Attribute, score: Array) -> Array:
+def by_fold(rules: Sequence[Rule], fold: Array, attribute: Attribute, score: Array) -> Array:
     """Each row's chance of selection under its own fold's rule."""
     members = [np.flatnonzero(fold == number) for number in range(len(rules))]
     parts = [

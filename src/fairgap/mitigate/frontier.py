@@ -1,8 +1,9 @@
 """Cost and accuracy against the gap as a policy's tolerance moves, fitted and held out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -10,16 +11,15 @@ from fairgap.config.schema import Config
 from fairgap.criteria import Criterion
 from fairgap.data.people import Attribute, People
 from fairgap.measure.bootstrap import Resampler, draw_cells, percentiles
-from fairgap.measure.counts import Tally, stack_tallies, tallies
-from fairgap.measure.curves import Curve
+from fairgap.measure.counts import Tally, tallies
 from fairgap.measure.degeneracy import is_degenerate
 from fairgap.measure.gaps import gap_value, gaps
 from fairgap.mitigate.comparison import performance
 from fairgap.mitigate.fitting import Problem
-from fairgap.mitigate.folds import by_fold, fold_curves
+from fairgap.mitigate.folds import by_fold, fold_curves, of_folds
+from fairgap.mitigate.optimal import optimal_rules
 from fairgap.mitigate.paired import among, large_groups
-from fairgap.mitigate.programme import optimal_rules
-from fairgap.mitigate.rules import Rule
+from fairgap.mitigate.rules import Rule, tally_rules
 from fairgap.seeds import counting_stream
 from fairgap.tables import Array, Table, cross
 
@@ -39,29 +39,34 @@ class HeldOut:
         self._replicates, self._seed = config.bootstrap.replicates, config.bootstrap_seed
 
     @cached_property
-    def _curves(self) -> list[list[Curve]]:
-        return list(fold_curves(self._people, self._attribute, self._score, self._folds))
-
-    @cached_property
     def _resampler(self) -> Resampler:
         return Resampler(self._people, self._replicates, self._seed)
 
-    def judge(self, rules: list[list[Rule]], name: str) -> Judged:
-        """Of `[rule][fold]`."""
+    def judge(self, rules: Mapping[str, list[list[Rule]]]) -> dict[str, Judged]:
+        """Of each criterion's `[fold][rule]`."""
         people, groups = self._people, self._attribute.groups
         assert people.fold is not None
         if people.dependent or people.unveiled:
-            deciding = people.decided_by(self._attribute.name)
-            return self.count(
-                [by_fold(own, people.fold, deciding, self._score) for own in rules], name
-            )
-        cells = [
-            sum(
-                rule.tally(groups, own).cells for rule, own in zip(folds, self._curves, strict=True)
-            )
-            for folds in rules
+            deciding = people.fold, people.decided_by(self._attribute.name), self._score
+            return {
+                name: self.count(
+                    [by_fold(own, *deciding) for own in zip(*folds, strict=True)], name
+                )
+                for name, folds in rules.items()
+            }
+        mixtures = (rule.mixtures(groups) for own in chain(*rules.values()) for rule in own)
+        grids = [
+            np.unique([np.inf, -np.inf, *(cut for cut, _ in chain(*own))])[::-1]
+            for own in zip(*mixtures, strict=True)
         ]
-        return self._drawn(Tally(np.array(cells)), name)
+        counted = [*fold_curves(people, self._attribute, self._score, self._folds, grids)]
+        curves = [[of_folds(own, np.array([at])) for own in counted] for at in range(self._folds)]
+        judged = {}
+        for name, folds in rules.items():
+            each = zip(folds, curves, strict=True)
+            cells = np.sum([tally_rules(own, groups, held).cells for own, held in each], axis=0)
+            judged[name] = self._drawn(Tally(cells), name)
+        return judged
 
     def count(self, chances: Sequence[Array], name: str) -> Judged:
         """Of each rule's chances of selection."""
@@ -76,15 +81,16 @@ class HeldOut:
         return held, [draw_cells(cells[None], self._replicates, random) for cells in pooled]
 
 
-def policy_frontier(
-    criterion: Criterion, problems: list[Problem], test: HeldOut, config: Config
-) -> Table:
+def policy_frontiers(
+    criteria: Sequence[Criterion], problems: list[Problem], test: HeldOut, config: Config
+) -> Iterator[Table]:
     """One policy a tolerance. After the first, the `problems` are those of any folds."""
-    tolerances, problem = np.unique(config.mitigate.frontier), problems[0]
-    rules, *folds = (optimal_rules(each, criterion, tolerances) for each in problems)
-    fitted = stack_tallies([rule.tally(problem.groups, problem.curves) for rule in rules])
-    judged = test.judge([*map(list, zip(*(folds or [rules]), strict=True))], criterion.name)
-    return frontier_table(criterion, fitted, problem.covered, judged, config)
+    tolerances, whole = np.unique(config.mitigate.frontier), problems[0]
+    rules = {c.name: [optimal_rules(own, c, tolerances) for own in problems] for c in criteria}
+    judged = test.judge({name: own[1:] or own for name, own in rules.items()})
+    for criterion in criteria:
+        fitted = tally_rules(rules[criterion.name][0], whole.groups, whole.curves)
+        yield frontier_table(criterion, fitted, whole.covered, judged[criterion.name], config)
 
 
 def frontier_table(
@@ -97,13 +103,8 @@ def frontier_table(
     on_fitted, on_held, on_draws = (
         performance(cells, settings) for cells in (fitted.cells, held.cells, np.stack(draws, 1))
     )
-    columns = dict(
-        zip(
-            ("gap", "gap_low", "gap_high"),
-            gaps(large, {criterion.name: criterion}, alpha, not config.trains).at((..., 0)),
-            strict=True,
-        )
-    )
+    gap = gaps(large, {criterion.name: criterion}, alpha, not config.trains).at((..., 0))
+    columns = {"gap": gap.value, "gap_low": gap.low, "gap_high": gap.high}
     columns["fitted_gap"] = gap_value(among(fitted, np.array(covered, int)), criterion)
     for name in ("cost", "accuracy"):
         low, high, _ = percentiles(on_draws[name], alpha)

@@ -1,136 +1,116 @@
-"""Optimal per-group policies, as one linear programme over the groups' ROC hulls.
+"""Optimal per-group mixtures of cut-offs, as one linear programme over the groups' ROC hulls.
 
 The variables are each group's weights on its hull's vertices, and a floor for each constrained
 rate: every group's rate lies from the floor to the floor plus the tolerance. This generalises
 Hardt, Price and Srebro (2016). A point under a hull is reached by mixing in its two ends.
 """
 
-import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
-from scipy.sparse import csc_array
+from collections.abc import Callable
+from typing import Any
 
-from fairgap.criteria import PARITY, Criterion
-from fairgap.data.people import UNLABELLED
-from fairgap.measure.counts import Tally
+import highspy
+import numpy as np
+
+from fairgap.criteria import Criterion
+from fairgap.measure.counts import masks
 from fairgap.measure.curves import Curve
-from fairgap.measure.rates import rates
-from fairgap.mitigate.fitting import Problem, mixture_of
-from fairgap.mitigate.quotas import to_quota
-from fairgap.mitigate.rules import Rule
 from fairgap.tables import Array
 
-_NEGLIGIBLE = 1e-10
+NEGLIGIBLE = 1e-10
+
+# With many groups, narrowing the tolerance by these steps is far quicker than starting afresh.
+_MANY_GROUPS, _STEPS = 30, (1, 0.5, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02, 0.01)
+_DEVEX = 1
+_OPTIONS = {
+    "output_flag": False,
+    "threads": 1,
+    "presolve": "off",
+    "simplex_scale_strategy": 0,
+    "simplex_dual_edge_weight_strategy": _DEVEX,
+}
 
 
-def _rates(curve: Curve, criterion: Criterion) -> Array:
-    """`[rate, point]` for the rates that the criterion equalises."""
-    selected = curve.selected.T
-    cells = np.stack([curve.total - selected, selected], -1)
-    if criterion is not PARITY:
-        cells[:, UNLABELLED] = 0  # or a point past the last label would have no rate
-    return rates(Tally(cells), criterion.rates).value
+def equalised_rates(selected: Array, total: Array, criterion: Criterion) -> Array:
+    """`[rate, point]` from `[label, point]` counts. Such a rate is linear in the selected."""
+    events, among = masks(criterion.rates).reshape(2, 3, 2, -1).transpose(0, 2, 3, 1)
+    found: Array = (events[1] @ selected + events[0] @ (total - selected)) / (among[1] @ total)
+    return found
 
 
-def _hull_rates(problem: Problem, criterion: Criterion) -> list[Array]:
-    """Every tolerance shares these."""
-    if criterion.name not in problem.equalised:
-        problem.equalised[criterion.name] = [_rates(hull, criterion) for hull in problem.hulls]
-    return problem.equalised[criterion.name]
+class Programme:
+    """It selects as many people as the `quota` if that is `exact`, and otherwise at most that."""
 
+    def __init__(
+        self,
+        hulls: list[Curve],
+        criterion: Criterion,
+        cost: Callable[[Array], Array],
+        quota: float,
+        exact: bool,
+    ) -> None:
+        sizes = [len(hull.cuts) for hull in hulls]
+        self.owner, self.groups = np.repeat(np.arange(len(hulls)), sizes), len(hulls)
+        self.selected = np.hstack([hull.selected for hull in hulls])
+        ends = np.cumsum(sizes) - 1
+        totals = self.selected[:, ends]
+        self.cuts = np.concatenate([hull.cuts for hull in hulls])
+        self.cuts[ends] = -np.inf  # everybody, including lower scores not yet seen
+        self._rates = equalised_rates(self.selected, totals[:, self.owner], criterion)
+        self._name, self._solved = criterion.name, dict[float, tuple[Array, Any]]()
+        share = round(quota / totals.sum(), 12)
+        self._shares = share if exact else 0, share
+        self._lp = self._stated(cost(self.selected), self.selected.sum(axis=0) / totals.sum())
 
-def _solve(problem: Problem, criterion: Criterion, tolerance: float) -> list[Array]:
-    """Each covered group's weights on its vertices."""
-    hulls = problem.hulls
-    if not hulls:
-        return []
-    sizes = [len(hull.cuts) for hull in hulls]
-    groups, vertices, floors = len(hulls), sum(sizes), len(criterion.rates)
-    owner, vertex = np.repeat(np.arange(groups), sizes), np.arange(vertices)
-    selected = np.hstack([hull.selected for hull in hulls])
-    equalised = np.hstack(_hull_rates(problem, criterion))
-    people = sum(hull.total.sum() for hull in hulls)
-    # Rows: each group's weights sum to 1; each rate in each group; last, the share selected.
-    entries = [(np.ones(vertices), owner, vertex)]
-    for floor, rate in enumerate(equalised):
-        top = groups * (floor + 1)
-        entries.append((rate, top + owner, vertex))
-        entries.append(
-            (-np.ones(groups), top + np.arange(groups), np.full(groups, vertices + floor))
-        )
-    entries.append(
-        (selected.sum(axis=0) / people, np.full(vertices, groups * (floors + 1)), vertex)
-    )
-    value, row, column = map(np.concatenate, zip(*entries, strict=True))
-    lengths, share = [groups, groups * floors, 1], round(problem.quota_left / people, 12)
-    cost = problem.cost(selected)
-    # Among equally good rules, the last digits of the weights must not be what chooses.
-    result = milp(
-        np.append(cost * (1000 / np.abs(cost).max(initial=1e-300)), np.zeros(floors)).round(8),
-        constraints=LinearConstraint(
-            csc_array((value.round(12), (row, column))),
-            np.repeat([1, 0, 0 if problem.aim is None else share], lengths),
-            np.repeat([1, tolerance, share], lengths),
-        ),
-        bounds=Bounds(0, 1),
-        options={"presolve": False},
-    )
-    if (
-        not result.success
-    ):  # One chance for everyone is always feasible, so this is the solver's fault.
-        raise RuntimeError(f"HiGHS failed on the {criterion.name} programme: {result.message}")
-    kept = np.where(result.x[:vertices] > _NEGLIGIBLE, result.x[:vertices], 0)
-    return [weights / weights.sum() for weights in np.split(kept, np.cumsum(sizes)[:-1])]
+    def _stated(self, cost: Array, share: Array) -> Any:
+        """Rows: each group's weights add up to 1; each rate in each group; the share selected."""
+        (floors, vertices), groups, lp = self._rates.shape, self.groups, highspy.HighsLp()
+        lp.num_col_, lp.num_row_ = vertices + floors, groups * (floors + 1) + 1
+        # Among equally good rules, the last digits of the weights must not be what chooses.
+        scaled = (cost * (1000 / np.abs(cost).max(initial=1e-300))).round(8)
+        lp.col_cost_ = np.append(scaled, np.zeros(floors))
+        lp.col_lower_, lp.col_upper_ = [0.0] * lp.num_col_, [1.0] * lp.num_col_
+        rows = self.owner[:, None] + groups * np.arange(floors + 2)
+        rows[:, -1] = lp.num_row_ - 1
+        values = np.column_stack([np.ones(vertices), *self._rates, share]).round(12)
+        lengths = np.repeat([floors + 2, groups], [vertices, floors])
+        lp.a_matrix_.start_ = [0, *np.cumsum(lengths).tolist()]
+        lp.a_matrix_.index_ = [*rows.ravel().tolist(), *range(groups, lp.num_row_ - 1)]
+        lp.a_matrix_.value_ = [*values.ravel().tolist(), *[-1.0] * (groups * floors)]
+        return lp
 
+    def _solve(self, tolerance: float) -> tuple[Array, Any]:
+        """Where it starts depends on nothing that was asked before, so neither do ties."""
+        if tolerance in self._solved:
+            return self._solved[tolerance]
+        wider = [step for step in _STEPS if step > tolerance and self.groups > _MANY_GROUPS]
+        start = self._solve(min(wider))[1] if wider else None
+        lp, solver = self._lp, highspy.Highs()
+        lengths = [self.groups, self.groups * len(self._rates), 1]
+        lp.row_lower_ = np.repeat([1, 0, self._shares[0]], lengths).tolist()
+        lp.row_upper_ = np.repeat([1, tolerance, self._shares[1]], lengths).tolist()
+        for option, value in _OPTIONS.items():
+            solver.setOptionValue(option, value)
+        solver.passModel(lp)
+        if start is not None:
+            solver.setBasis(start)
+        solver.run()
+        # One chance for everyone is always feasible, so a failure is the solver's.
+        if (status := solver.getModelStatus()) != highspy.HighsModelStatus.kOptimal:
+            raise RuntimeError(f"HiGHS failed on the {self._name} programme: {status.name}")
+        weights = np.array(solver.getSolution().col_value)[: len(self.owner)]
+        weights[weights <= NEGLIGIBLE] = 0
+        weights /= np.bincount(self.owner, weights)[self.owner]
+        self._solved[tolerance] = weights, solver.getBasis()
+        return self._solved[tolerance]
 
-def _solution(problem: Problem, criterion: Criterion, tolerance: float) -> list[Array]:
-    """A policy, its plain form and its frontier share this."""
-    if (criterion.name, tolerance) not in problem.solved:
-        problem.solved[criterion.name, tolerance] = _solve(problem, criterion, tolerance)
-    return problem.solved[criterion.name, tolerance]
+    def weights(self, tolerance: float) -> Array:
+        """On each vertex."""
+        return self._solve(tolerance)[0]
 
+    def mean(self, values: Array, tolerance: float) -> Array:
+        """`[group]`: the vertices' values under those weights."""
+        return np.bincount(self.owner, values * self.weights(tolerance))
 
-def optimal_rules(problem: Problem, criterion: Criterion, tolerances: Array) -> list[Rule]:
-    """For rising tolerances. The best rule at a wide one is the best at any that it meets."""
-    rules, gap = [], np.inf
-    for tolerance in tolerances[::-1].tolist():
-        if gap > tolerance:
-            rule, solution = (
-                optimal_rule(problem, criterion, tolerance),
-                _solution(problem, criterion, tolerance),
-            )
-            reached = [
-                own @ w for own, w in zip(_hull_rates(problem, criterion), solution, strict=True)
-            ]
-            gap = np.ptp(reached, axis=0).max() if reached else 0
-        rules.append(rule)
-    return rules[::-1]
-
-
-def optimal_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule:
-    """The cheapest mixture of cut-offs whose gap is at most the tolerance."""
-    solution = zip(problem.hulls, _solution(problem, criterion, tolerance), strict=True)
-    return problem.rule([mixture_of(hull, np.flatnonzero(w), w[w > 0]) for hull, w in solution])
-
-
-def plain_rule(problem: Problem, criterion: Criterion, tolerance: float) -> Rule:
-    """One cut-off a group: the one whose rates are nearest the optimal mixture's.
-
-    Exact parity is rarely within reach of single cut-offs, except by selecting nobody or everybody.
-    Under a budget no group selects more than its mixture does.
-    """
-    curves, points, distances = [problem.curves[code] for code in problem.covered], [], []
-    solution = _solution(problem, criterion, tolerance)
-    for curve, hull, own, weights in zip(
-        curves, problem.hulls, _hull_rates(problem, criterion), solution, strict=True
-    ):
-        target = (own * weights).sum(axis=1, keepdims=True)
-        distance = np.abs(_rates(curve, criterion) - target).max(axis=0)
-        if problem.settings.budget is not None:
-            allowance = (hull.selected * weights).sum() * (1 + 1e-9)
-            distance[curve.selected.sum(axis=0) > allowance] = np.inf
-        nearest = np.flatnonzero(distance <= distance.min() + _NEGLIGIBLE)
-        points.append(int(nearest[problem.cost(curve.selected[:, nearest]).argmin()]))
-        distances.append(distance)
-    if problem.aim is not None and curves:
-        points = to_quota(curves, points, distances, problem.quota_left)
-    return problem.plain(points)
+    def rates(self, tolerance: float) -> Array:
+        """`[rate, group]`"""
+        return np.array([self.mean(rate, tolerance) for rate in self._rates])

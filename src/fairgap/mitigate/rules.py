@@ -1,7 +1,8 @@
 """Decision rules: one cut-off for everyone, or a mixture of cut-offs in each group."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
@@ -53,12 +54,17 @@ class Rule:
             place += score >= level.take(codes)
         return reached.take(place)
 
-    def tally(self, groups: tuple[str, ...], curves: list[Curve]) -> Tally:
-        """The rule's expected counts, read off the groups' curves."""
-        parts = []
-        for mixture, curve in zip(self.mixtures(groups), curves, strict=True):
-            cuts, weights = np.array(mixture).T
-            points, share = curve.at(cuts), weights[:, None, None]
-            squares = None if points.squares is None else (points.squares * share).sum(axis=0)
-            parts.append(Tally((points.cells * share).sum(axis=0), squares))
-        return stack_tallies(parts)
+
+def tally_rules(rules: Sequence[Rule], groups: tuple[str, ...], curves: list[Curve]) -> Tally:
+    """`[rule, group, label, decision]`: the rules' expected counts, read off the groups' curves."""
+    by_group = [*zip(*(rule.mixtures(groups) for rule in rules), strict=True)]
+    steps = [np.array([*chain(*mixtures)]).T for mixtures in by_group]
+    points = [curve.at(cuts) for (cuts, _), curve in zip(steps, curves, strict=True)]
+    weights = np.hstack(steps)[1, :, None, None]
+    starts = np.cumsum([0, *map(len, chain(*by_group))])[:-1]
+
+    def mixed(counts: Array) -> Array:
+        sums = np.add.reduceat(counts * weights, starts)
+        return sums.reshape(len(curves), len(rules), 3, 2).swapaxes(0, 1)
+
+    return stack_tallies(points, np.concatenate).changed(mixed)

@@ -11,9 +11,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from fairgap.config.request import Request
+from fairgap.config.schema import Config
+from fairgap.config.sources import UserTable
 from fairgap.errors import CheckFailedError, InputError, explained, listing
 from fairgap.pipeline.folder import REPORT, STATE, SUMMARY
 from fairgap.pipeline.policy_files import edit_notes, refit_file, write_policies
@@ -24,7 +27,7 @@ from fairgap.pipeline.run import Run
 from fairgap.pipeline.sweeping import PLAN_RULE
 from fairgap.report.summary import POLICY_LINE
 from fairgap.steps import deploying, rows
-from fairgap.steps.graph import Inputs, Job
+from fairgap.steps.graph import Inputs, Job, Shared
 from fairgap.writing import write_text
 
 REQUEST = f"{STATE}/request.json"
@@ -41,6 +44,7 @@ class Execution(Run):
         self._read: dict[str, Any] | None = None
         self._refits = [*map(refit_file, self.policy_files)]
         self._set_aside: list[Path] = []
+        self._shared, self._ended = Shared(), set[str]()
 
     def check(self) -> None:
         """Refuse bad settings and bad data while earlier results are still whole."""
@@ -80,7 +84,7 @@ class Execution(Run):
             before = map(self.folder.record, rule.after)
             key = self.key(rule, [record and record.key for record in before])
             files = {step: Path(path) for step, path in inputs.items() if isinstance(path, str)}
-            job = Job(self.config, name, files, **self._checked(rule))
+            job = Job(self.config, name, files, self._shared, **self._checked(rule))
             try:
                 self.folder.finish(name, key, self._write(rule, job))
             except BaseException:
@@ -88,11 +92,19 @@ class Execution(Run):
                 raise
             finally:
                 job.close()
+                self._release(rule)
+
+    def _release(self, ended: Rule) -> None:
+        """Free what no job that is still to end will ask for."""
+        self._ended.add(ended.name)
+        left = (rule for name, rule in self.rules.items() if name not in self._ended)
+        self._shared.keep_only({step.name for rule in left for step in rule.reached})
+        pa.default_memory_pool().release_unused()
 
     def _limit_threads(self) -> None:
         """Sums in parallel would vary with the number of cores."""
         with _LOADING:
-            if self.config.labelled and not self.sweep:
+            if _fits_models(self.config) and not self.sweep:
                 # A library gets its limit only once it is loaded, and threads must load in turn.
                 import_module("fairgap.models.training")
             threadpool_limits(1)  # OpenMP's limit is per thread.
@@ -154,3 +166,8 @@ def for_snakemake(error: Exception) -> Exception:
 
     message: Exception = WorkflowError(str(error))
     return message
+
+
+def _fits_models(config: Config) -> bool:
+    data = config.data
+    return config.trains or (isinstance(data, UserTable) and bool(data.features or data.control))

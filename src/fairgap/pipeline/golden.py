@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pyarrow as pa
+from pydantic import Field
 
 from fairgap.config.checking import checked
 from fairgap.config.fields import Section
@@ -39,8 +40,8 @@ _MOST_COUNTS = 500_000
 class Figures(Section):
     table: str
     row: dict[str, Any]
-    rounds_to: dict[str, str] = {}  # noqa: RUF012  (pydantic copies defaults)
-    equals: dict[str, Any] = {}  # noqa: RUF012
+    rounds_to: dict[str, str] = Field(default_factory=dict)
+    equals: dict[str, Any] = Field(default_factory=dict)
 
 
 class Golden(Section):

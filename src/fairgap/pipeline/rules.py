@@ -66,6 +66,11 @@ class Rule:
         return list(dict.fromkeys(store.rule for store in self.inputs.values()))
 
     @property
+    def reached(self) -> list[Step[Any]]:
+        """The steps that it computes or reads."""
+        return [*self.needs.steps, *self.inputs]
+
+    @property
     def files(self) -> list[str]:
         return [store.file for store in self.outputs.values()]
 

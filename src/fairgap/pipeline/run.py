@@ -76,14 +76,18 @@ class Run:
         """Every file that the run may write, but for a sweep's batches."""
         return [SNAKEMAKE_LOG, *(n for rule in self.rules.values() for n in self.written_by(rule))]
 
+    def later(self, name: str) -> list[Rule]:
+        """The rules that wait for this one."""
+        found = {name}
+        for other in self.rules.values():
+            if not found.isdisjoint(other.after):
+                found.add(other.name)
+        return [self.rules[other] for other in sorted(found - {name})]
+
     def outdated_by(self, rule: Rule) -> list[Rule]:
         """The later rules whose files speak for the whole run, and so go when this one runs."""
-        later = {rule.name}
-        for other in self.rules.values():
-            if not later.isdisjoint(other.after):
-                later.add(other.name)
-        rules = (self.rules[name] for name in sorted(later - {rule.name}))
-        return [other for other in rules if {REPORT, PASSED, GOLDEN}.intersection(other.files)]
+        whole = {REPORT, PASSED, GOLDEN}
+        return [other for other in self.later(rule.name) if whole.intersection(other.files)]
 
     def key(self, rule: Rule, before: list[str | None]) -> str:
         """`before` are the keys of the rules that it comes after."""

@@ -16,7 +16,7 @@ from fairgap.config.overrides import GROUPS
 from fairgap.config.request import build_request, digest
 from fairgap.config.sources import Generated, Synthetic, UserTable
 from fairgap.errors import InputError, explained
-from fairgap.limits import BYTES_A_ROW
+from fairgap.limits import BYTES_A_ROW, collect_garbage_seldom
 from fairgap.pipeline.execution import REQUEST, Execution, for_snakemake, stored_execution
 from fairgap.pipeline.folder import CONFIG, REPORT
 from fairgap.pipeline.run import RESULTS
@@ -31,6 +31,7 @@ _SPECIAL = set("{}<>")  # Snakemake reads these in a path as wildcards and varia
 
 def open_workflow(workflow: Any, config: Mapping[str, Any]) -> "Wiring":
     """Read Snakemake's `config`: settings, `experiment`, `set` and `out`."""
+    collect_garbage_seldom()
     try:
         with explained():
             if "request" in config:
@@ -121,6 +122,11 @@ class Wiring:
         caption = " ".join(store.caption for store in rule.outputs.values() if store.caption)
         values = {"settings": rule.needs.settings, "code": rule.needs.code, "caption": caption}
         return {key: _constant(value) for key, value in {"step": name, **values}.items() if value}
+
+    def priority(self, name: str) -> int:
+        """Figures hold Python's lock, so they are drawn early, beside jobs that let go of it."""
+        outputs = self.rules[name].outputs.values()
+        return 100 * any(store.caption for store in outputs) + len(self.execution.later(name))
 
     def is_local(self, name: str) -> bool:
         """Only the jobs that hold the rows are worth sending to a cluster."""

@@ -9,7 +9,7 @@ import numpy as np
 from fairgap.config.schema import Config
 from fairgap.measure.degeneracy import MISTAKES
 from fairgap.mitigate.comparison import mitigations_table
-from fairgap.mitigate.frontier import HeldOut, frontier_table, policy_frontier
+from fairgap.mitigate.frontier import HeldOut, frontier_table, policy_frontiers
 from fairgap.mitigate.paired import Paired
 from fairgap.steps import correcting, counting, deciding, fitting, measuring, rows
 from fairgap.steps.declaring import Declare, each_criterion, table
@@ -66,7 +66,15 @@ def paired(config: Config, inputs: Inputs) -> Callable[[str], Paired] | None:
             ]
         ),
     },
-    reads=[deciding.decisions, paired, measuring.gaps, counting.found_blanks, truths, rows.data],
+    reads=[
+        deciding.decisions,
+        paired,
+        measuring.gaps,
+        counting.found_blanks,
+        counting.cell_draws,
+        truths,
+        rows.data,
+    ],
     settings="data seed split.test_share bootstrap audit mitigate",
     fitted=True,
     of_all="*_verdict degenerate levels_down narrows recommended best_group_blind "
@@ -94,7 +102,9 @@ def mitigations(config: Config, inputs: Inputs) -> Table:
     share = rows.held_out_share(config, inputs[rows.data])
     in_doubt = None if blanks is None else blanks.in_doubt(own.counts.known, share)
     truth = inputs[truths].get(attribute)
-    return mitigations_table(own, config, wanted, in_doubt, truth and truth.shares)
+    return mitigations_table(
+        own, config, wanted, in_doubt, truth and truth.shares, inputs[counting.cell_draws]
+    )
 
 
 @table(
@@ -147,7 +157,7 @@ def frontier(config: Config, inputs: Inputs) -> Table:
         return {}
     held_out = HeldOut(*decided.parts.held_out(decided.audited), config)
     problems = inputs[fitting.problems](decided.audited.name)
-    return stack(policy_frontier(criterion, problems, held_out, config) for criterion in criteria)
+    return stack(policy_frontiers(criteria, problems, held_out, config))
 
 
 @_frontier(correcting.corrected)

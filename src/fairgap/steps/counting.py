@@ -7,6 +7,7 @@ import numpy as np
 from fairgap.config.schema import Config
 from fairgap.data.people import UNLABELLED, People
 from fairgap.measure.blanks import Blanks
+from fairgap.measure.bootstrap import CellDraws
 from fairgap.measure.counts import Counts, stack_tallies, tally
 from fairgap.steps import rows
 from fairgap.steps.deciding import decisions
@@ -80,3 +81,9 @@ def recorded_tallies(config: Config, inputs: Inputs) -> list[Counts]:
         return []
     blank = _blanks(config, inputs, People.with_other_label)
     return _counts(config, inputs, blank, People.with_other_label)
+
+
+@step(reads=[tallies], settings="seed bootstrap")
+def cell_draws(config: Config, inputs: Inputs) -> CellDraws:
+    """Of the `tallies`, for independent people."""
+    return CellDraws(config.bootstrap.replicates, config.bootstrap_seed)

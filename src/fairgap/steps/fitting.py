@@ -13,14 +13,14 @@ from fairgap.mitigate.aims import aim_of
 from fairgap.mitigate.approaches import Approach
 from fairgap.mitigate.describing import Fitted, describe_fit
 from fairgap.mitigate.fitting import Problem
-from fairgap.mitigate.folds import can_cross_fit, fold_curves, fold_problems
-from fairgap.mitigate.rules import Rule
+from fairgap.mitigate.folds import can_cross_fit, fold_problems
+from fairgap.mitigate.rules import Rule, tally_rules
 from fairgap.mitigate.tuning import tuned_on_test
 from fairgap.models.recipe import Aim
 from fairgap.steps import rows
 from fairgap.steps.correcting import corrected
 from fairgap.steps.graph import Inputs, Store, step
-from fairgap.steps.parts import scored_parts
+from fairgap.steps.parts import audited_curves, scored_parts
 from fairgap.writing import write_text
 
 _RULE = "fit_policies"
@@ -37,16 +37,13 @@ class Fit:
 
 
 @step(
-    reads=[scored_parts, rows.approaches],
+    reads=[scored_parts, audited_curves, rows.approaches],
     settings="data decision split.folds mitigate audit.confidence",
 )
 def problems(config: Config, inputs: Inputs) -> Callable[[str], list[Problem]]:
     """By whose scores: the problem on all the fitting rows, then for given scores each fold's."""
-    parts, by_name = (
-        inputs[scored_parts],
-        {approach.name: approach for approach in inputs[rows.approaches]},
-    )
-    audited = inputs[rows.approaches][0]
+    parts, audited = inputs[scored_parts], inputs[rows.approaches][0]
+    by_name = {approach.name: approach for approach in inputs[rows.approaches]}
 
     @cache
     def aim() -> Aim | None:
@@ -58,13 +55,13 @@ def problems(config: Config, inputs: Inputs) -> Callable[[str], list[Problem]]:
         people, score = parts.fitting(by_name[scores])
         attribute, own = people.attribute(config.mitigate.attribute), aim()
         own = own if own is None or scores == audited.name else Aim(own.share, None)
-        whole = Problem.of(people, attribute, score, config.mitigate, own)
-        if not by_name[scores].given:
-            return [whole]
-        return [
-            whole,
-            *fold_problems(whole, fold_curves(people, attribute, score, config.split.folds)),
-        ]
+        given = by_name[scores].given
+        # The last digits of the sums of survey weights depend on the order of the rows.
+        as_judged = given and people.other_label is None and not people.survey
+        curves = inputs[audited_curves][attribute.name] if as_judged else None
+        whole = Problem.of(people, attribute, score, config.mitigate, own, curves)
+        folds = fold_problems(whole, people, attribute, score, config.split.folds) if given else []
+        return [whole, *folds]
 
     return on
 
@@ -115,7 +112,7 @@ def fits(config: Config, inputs: Inputs) -> dict[str, Fit]:
             if can_fit(approach.scores):
                 whole, *folds = inputs[problems](approach.scores)
                 rule = approach.rule(whole)
-                counts = rule.tally(whole.groups, whole.curves)
+                counts = tally_rules([rule], whole.groups, whole.curves)[0]
                 fitted = describe_fit(counts, whole.covered, approach.criterion, config)
                 found[approach.name] = Fit(rule, [*map(approach.rule, folds)], fitted)
         elif approach.rule == "corrected":

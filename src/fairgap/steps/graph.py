@@ -1,7 +1,8 @@
 """Steps, and computing them. A step is handed the settings and the steps that it declares."""
 
 import pickle
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -56,6 +57,7 @@ class Step(Generic[T]):
     store: Store[T] | None = None
     facts: Any = None  # plain values besides the settings that `run` has built in
     files: Callable[[Config], Sequence[str]] = lambda config: ()  # outside the run, that it reads
+    shared: bool = True  # False if its value reaches past its inputs, into the job that made it
 
     def inputs(self, config: Config) -> Sequence["Step[Any]"]:
         return self.reads(config) if callable(self.reads) else self.reads
@@ -188,17 +190,42 @@ class Variant(Computation):
         return super()._find(wanted)
 
 
+class Shared:
+    """What the jobs of one process have read, or computed on the way, so that it is done once."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, Any] = {}
+        self._locks: dict[str, threading.Lock] = {}
+
+    def get(self, name: str, find: Callable[[], T]) -> T:
+        # Steps wait only for their inputs, so no two threads can wait for each other.
+        with self._locks.setdefault(name, threading.Lock()):
+            if name not in self._values:
+                self._values[name] = find()
+            return cast(T, self._values[name])
+
+    def keep_only(self, names: Collection[str]) -> None:
+        for name in set(self._values).difference(names):
+            self._values.pop(name, None)
+
+
 class Job(Computation):
     """One rule's computation. What other rules store is read from its inputs, never recomputed."""
 
-    def __init__(self, config: Config, rule: str, files: Mapping[str, Path], **known: Any) -> None:
+    def __init__(
+        self, config: Config, rule: str, files: Mapping[str, Path], shared: Shared, **known: Any
+    ) -> None:
         super().__init__(config, **known)
-        self._rule, self._files = rule, files
+        self._rule, self._files, self._shared = rule, files, shared
 
-    def _find(self, wanted: Step[T]) -> T:
-        if wanted.store is None or wanted.store.rule == self._rule:
-            return super()._find(wanted)
-        return cast(T, wanted.store.read(self.file(wanted)))
+    def __getitem__(self, wanted: Step[T]) -> T:
+        store = wanted.store
+        if not wanted.shared or (store is not None and store.rule == self._rule):
+            return super().__getitem__(wanted)
+        if store is None:
+            return self._shared.get(wanted.name, lambda: self._find(wanted))
+        file = self.file(wanted)
+        return cast(T, self._shared.get(wanted.name, lambda: store.read(file)))
 
     def file(self, wanted: Step[Any]) -> Path:
         if wanted.name not in self._files:

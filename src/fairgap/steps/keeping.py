@@ -22,7 +22,7 @@ _SPEC = TableSpec(
 
 def _scores(config: Config, inputs: Inputs) -> Table:
     parts, scores = inputs[rows.split], inputs[training.scores]
-    people = parts.everyone(inputs[rows.data])
+    people = inputs[rows.in_split]
     assert people.source_row is not None
     return cross(
         {"approach": [*scores], "row": people.source_row},
@@ -36,7 +36,7 @@ def _scores(config: Config, inputs: Inputs) -> Table:
 kept_scores = TableStep(
     "kept_scores",
     _scores,
-    [rows.data, rows.split, training.scores],
+    [rows.in_split, rows.split, training.scores],
     "decision.direction mitigate.attribute",
     spec=_SPEC,
 )

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
 
 import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.data.ordering import canonical_order
-from fairgap.measure.bootstrap import Resampler, bootstrap_table, cell_replicates, row_replicates
+from fairgap.measure.bootstrap import Resampler, bootstrap_table, row_replicates
 from fairgap.measure.contrasts import contrasts_table, reference_group
 from fairgap.measure.counts import Counts, counts_table, totals_table
 from fairgap.measure.gap_table import gaps_table
@@ -17,7 +16,7 @@ from fairgap.measure.rates import rates_table
 from fairgap.measure.ratios import ratios_table
 from fairgap.measure.strata import strata_tables, stratum_ratios_table
 from fairgap.steps import rows
-from fairgap.steps.counting import found_blanks, recorded_tallies, tallies
+from fairgap.steps.counting import cell_draws, found_blanks, recorded_tallies, tallies
 from fairgap.steps.deciding import decisions
 from fairgap.steps.declaring import Declare, table
 from fairgap.steps.graph import Inputs, Step, step
@@ -269,7 +268,7 @@ def stratum_ratios(config: Config, inputs: Inputs) -> Table:
     "bootstrap_rates",
     keys=f"{_GROUP} metric",
     columns={"text": f"{_GROUP} metric", "number": "low high", "whole": "replicates"},
-    reads=[rows.data, decisions, tallies],
+    reads=[rows.data, decisions, tallies, cell_draws],
     settings="seed bootstrap audit.confidence",
 )
 def bootstrap(config: Config, inputs: Inputs) -> Table:
@@ -285,15 +284,13 @@ def bootstrap(config: Config, inputs: Inputs) -> Table:
         return Resampler(everyone if given else decided.held_out[0], count, seed)
 
     def replicates(counted: Counts) -> Iterator[Array]:
-        if not (by_rows or everyone.dependent):
-            yield from cell_replicates(counted, count, seed)
-            return
         for at, approach in enumerate(decided.approaches):
+            if not (everyone.dependent or (by_rows and decided.judged(approach)[0].counts is None)):
+                yield inputs[cell_draws].of(counted, at)
+                continue
             people, chance = decided.judged(approach)
             attribute = people.attribute(counted.attribute)
-            if by_rows and people.counts is not None:
-                yield next(islice(cell_replicates(counted, count, seed), at, None))
-            elif by_rows:
+            if by_rows:
                 order = canonical_order(people) if approach.given else np.arange(len(people))
                 yield row_replicates(
                     people.take(order), attribute[order], chance[order], count, seed

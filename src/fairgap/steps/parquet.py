@@ -9,13 +9,15 @@ import pyarrow.parquet as pq
 from fairgap.tables import Table
 from fairgap.writing import replacing
 
+_SELDOM_REPEATED = (pa.float64(), pa.int32())
+
 
 def write_arrow(path: Path, table: pa.Table) -> None:
     """Write a table whole or not at all."""
-    # Looking for repeats among millions of distinct floats costs more than it saves.
-    repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    # Looking for repeats among millions of distinct numbers costs more than it saves.
+    repeating = [field.name for field in table.schema if field.type not in _SELDOM_REPEATED]
     with replacing(path) as temporary, temporary.open("wb") as file:
-        pq.write_table(table, file, use_dictionary=repeating)
+        pq.write_table(table, file, use_dictionary=repeating, write_statistics=False)
 
 
 def read_arrow(path: Path, columns: list[str] | None = None) -> pa.Table:

@@ -4,6 +4,7 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.data.people import UNLABELLED, People
+from fairgap.measure.curves import Curve, group_curves
 from fairgap.mitigate.approaches import Approach
 from fairgap.steps import rows
 from fairgap.steps.correcting import corrected
@@ -30,7 +31,9 @@ class Parts:
     def _scores(self, approach: Approach) -> Array:
         """In the split's order, with which the folded rows begin."""
         if not approach.corrects:
-            return self._inputs[scores][approach.scores]
+            if self._trains:
+                return self._inputs[scores][approach.scores]
+            return given_output(self._inputs[rows.in_split], approach)
         found = self._inputs[corrected]
         assert found is not None
         return found.margin
@@ -54,9 +57,8 @@ class Parts:
 
     def _folded(self, approach: Approach) -> Scored:
         people = self._inputs[rows.folded]
-        return people, self._scores(approach) if approach.corrects else given_output(
-            people, approach
-        )
+        score = self._scores(approach) if approach.corrects else given_output(people, approach)
+        return people, score
 
     def fitting(self, approach: Approach) -> Scored:
         """What a rule is fitted on. With given scores that is every row."""
@@ -76,9 +78,23 @@ class Parts:
         return self._inputs[rows.data], given_output(self._inputs[rows.data], approach)
 
 
-@step(
-    reads=[rows.data, rows.split, rows.train, rows.test, rows.folded, scores, corrected],
-    settings="data",
-)
+_ROWS = [rows.data, rows.split, rows.in_split, rows.train, rows.test, rows.folded]
+
+
+@step(reads=[*_ROWS, scores, corrected], settings="data")
 def scored_parts(config: Config, inputs: Inputs) -> Parts:
     return Parts(inputs, config.trains)
+
+
+@step(
+    reads=lambda config: [rows.approaches, scored_parts if config.trains else rows.data],
+    settings="data",
+)
+def audited_curves(config: Config, inputs: Inputs) -> dict[str, list[Curve]]:
+    """By attribute, the groups' curves of the audited scores on the rows that judge them."""
+    audited = inputs[rows.approaches][0]
+    if config.trains:
+        people, score = inputs[scored_parts].judging(audited)
+    else:
+        people, score = inputs[rows.data], given_output(inputs[rows.data], audited)
+    return {a.name: group_curves(people, a, score) for a in people.attributes}

@@ -228,10 +228,11 @@ def _margins(found: Errors, attribute: Attribute, score: Array) -> tuple[Array, 
         return score >= 0.5, np.abs(score - 0.5)
     mixtures = found.decisions.fits[found.approach.name].rule.mixtures(attribute.groups)
     cuts = np.array([(mixture[0][0], mixture[-1][0]) for mixture in mixtures])
-    highest, lowest = cuts[:, 0][attribute.codes], cuts[:, 1][attribute.codes]
-    decision = score >= highest
     # A rule that selects nobody has no cut-off to measure from, so the top score stands in.
-    lowest[np.isinf(lowest)] = score.max()
+    cuts[np.isinf(cuts[:, 1]), 1] = score.max()
+    alike = (cuts == cuts[0]).all()
+    highest, lowest = cuts[0] if alike else cuts.T.take(attribute.codes, axis=1)
+    decision = score >= highest
     return decision, np.where(decision, score - highest, lowest - score)
 
 

@@ -156,30 +156,16 @@ def read_people(path: Path) -> People:
 def _positions(split: Split) -> tuple[_Writer, Any]:
     out = _Writer()
     rows = out.add("row", split.rows)
-    out.add(
-        "part",
-        Attribute(
-            "part",
-            ("train", "test"),
-            (np.arange(len(split.rows)) >= split.boundary).astype(np.int8),
-        ),
-    )
+    part = np.arange(2, dtype=np.int8).repeat([split.boundary, len(split.rows) - split.boundary])
+    out.add("part", Attribute("part", ("train", "test"), part))
     return out, rows
 
 
 def write_split(path: Path, split: Split, inputs: Inputs) -> None:
     out, rows = _positions(split)
     fold, count = out.add("fold", split.fold), out.add("count", split.count)
-    out.write(
-        path,
-        {
-            "rows": rows,
-            "fold": fold,
-            "count": count,
-            "lone": split.lone,
-            "boundary": split.boundary,
-        },
-    )
+    roles = {"rows": rows, "fold": fold, "count": count}
+    out.write(path, {**roles, "lone": split.lone, "boundary": split.boundary})
 
 
 def read_split(path: Path) -> Split:
@@ -191,10 +177,10 @@ def read_split(path: Path) -> Split:
 def write_scores(
     path: Path, scores: dict[str, Array], people: People, split: Split, config: Config
 ) -> None:
-    out, names, rows, sign = _positions(split)[0], _names(config), split.rows, config.decision.sign
+    out, names, sign = _positions(split)[0], _names(config), config.decision.sign
     for attribute in people.grouping:
-        out.add(attribute.name, attribute[rows])
-    out.add(names["label"], people.label[rows], UNLABELLED)
+        out.add(attribute.name, attribute)
+    out.add(names["label"], people.label, UNLABELLED)
     given = None if people.challengers else names["score"] or names["decision"]
     roles = {name: out.add(given or name, _turned(score, sign)) for name, score in scores.items()}
     out.write(path, {"scores": roles, "sign": sign})

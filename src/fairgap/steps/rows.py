@@ -8,9 +8,9 @@ from fairgap.config.schema import Config
 from fairgap.config.sources import Generated, Synthetic
 from fairgap.data.files import Layout, read_cells
 from fairgap.data.generated import draw
-from fairgap.data.people import People
+from fairgap.data.people import UNLABELLED, People
 from fairgap.data.prepare import needed_columns, prepare
-from fairgap.data.split import Split, in_folds, split_rows, with_unlabelled_tests
+from fairgap.data.split import Dealing, Split, in_folds, split_rows, with_unlabelled_tests
 from fairgap.data.synthetic import generate
 from fairgap.errors import InputError
 from fairgap.mitigate.approaches import Approach
@@ -56,6 +56,11 @@ def data(config: Config, inputs: Inputs) -> People:
     )
 
 
+def _dealing(config: Config, people: People) -> Dealing:
+    attribute = people.attribute(config.mitigate.attribute)
+    return Dealing(attribute, config.split, config.seed, config.trains)
+
+
 @step(
     reads=[data],
     settings="data seed split mitigate.attribute",
@@ -65,13 +70,12 @@ def split(config: Config, inputs: Inputs) -> Split:
     """Hold out test rows and deal folds. A population's rows are split as drawn, as the study's
     were."""
     people = inputs[data]
-    attribute = people.attribute(config.mitigate.attribute)
-    how = attribute, config.split, config.seed
+    how = _dealing(config, people)
     if not (config.trains and config.has_true_label):
-        return split_rows(people, *how, config.has_truth)
+        return split_rows(people, how, config.has_truth)
     # The models are those of a run with no true label.
     recorded = people.with_other_label()
-    return with_unlabelled_tests(recorded, split_rows(recorded, *how, config.has_truth), *how)
+    return with_unlabelled_tests(recorded, split_rows(recorded, how, config.has_truth), how)
 
 
 def held_out_share(config: Config, people: People) -> float:
@@ -82,23 +86,29 @@ def held_out_share(config: Config, people: People) -> float:
 
 
 @step(reads=[data, split])
+def in_split(config: Config, inputs: Inputs) -> People:
+    """The training rows, then the test rows."""
+    return inputs[split].everyone(inputs[data])
+
+
+@step(reads=[in_split, split])
 def train(config: Config, inputs: Inputs) -> People:
     """With the label that models learn from."""
-    return inputs[split].train(inputs[data]).with_other_label()
+    return inputs[in_split].take(slice(inputs[split].boundary)).with_other_label()
 
 
-@step(reads=[data, split])
+@step(reads=[in_split, split])
 def test(config: Config, inputs: Inputs) -> People:
-    return inputs[split].test(inputs[data])
+    return inputs[in_split].take(slice(inputs[split].boundary, None))
 
 
-@step(reads=[data, split], settings="data seed split mitigate.attribute")
+@step(reads=[data, split, in_split], settings="data seed split mitigate.attribute")
 def folded(config: Config, inputs: Inputs) -> People:
+    """The same, and then those who have given scores and no label."""
     people = inputs[data]
-    if config.trains:
-        return inputs[split].everyone(people)
-    attribute = people.attribute(config.mitigate.attribute)
-    return in_folds(people, inputs[split], attribute, config.split, config.seed)
+    if config.trains or not (people.label == UNLABELLED).any():
+        return inputs[in_split]
+    return in_folds(people, inputs[split], _dealing(config, people))
 
 
 @step(settings=LINEUP_SETTINGS)

@@ -1,5 +1,6 @@
 """The tables about scores: every threshold, how well they rank, and their calibration."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -28,7 +29,7 @@ from fairgap.steps import fitting, rows
 from fairgap.steps.declaring import each_criterion, table
 from fairgap.steps.graph import Inputs, Store, step
 from fairgap.steps.parquet import read_table, write_arrow
-from fairgap.steps.parts import scored_parts
+from fairgap.steps.parts import audited_curves, scored_parts
 from fairgap.tables import Array, Table, length, stack, where
 
 _GROUP = "approach attribute group"
@@ -80,10 +81,15 @@ class Scores:
     score: Array
     sign: int
     probabilities: bool
+    traced: Mapping[str, list[Curve]] | None = None  # by attribute, if that is done already
 
     @cached_property
     def curves(self) -> list[tuple[Attribute, list[Curve]]]:
-        return [(a, group_curves(self.people, a, self.score)) for a in self.people.attributes]
+        people, traced = self.people, self.traced
+        return [
+            (a, traced[a.name] if traced else group_curves(people, a, self.score))
+            for a in people.attributes
+        ]
 
     def tally_at(self, attribute: Attribute, curves: list[Curve], grid: Array) -> Tally:
         """The counts at each cut-off in the user's direction. Curves do not know who is who."""
@@ -108,22 +114,19 @@ def are_probabilities(config: Config, score: Array) -> bool:
 
 
 @step(
-    reads=[rows.approaches, scored_parts, calibrators, fold_calibrators],
+    reads=[rows.approaches, scored_parts, audited_curves, calibrators, fold_calibrators],
     settings="data model decision.direction mitigate.attribute",
 )
 def scorers(config: Config, inputs: Inputs) -> list[Scores]:
     """The audited scores, those of the other models, and last the group-calibrated ones."""
     if not config.scored:
         return []
-    parts, sign, approaches = (
-        inputs[scored_parts],
-        config.decision.sign,
-        inputs[rows.approaches],
-    )
+    parts, sign, approaches = inputs[scored_parts], config.decision.sign, inputs[rows.approaches]
+    traced = {approaches[0].name: inputs[audited_curves]}
     models = (a for a in approaches if (a.given or a.training) and a.rule != "none")
     own = {a.name: parts.judging(a) for a in models}
     found = [
-        Scores(name, people, score, sign, are_probabilities(config, score))
+        Scores(name, people, score, sign, are_probabilities(config, score), traced.get(name))
         for name, (people, score) in own.items()
     ]
     if length(inputs[calibrators]):
@@ -181,7 +184,7 @@ def thresholds(config: Config, inputs: Inputs) -> Table:
     "trace_curve",
     keys=f"{_GROUP} selected",
     columns={"text": _GROUP, "number": "threshold selected tp? fp? fn? tn?"},
-    reads=[rows.approaches, scored_parts],
+    reads=[rows.data, rows.approaches, audited_curves],
     settings="data decision.direction",
     swept=False,
     row_level=True,
@@ -191,9 +194,8 @@ def curve(config: Config, inputs: Inputs) -> Table:
     nobody."""
     if not config.scored:
         return {}
-    audited = inputs[rows.approaches][0]
-    people, score = inputs[scored_parts].judging(audited)
-    curves = {a.name: (a.groups, group_curves(people, a, score)) for a in people.attributes}
+    audited, traced = inputs[rows.approaches][0], inputs[audited_curves]
+    curves = {a.name: (a.groups, traced[a.name]) for a in inputs[rows.data].attributes}
     return curve_table(audited.name, curves, config.decision.sign, config.labelled)
 
 

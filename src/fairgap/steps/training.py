@@ -146,20 +146,18 @@ def given_output(people: People, approach: Approach) -> Array:
 
 
 def _write_scores(path: Path, found: dict[str, Array], inputs: Inputs) -> None:
-    row_files.write_scores(path, found, inputs[rows.data], inputs[rows.split], inputs.config)
+    row_files.write_scores(path, found, inputs[rows.in_split], inputs[rows.split], inputs.config)
 
 
 @step(
-    reads=[rows.data, rows.split, rows.test, models, rows.approaches],
+    reads=[rows.in_split, rows.split, rows.test, models, rows.approaches],
     settings="data decision.direction",
     store=Store("score_rows", "scores.parquet", _write_scores, row_files.read_scores),
 )
 def scores(config: Config, inputs: Inputs) -> dict[str, Array]:
     """Each approach's own scores in the split's order: out of fold, then on the test rows."""
-    parts, people = inputs[rows.split], inputs[rows.data]
-    found = {
-        a.name: given_output(people, a)[parts.rows] for a in inputs[rows.approaches] if a.given
-    }
+    parts, people = inputs[rows.split], inputs[rows.in_split]
+    found = {a.name: given_output(people, a) for a in inputs[rows.approaches] if a.given}
     for name, model in inputs[models].items():
         unseen = np.full(parts.boundary, np.nan) if model.out_of_fold is None else model.out_of_fold
         found[name] = np.append(unseen, model.score(inputs[rows.test]))

@@ -79,7 +79,9 @@ def withheld(config: Config, inputs: Inputs) -> Table:
 
 
 @step(
-    reads=lambda config: [rows.data, withheld, *_judged(config)], settings="data report.min_people"
+    reads=lambda config: [rows.data, withheld, *_judged(config)],
+    settings="data report.min_people",
+    shared=False,
 )
 def recounting(config: Config, inputs: Inputs) -> Variant | None:
     """The same steps on the people who may be shown. Every rule and pocket stays as it was
