@@ -58,3 +58,19 @@ def canonical_order(people: People) -> Array:
     np.add.at(whole, person, pd.util.hash_array(rank))
     place = np.argsort(_sorted([rank[first], whole])[0])
     return order[np.argsort(place[person], kind="stable")]
+
+
+def like_rows(columns: Iterable[Array]) -> tuple[Array, Array]:
+    """A number for each row that it shares with those alike in these codes, and a row of each."""
+    first, *others = columns
+    key, span = first.astype(np.int64), int(first.max(initial=0)) + 1
+    for column in others:
+        if span > 2**32:
+            key, span = pd.factorize(key)[0], len(key)
+        span *= (size := int(column.max(initial=0)) + 1)
+        key *= size
+        key += column
+    alike, distinct = pd.factorize(key)
+    one = np.empty(len(distinct), np.intp)
+    one[alike] = np.arange(len(alike))
+    return alike, one

@@ -4,16 +4,15 @@ A resample of rows is a multinomial draw on the cells that they fall in, so draw
 the same distribution at a cost that does not grow with the rows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from fairgap.criteria import RATES
-from fairgap.data.ordering import canonical_order
 from fairgap.data.people import Attribute, People
-from fairgap.measure.counts import Counts, Tally, count_cells, tally
+from fairgap.measure.counts import Counts, Tally, cell_counter, tally
 from fairgap.measure.rates import by_group, rates
 from fairgap.seeds import counting_stream
 from fairgap.tables import Array, Table, cross
@@ -35,28 +34,24 @@ def draw_cells(cells: Array, replicates: int, random: np.random.RandomState) -> 
 class Resampler:
     """Resamples of whole people with their weights, which every rule shares.
 
-    Many people are dealt at random into bundles, which are as independent as they are.
+    Many people are dealt at random into bundles, which are as independent as they are. The rows
+    are in the split's order, so the file's plays no part.
     """
 
     def __init__(self, people: People, replicates: int, seed: int) -> None:
-        order, person = canonical_order(people), np.empty(len(people), np.intp)
-        person[order] = (
-            np.arange(len(people))
-            if people.person is None
-            else pd.factorize(people.person[order])[0]
-        )
+        person = np.arange(len(people)) if people.person is None else pd.factorize(people.person)[0]
         count, random = person.max(initial=0) + 1, counting_stream(seed, "people")
         self._people, self._bundles = people, min(count, _MOST_BUNDLES)
         self._bundle = (random.permutation(count) % self._bundles)[person]
         self._draws = draw_cells(np.ones(self._bundles), replicates, random)
 
-    def cells(self, attribute: Attribute, chance: Array) -> Array:
-        """`[replicate, group, label, decision]`."""
+    def cells(self, attribute: Attribute, chances: Iterable[Array]) -> Iterator[Array]:
+        """Each rule's `[replicate, group, label, decision]`."""
         people, size = self._people, 3 * (len(attribute.groups) + 1)
-        index = self._bundle * size + attribute.codes * 3 + people.label
-        own = count_cells(index, self._bundles * size, chance, people.weight)
-        drawn: Array = self._draws @ own.reshape(self._bundles, -1)
-        return drawn.reshape(len(drawn), -1, 3, 2)
+        index = self._bundle * size + (attribute.codes * 3 + people.label)
+        for own in map(cell_counter(index, self._bundles * size, people.weight), chances):
+            drawn = self._draws @ own.T.reshape(self._bundles, -1)
+            yield drawn.reshape(len(drawn), -1, 3, 2)
 
 
 class CellDraws:

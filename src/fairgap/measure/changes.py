@@ -13,8 +13,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from fairgap.criteria import Criterion
-from fairgap.data.people import UNLABELLED, Attribute, People
-from fairgap.measure.counts import Tally, masks, unit_cells
+from fairgap.data.people import Attribute, People
+from fairgap.measure.counts import Tally, masks, unit_counter
 from fairgap.measure.dependence import Units
 from fairgap.measure.intervals import divide, per_pair
 from fairgap.measure.pairs import contenders, highest
@@ -43,8 +43,8 @@ def _covariances(
         ):
             key += chance * (mark / len(chances))
         units = Units.of_like_rows(key, codes, groups + 1, people.weight, people.survey)
-    used = 6 if (people.label == UNLABELLED).any() else 4
-    cells = np.hstack([unit_cells(units, people, chance)[:, :used] for chance in chances])
+    cells = np.vstack([*map(unit_counter(units, people), chances)])
+    used = len(cells) // len(chances)
     products = units.products(cells)[:-1].reshape(groups, len(chances), used, len(chances), used)
     events, among = masks(metrics)[:, :used, None, :, None]
     pull = np.nan_to_num(divide(events - found.value * among, found.denominator))

@@ -89,52 +89,74 @@ class Counts:
         return {"approach": self.approaches, "attribute": [self.attribute], **more}
 
 
+def cell_counter(index: Array, size: int, weight: Array | None) -> Callable[[Array], Array]:
+    """From chances of selection to `[decision, index]` counts, or expected counts."""
+    index = index.astype(np.intp, copy=False)
+    everyone = np.bincount(index, weight, size)
+
+    def count(chance: Array) -> Array:
+        cells = np.empty((2, size))
+        cells[1] = np.bincount(index, chance if weight is None else chance * weight, size)
+        np.subtract(everyone, cells[1], out=cells[0])
+        return cells
+
+    return count
+
+
 def count_cells(index: Array, size: int, chance: Array, weight: Array | None) -> Array:
-    """`[index, decision]` counts, or expected counts where `chance` is not boolean."""
+    """`[index, decision]` counts of one rule."""
     if chance.dtype == bool:
         return np.bincount(index * 2 + chance, weight, size * 2).reshape(size, 2).astype(float)
-    parts = (1 - chance, chance) if weight is None else ((1 - chance) * weight, chance * weight)
-    return np.stack([np.bincount(index, part, size) for part in parts], axis=1)
+    return np.ascontiguousarray(cell_counter(index, size, weight)(chance).T)
 
 
-def unit_cells(units: Units, people: People, chance: Array) -> Array:
-    """`[unit, cell]` counts."""
-    index, size = units.of_row * 3 + people.label, len(units.cell) * 3
-    return count_cells(index, size, chance, people.weight).reshape(-1, len(CELLS))
+def unit_counter(units: Units, people: People) -> Callable[[Array], Array]:
+    """From chances of selection to `[cell, unit]` counts, of the labels that occur."""
+    size, labels = len(units.cell), 3 if (people.label == UNLABELLED).any() else 2
+    count = cell_counter(people.label * np.intp(size) + units.of_row, size * labels, people.weight)
+    return lambda chance: count(chance).reshape(2, labels, size).swapaxes(0, 1).reshape(-1, size)
 
 
-def _persons(units: Units, own: Array, cells: Array) -> Array:
-    events, among = masks(tuple(RATES))
-    products = units.products(own)
+def _by_person(units: Units, own: Array) -> tuple[Array, Array]:
+    """A tally's `cells` and `persons`, from its `[cell, unit]` counts."""
+    used, cells = len(own), np.zeros((units.cells, len(CELLS)))
+    (events, among), products = masks(tuple(RATES))[:, :used], units.products(own)
+    cells[:, :used] = units.add(own).T
     pairs = ((among, among), (among, events), (events, events))
     moments = np.array([((products @ first) * second).sum(axis=1) for first, second in pairs])
-    sizes = effective_size(cells @ among, cells @ events, moments, trusted=True)
+    sizes = effective_size(cells[:, :used] @ among, cells[:, :used] @ events, moments, trusted=True)
     # People are counted by the set of cells that they have rows in.
-    sets = np.arange(2 ** len(CELLS))
-    held = np.packbits(own > 0, axis=1, bitorder="little")[:, 0]
-    counted = np.bincount(
-        units.cell.astype(np.intp) * len(sets) + held, None, units.cells * len(sets)
-    )
-    belongs = (sets[:, None] >> np.arange(len(CELLS)) & 1) @ among > 0
-    return np.stack([sizes, counted.reshape(units.cells, -1) @ belongs], axis=-1)
+    held, sets = np.zeros(len(units.cell), np.uint8), np.arange(2**used)
+    for bit, counts in enumerate(own):
+        held += (counts > 0) * np.uint8(2**bit)
+    counted = np.bincount(units.cell * len(sets) + held, None, units.cells * len(sets))
+    belongs = (sets[:, None] >> np.arange(used) & 1) @ among > 0
+    return cells, np.stack([sizes, counted.reshape(units.cells, -1) @ belongs], axis=-1)
 
 
 def _tallier(people: People, place: Array, size: int) -> Callable[[Array], Tally]:
-    weight, index, units = people.weight, place * 3 + people.label, None
+    weight, index = people.weight, place * 3 + people.label
+    squared = weight**2 if people.survey and weight is not None else None
     if people.person is not None:
         units = Units.of_persons(people.person, place, size, weight)
-    squared = weight**2 if people.survey and weight is not None else None
+        by_unit = unit_counter(units, people)
 
     def one(chance: Array) -> Tally:
-        cells = count_cells(index, size * 3, chance, weight).reshape(size, 3, 2)
         squares = persons = None
+        if people.person is None:
+            cells = count_cells(index, size * 3, chance, weight)
+        else:
+            cells, persons = _by_person(units, by_unit(chance))
         if squared is not None:
             squares = count_cells(index, size * 3, chance, squared).reshape(size, 3, 2)
-        if units is not None:
-            persons = _persons(units, unit_cells(units, people, chance), cells.reshape(size, -1))
-        return Tally(cells, squares, persons)
+        return Tally(cells.reshape(size, 3, 2), squares, persons)
 
     return one
+
+
+def tallier(people: People, attribute: Attribute) -> Callable[[Array], Tally]:
+    """From a rule's decisions, or chances of selection, to its tally by group and label."""
+    return _tallier(people, attribute.codes, len(attribute.groups) + 1)
 
 
 def tally_places(people: People, place: Array, shape: tuple[int, ...], chance: Array) -> Tally:
@@ -144,15 +166,11 @@ def tally_places(people: People, place: Array, shape: tuple[int, ...], chance: A
 
 
 def tallies(people: People, attribute: Attribute, chances: Iterable[Array]) -> Tally:
-    """Tally several rules' decisions, or chances of selection, by group and label."""
-    return stack_tallies(
-        [*map(_tallier(people, attribute.codes, len(attribute.groups) + 1), chances)]
-    )
+    return stack_tallies([*map(tallier(people, attribute), chances)])
 
 
 def tally(people: People, attribute: Attribute, chance: Array) -> Tally:
-    """The same for one rule."""
-    return _tallier(people, attribute.codes, len(attribute.groups) + 1)(chance)
+    return tallier(people, attribute)(chance)
 
 
 def _columns(cells: Array, labelled: bool) -> dict[str, Array]:

@@ -5,6 +5,7 @@ are summed by person (Korn and Graubard 1998).
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from fairgap.tables import Array
 
 # With fewer people than this behind either side of a rate, its variance is not taken on trust.
 _FEW = 5
+_DENSE = 4  # possible units a row, up to which a table of them is quicker than hashing
 
 
 def effective_size(total: Array, events: Array, moments: Array, trusted: bool = False) -> Array:
@@ -55,13 +57,18 @@ class Units:
 
     @classmethod
     def _of(cls, key: Array, cell: Array, cells: int) -> Self:
-        of_row, distinct = pd.factorize(key)
-        owner = np.empty(len(distinct), cell.dtype)
-        owner[of_row] = cell
-        order = np.argsort(owner, kind="stable")
-        place = np.empty_like(order)
-        place[order] = np.arange(len(order))
-        return cls(place[of_row], owner[order], cells, np.ones(len(order)))
+        """A unit for each pair of a cell and a key, which is a whole number from 0."""
+        keys = int(key.max(initial=0)) + 1
+        pair = cell.astype(np.int64) * keys + key
+        if keys * cells > _DENSE * len(key):
+            of_row, pairs = pd.factorize(pair, sort=True)
+        else:
+            occurs = np.zeros(keys * cells, bool)
+            occurs[pair] = True
+            pairs, place = np.flatnonzero(occurs), np.empty(len(occurs), np.intp)
+            place[pairs] = np.arange(len(pairs))
+            of_row = place.take(pair)
+        return cls(of_row, pairs // keys, cells, np.ones(len(pairs)))
 
     @classmethod
     def of_persons(cls, person: Array, cell: Array, cells: int, weight: Array | None) -> Self:
@@ -70,10 +77,10 @@ class Units:
         A person with many rows pulls the rate towards their own, which hides their residual. As in
         the jackknife, it is scaled back up; for people of equal size the scale is 1.
         """
-        found = cls._of(person.astype(np.int64) * cells + cell, cell, cells)
+        found = cls._of(person, cell, cells)
         total = found.gather(weight)
         share = total / found.add(total)[found.cell]
-        even = 1 / found.add(None)[found.cell]
+        even = 1 / found.each[found.cell]
         found.scale[:] = np.nan_to_num(divide(1 - even, 1 - share), nan=1)
         return found
 
@@ -82,7 +89,7 @@ class Units:
         cls, key: Array, cell: Array, cells: int, weight: Array | None, survey: bool
     ) -> Self:
         """Independent rows with the same key, which stand together for the sake of speed."""
-        found = cls._of(key, cell, cells)
+        found = cls._of(pd.factorize(key)[0], cell, cells)
         squares = found.gather(weight**2 if survey and weight is not None else weight)
         found.scale[:] = np.sqrt(squares) / found.gather(weight)
         return found
@@ -91,20 +98,29 @@ class Units:
         """Rows' values summed by unit."""
         return np.bincount(self.of_row, values, len(self.cell))
 
-    def add(self, values: Array | None) -> Array:
-        """Units' values summed by cell."""
-        return np.bincount(self.cell, values, self.cells)
+    def add(self, values: Array) -> Array:
+        """`[..., unit]` values summed by cell."""
+        sums, filled = np.zeros((*values.shape[:-1], self.cells)), np.flatnonzero(self.each)
+        sums[..., filled] = np.add.reduceat(values, self._starts[filled], axis=-1)
+        return sums
+
+    @cached_property
+    def _starts(self) -> Array:
+        return np.searchsorted(self.cell, np.arange(self.cells + 1))
+
+    @property
+    def each(self) -> Array:
+        """The number of units in each cell."""
+        return np.diff(self._starts)
 
     def products(self, sums: Array) -> Array:
-        """`[cell, k, k]`: the sums of products of `[unit, k]` values."""
-        edges = np.searchsorted(self.cell, np.arange(1, self.cells))
-        return np.array([own.T @ own for own in np.split(sums * self.scale[:, None], edges)])
+        """`[cell, k, k]`: the sums of products of `[k, unit]` values."""
+        parts = np.split(sums * self.scale, self._starts[1:-1], axis=1)
+        return np.array([own @ own.T for own in parts])
 
     def sizes(self, weight: Array | None, event: Array, trusted: bool) -> Array:
         """The effective size of each cell's rate. Callers cap it by that of the rows."""
-        total, events = (
-            self.gather(weight),
-            self.gather(event if weight is None else event * weight),
-        )
-        moments = self.products(np.column_stack([total, events]))[:, [0, 0, 1], [0, 1, 1]].T
+        total = self.gather(weight)
+        events = self.gather(event if weight is None else event * weight)
+        moments = self.products(np.array([total, events]))[:, [0, 0, 1], [0, 1, 1]].T
         return effective_size(self.add(total), self.add(events), moments, trusted)

@@ -21,6 +21,7 @@ POWER, MOST_GROWTH = 0.8, 4096.0
 RARE = 0.1
 
 _DRAWS, _FEWEST_DRAWS, _ENDS = 256, 32, 4
+_EVERY_PAIR = np.indices((2 * _ENDS, 2 * _ENDS)).reshape(2, -1)
 # A cross-fitted policy's rates are drawn together, so they show about this share of their errors.
 _FITTED_NOISE = 0.3
 
@@ -38,8 +39,10 @@ def _errors(terms: int, groups: int) -> Array:
 
 
 class _Bound(NamedTuple):
-    """`factor` x the first's rate less the second's is at most `most`. Arrays are `[case,
-    group]`."""
+    """`factor` x the first's rate less the second's is at most `most`.
+
+    Arrays are `[case, term, group]`.
+    """
 
     first: Array
     second: Array
@@ -47,47 +50,42 @@ class _Bound(NamedTuple):
     most: float
 
 
+def _top(key: Array) -> Array:
+    return np.argpartition(-np.nan_to_num(key, nan=-9), _ENDS)[..., :_ENDS]
+
+
 def _growths(
     bound: _Bound, error: Array, deviation: Array, lower: Array, upper: Array
 ) -> tuple[Array, Array]:
-    """`[draw, case]`: the least growth at which every pair is shown to keep the bound, and at which
-    some pair is shown to break it."""
-    first, second = (
-        np.broadcast_to(part, error.shape) for part in (bound.factor * bound.first, bound.second)
-    )
-    deviation = np.broadcast_to(deviation, error.shape)
-    i = j = np.broadcast_to(np.arange(error.shape[-1]), error.shape)
-    if error.shape[-1] > 2 * _ENDS:
+    """`[draw, case, term]`: the least growth at which every pair is shown to keep the bound, and at
+    which some pair is shown to break it."""
+    first, second, groups = bound.factor * bound.first[None], bound.second[None], error.shape[-1]
+    deviation, lower, upper = deviation[None], lower[..., 0], upper[..., 0]
+    ends = [np.arange(groups)[None, None, None]] * 2
+    one, other = np.nonzero(~np.eye(groups, dtype=bool)) if groups <= 2 * _ENDS else _EVERY_PAIR
+    if groups > 2 * _ENDS:
         # The pair that decides is among the ends of the rates, or of the errors and their margins.
-        i, j = (
-            np.concatenate(
-                [
-                    np.argpartition(-np.nan_to_num(key, nan=-9), _ENDS)[..., :_ENDS]
-                    for key in (way * rate, way * error + deviation * upper)
-                ],
-                -1,
-            )
+        margins = deviation * upper[..., None]
+        ends = [
+            np.concatenate(np.broadcast_arrays(_top(way * rate), _top(way * error + margins)), -1)
             for way, rate in ((1, first), (-1, second))
-        )
+        ]
 
-    def paired(one: Array, other: Array) -> tuple[Array, Array]:
-        if error.shape[-1] > 2 * _ENDS:
-            one, other = np.take_along_axis(one, i, -1), np.take_along_axis(other, j, -1)
-        return one[..., :, None], other[..., None, :]
+    def paired(*sides: Array) -> list[Array]:
+        """`[pair, draw, case, term]`, since reducing over a short last axis is slow."""
+        if groups > 2 * _ENDS:
+            sides = tuple(np.take_along_axis(s, at, -1) for s, at in zip(sides, ends, strict=True))
+        return [np.moveaxis(s, -1, 0)[at] for s, at in zip(sides, (one, other), strict=True)]
 
     room = bound.most - np.subtract(*paired(first, second))
-    room = np.where(i[..., :, None] == j[..., None, :], np.nan, room)
+    if groups > 2 * _ENDS:
+        room[np.moveaxis(ends[0][..., one] == ends[1][..., other], -1, 0)] = np.nan
     noise = np.subtract(*paired(bound.factor * error, error))
     margin = np.hypot(*paired(bound.factor * deviation, deviation))
     with np.errstate(divide="ignore", invalid="ignore"):
-        keeps = np.where(
-            room > 0, np.maximum(upper[..., None] * margin + noise, 0) / room, np.inf + room
-        )
-        breaks = np.where(
-            room < 0, np.maximum(lower[..., None] * margin - noise, 0) / -room, np.inf
-        )
-    flat = (*error.shape[:-1], -1)
-    return np.fmax.reduce(keeps.reshape(flat), -1) ** 2, breaks.reshape(flat).min(-1) ** 2
+        keeps = np.where(room > 0, np.maximum(upper * margin + noise, 0) / room, np.inf + room)
+        breaks = np.where(room < 0, np.maximum(lower * margin - noise, 0) / -room, np.inf)
+    return np.fmax.reduce(keeps, initial=np.nan) ** 2, breaks.min(axis=0, initial=np.inf) ** 2
 
 
 def growth(
@@ -139,7 +137,7 @@ def growth(
     keeps = np.maximum(
         np.nan_to_num(keeps, nan=np.inf, posinf=np.inf), np.nan_to_num(fewest, nan=np.inf)
     )
-    members = terms_of(settings.every_criterion).members
-    decides = np.minimum(keeps[..., members].max(axis=-2), breaks[..., members].min(axis=-2))
+    terms = terms_of(settings.every_criterion)
+    decides = np.minimum(terms.by_criterion(keeps), -terms.by_criterion(-breaks))
     needed = np.sort(decides, axis=0)[round(POWER * len(decides))]
     return np.where(needed < MOST_GROWTH, needed, np.nan)

@@ -24,7 +24,7 @@ class ScoredRows:
     def products(self, values: Array) -> Array:
         """`[k, k]`: the linearised covariance of the weighted sums of `[k, row]` residuals."""
         units = self.units(np.zeros(len(self.label), np.int8), 1)
-        sums = np.column_stack([units.gather(own * self.weight) for own in values])
+        sums = np.array([units.gather(own * self.weight) for own in values])
         found: Array = units.products(sums)[0]
         return found
 
@@ -45,9 +45,8 @@ def scored_rows(
     """None for each group if the rows are independent and unweighted, or it has no label."""
     if not people.dependent:
         return [None] * len(curves)
-    rows = np.flatnonzero(people.label != UNLABELLED)
-    rows = rows[np.argsort(attribute.codes[rows], kind="stable")]
-    parts = np.split(rows, np.searchsorted(attribute.codes[rows], np.arange(1, len(curves) + 1)))
+    labelled = (rows[people.label[rows] != UNLABELLED] for rows in attribute.members())
+    parts = (rows[np.argsort(score[rows])] for rows in labelled)  # which finds their points faster
     weight = np.ones(len(people)) if people.weight is None else people.weight
     return [
         ScoredRows(

@@ -9,6 +9,7 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.criteria import Criterion
+from fairgap.data.ordering import like_rows
 from fairgap.data.people import Attribute, People
 from fairgap.measure.bootstrap import Resampler, draw_cells, percentiles
 from fairgap.measure.counts import Tally, tallies
@@ -19,7 +20,7 @@ from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.folds import by_fold, fold_curves, of_folds
 from fairgap.mitigate.optimal import optimal_rules
 from fairgap.mitigate.paired import among, large_groups
-from fairgap.mitigate.rules import Rule, tally_rules
+from fairgap.mitigate.rules import Rule, place_among, tally_rules
 from fairgap.seeds import counting_stream
 from fairgap.tables import Array, Table, cross
 
@@ -47,10 +48,13 @@ class HeldOut:
         people, groups = self._people, self._attribute.groups
         assert people.fold is not None
         if people.dependent or people.unveiled:
-            deciding = people.fold, people.decided_by(self._attribute.name), self._score
+            deciding = people.decided_by(self._attribute.name)
+            cuts = {cut for own in chain(*rules.values()) for rule in own for cut in rule.cuts}
+            alike, one = like_rows([people.fold, deciding.codes, place_among(cuts, self._score)])
+            few = people.fold[one], deciding[one], self._score[one]
             return {
                 name: self.count(
-                    [by_fold(own, *deciding) for own in zip(*folds, strict=True)], name
+                    [by_fold(own, *few)[alike] for own in zip(*folds, strict=True)], name
                 )
                 for name, folds in rules.items()
             }
@@ -74,7 +78,7 @@ class HeldOut:
         if not self._people.dependent:
             return self._drawn(held, name)
         everyone = Attribute("", (), np.zeros(len(self._score), np.int8))
-        return held, [self._resampler.cells(everyone, chance) for chance in chances]
+        return held, [*self._resampler.cells(everyone, chances)]
 
     def _drawn(self, held: Tally, name: str) -> Judged:
         random, pooled = counting_stream(self._seed, "frontier", name), held.cells.sum(axis=1)

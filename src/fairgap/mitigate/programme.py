@@ -21,7 +21,7 @@ NEGLIGIBLE = 1e-10
 # With many groups, narrowing the tolerance by these steps is far quicker than starting afresh.
 _MANY_GROUPS, _STEPS = 30, (1, 0.5, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02, 0.01)
 _DEVEX = 1
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "output_flag": False,
     "threads": 1,
     "presolve": "off",
@@ -84,7 +84,7 @@ class Programme:
             return self._solved[tolerance]
         wider = [step for step in _STEPS if step > tolerance and self.groups > _MANY_GROUPS]
         start = self._solve(min(wider))[1] if wider else None
-        lp, solver = self._lp, highspy.Highs()
+        lp, solver = self._lp, highspy.Highs()  # type: ignore[no-untyped-call]
         lengths = [self.groups, self.groups * len(self._rates), 1]
         lp.row_lower_ = np.repeat([1, 0, self._shares[0]], lengths).tolist()
         lp.row_upper_ = np.repeat([1, tolerance, self._shares[1]], lengths).tolist()

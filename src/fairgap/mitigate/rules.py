@@ -1,6 +1,6 @@
 """Decision rules: one cut-off for everyone, or a mixture of cut-offs in each group."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -68,3 +68,8 @@ def tally_rules(rules: Sequence[Rule], groups: tuple[str, ...], curves: list[Cur
         return sums.reshape(len(curves), len(rules), 3, 2).swapaxes(0, 1)
 
     return stack_tallies(points, np.concatenate).changed(mixed)
+
+
+def place_among(cuts: Collection[float], score: Array) -> Array:
+    """Scores with the same place are treated alike by any rule with these cut-offs."""
+    return np.searchsorted(sorted(cuts), score, "right")

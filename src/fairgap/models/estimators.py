@@ -49,12 +49,31 @@ def seeded(estimator: Any, seed: int) -> Any:
     return found.set_params(**dict.fromkeys(unset, seed))
 
 
+def _all_numbers(trees: Any, matrix: Any) -> bool:
+    return isinstance(matrix, np.ndarray) and isinstance(trees.categorical_features, str | None)
+
+
+def _in_bins(matrix: Array, bins: int) -> Array:
+    """Each number as the median of its bin. The trees would bin them too, but under weights they
+    sort a column again for each edge, which takes twice as long as growing them."""
+    binned = matrix.copy(order="F")
+    for column in binned.T:
+        if len(np.unique(column)) > bins and not np.isnan(column).any():
+            marks = np.sort(column)[(np.arange(1, 2 * bins) * len(column)) // (2 * bins)]
+            column[:] = marks[::2][np.searchsorted(marks[1::2], column)]
+    return binned
+
+
 def fit_weighted(
     estimator: Any, matrix: Array, label: Array, weight: Array | None, seed: int
 ) -> Any:
     """Fit with sample weights, or on a seeded resample if the classifier takes none."""
     if weight is None:
         return estimator.fit(matrix, label)
+    if type(estimator).__name__ == "HistGradientBoostingClassifier" and _all_numbers(
+        estimator, matrix
+    ):
+        matrix = _in_bins(matrix, estimator.max_bins)
     if has_fit_parameter(estimator, "sample_weight"):
         return estimator.fit(matrix, label, sample_weight=weight)
     rows = resample(label, weight, stream(seed, "resample"))

@@ -50,7 +50,7 @@ def refit(
         gradient = np.append(error @ matrix, error.sum()) + penalty * line
         scaled = matrix.T * curvature
         hessian[:-1, :-1] = scaled @ matrix
-        hessian[-1] = hessian[:, -1] = np.append(scaled.sum(axis=1), curvature.sum())
+        hessian[-1] = hessian[:, -1] = np.append(curvature @ matrix, curvature.sum())
         try:
             step = np.linalg.solve(hessian + np.diag(penalty), gradient)
         except np.linalg.LinAlgError:

@@ -23,6 +23,7 @@ from fairgap.pipeline.run import RESULTS
 from fairgap.pipeline.sweeping import COLLECT_RULE, PLAN_RULE
 from fairgap.provenance import files_in
 from fairgap.steps import rows
+from fairgap.steps.explaining import adjusted
 from fairgap.steps.graph import upstream
 from fairgap.writing import write_text
 
@@ -124,9 +125,16 @@ class Wiring:
         return {key: _constant(value) for key, value in {"step": name, **values}.items() if value}
 
     def priority(self, name: str) -> int:
-        """Figures hold Python's lock, so they are drawn early, beside jobs that let go of it."""
-        outputs = self.rules[name].outputs.values()
-        return 100 * any(store.caption for store in outputs) + len(self.execution.later(name))
+        """Adjusting for controls is the longest job. Figures hold Python's lock, so they are drawn
+        early, beside jobs that let go of it. Then come those that most others wait for."""
+        outputs = self.rules[name].outputs
+        after = {
+            step
+            for rule in (self.rules[name], *self.execution.later(name))
+            for step in rule.outputs
+        }
+        draws = any(store.caption for store in outputs.values())
+        return 2000 * (adjusted in after) + 1000 * draws + len(self.execution.later(name))
 
     def is_local(self, name: str) -> bool:
         """Only the jobs that hold the rows are worth sending to a cluster."""

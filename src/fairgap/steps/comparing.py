@@ -31,10 +31,10 @@ def paired(config: Config, inputs: Inputs) -> Callable[[str], Paired] | None:
     """By attribute, every approach on the held-out people. None if there is nothing to compare."""
     decided = inputs[deciding.decisions]
     alone = decided.audited.given and len(decided.approaches) == 1
-    if alone or not len(decided.held_out[0]):
+    if alone or not len(decided.held_out):
         return None
     people, chances, saved = (
-        decided.held_out[0],
+        decided.held_out,
         [*decided.compared.values()],
         [*decided.as_saved.values()],
     )
@@ -88,7 +88,7 @@ def mitigations(config: Config, inputs: Inputs) -> Table:
     decided, compare = inputs[deciding.decisions], inputs[paired]
     if compare is None or not config.labelled:
         return {}
-    people, _ = decided.held_out
+    people = decided.held_out
     attribute, gaps = people.attribute(config.mitigate.attribute).name, inputs[measuring.gaps]
     audited = (gaps["approach"] == decided.audited.name) & (gaps["attribute"] == attribute)
     (at,) = np.flatnonzero(audited & (gaps["criterion"] == config.criterion))

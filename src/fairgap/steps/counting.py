@@ -8,7 +8,7 @@ from fairgap.config.schema import Config
 from fairgap.data.people import UNLABELLED, People
 from fairgap.measure.blanks import Blanks
 from fairgap.measure.bootstrap import CellDraws
-from fairgap.measure.counts import Counts, stack_tallies, tally
+from fairgap.measure.counts import Counts, stack_tallies, tallier, tally
 from fairgap.steps import rows
 from fairgap.steps.deciding import decisions
 from fairgap.steps.graph import Inputs, step
@@ -39,23 +39,24 @@ def _counts(config: Config, inputs: Inputs, blank: Found, labelling: Labelling) 
     approaches, share = decided.approaches, rows.held_out_share(config, inputs[rows.data])
     names = tuple(approach.name for approach in approaches)
     fitted = np.array([approach.judged_where_fitted for approach in approaches])
-    judged = [(labelling(people), chance) for people, chance in map(decided.judged, approaches)]
+    judged = [*map(decided.judged, approaches)]
+    # Given approaches share their rows, and so do all the others.
+    whose = {a.given: labelling(people) for a, (people, _) in zip(approaches, judged, strict=True)}
     for attribute in inputs[rows.data].attributes:
         name, in_doubt, refit = attribute.name, None, None
-        own = stack_tallies([tally(p, p.attribute(name), chance) for p, chance in judged])
+        count = {given: tallier(people, people.attribute(name)) for given, people in whose.items()}
+        own = stack_tallies(
+            [count[a.given](c) for a, (_, c) in zip(approaches, judged, strict=True)]
+        )
         if any(approach.cross_fitted for approach in approaches):
-            people = labelling(decided.held_out[0])
-            refit = stack_tallies(
-                [
-                    tally(people, people.attribute(name), decided.as_saved[a.name])
-                    if a.cross_fitted
-                    else own[at]
-                    for at, a in enumerate(approaches)
-                ]
+            saved = (
+                count[False](decided.as_saved[a.name]) if a.cross_fitted else own[at]
+                for at, a in enumerate(approaches)
             )
+            refit = stack_tallies([*saved])
         if blank:
-            whose = (blank[a.name if a.given else names[0], name] for a in approaches)
-            in_doubt = np.array([b.in_doubt(own.known[at], share) for at, b in enumerate(whose)])
+            blanks = (blank[a.name if a.given else names[0], name] for a in approaches)
+            in_doubt = np.array([b.in_doubt(own.known[at], share) for at, b in enumerate(blanks)])
         found.append(
             Counts(name, attribute.groups, names, own, config.labelled, in_doubt, refit, fitted)
         )

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fairgap.config.schema import Config
+from fairgap.data.ordering import like_rows
 from fairgap.data.people import People
 from fairgap.mitigate.approaches import Approach
 from fairgap.mitigate.folds import by_fold
+from fairgap.mitigate.rules import place_among
 from fairgap.steps import rows
 from fairgap.steps.correcting import corrected
 from fairgap.steps.fitting import fits
@@ -60,64 +62,67 @@ class Decisions:
         )
 
     @cached_property
-    def held_out(self) -> tuple[People, dict[str, Array]]:
-        """The people on whom all approaches are compared, and by whose they are, their scores."""
+    def _rows(self) -> tuple[People, dict[str, Array]]:
+        """The rows on which all approaches are compared, and by whose they are, their scores."""
         people, _ = self.parts.held_out(self.audited)
         scores = {a.name: self.parts.held_out(a)[1] for a in self.approaches if a.scores == a.name}
         if self._corrected is not None and self.audited.given:
             scores[_SAVED] = self._corrected.saved
-        if people.fold is None or people.dependent or len(people) < _MANY_ROWS:
-            return people, scores
-        alike = pd.factorize(self._likeness(people, scores))[0]
-        one = np.empty(alike.max() + 1, np.intp)
-        one[alike] = np.arange(len(alike))
-        counted = people.take(one, np.bincount(alike, people.weight).astype(float))
-        return counted, {name: score[one] for name, score in scores.items()}
+        return people, scores
 
-    def _likeness(self, people: People, scores: dict[str, Array]) -> Array:
-        assert people.fold is not None
-        parts = [people.fold, *(a.codes for a in people.unveiled or people.grouping)]
-        parts += [] if people.other_label is None else [people.other_label]
+    @cached_property
+    def _kinds(self) -> tuple[People, dict[str, Array], Array | slice]:
+        """The same of one row of each kind, which weighs as they all do; and each row's kind."""
+        people, scores = self._rows
+        if people.fold is None or len(people) < _MANY_ROWS:
+            return people, scores, slice(None)
+        codes = [people.label, people.fold, *(a.codes for a in people.unveiled or people.grouping)]
+        codes += [] if people.other_label is None else [people.other_label]
         for name, score in scores.items():
-            own = (
-                self.fits[a.name]
-                for a in self.approaches
-                if a.scores == name and a.name in self.fits
+            own = (a.name for a in self.approaches if a.scores == name and a.name in self.fits)
+            rules = (
+                rule for fit in map(self.fits.__getitem__, own) for rule in (fit.rule, *fit.folds)
             )
-            cuts = {cut for fit in own for rule in (fit.rule, *fit.folds) for cut in rule.cuts}
-            parts.append(np.searchsorted(sorted(cuts), score, "right") if cuts else score)
-        key = people.label.astype(np.int64)
-        for part in parts:
-            if key.max() > 2**40:
-                key = pd.factorize(key)[0]
-            key *= int(part.max()) + 1
-            key += part
-        return key
+            cuts = {cut for rule in rules for cut in rule.cuts}
+            codes.append(place_among(cuts, score) if cuts else pd.factorize(score)[0])
+        alike, one = like_rows(codes)
+        counted = people.take(one, np.bincount(alike, people.weight).astype(float))
+        return counted, {name: score[one] for name, score in scores.items()}, alike
+
+    @property
+    def held_out(self) -> People:
+        """The people on whom all approaches are compared. Only independent ones can be pooled."""
+        return self._rows[0] if self._rows[0].dependent else self._kinds[0]
+
+    def _spread(self, chance: Array) -> Array:
+        return chance[self._kinds[2]] if self._rows[0].dependent else chance
 
     @cached_property
     def compared(self) -> dict[str, Array]:
         """Every approach's chances of selection among those people."""
-        people, scores = self.held_out
-        return {a.name: self.chance(a, people, scores[a.scores]) for a in self.approaches}
+        people, scores, _ = self._kinds
+        return {
+            a.name: self._spread(self.chance(a, people, scores[a.scores])) for a in self.approaches
+        }
 
     @cached_property
     def as_saved(self) -> dict[str, Array]:
         """The same under the rules that are saved."""
-        people, scores = self.held_out
+        people, scores, _ = self._kinds
 
         def saved(approach: Approach) -> Array:
             if not approach.cross_fitted:
                 return self.compared[approach.name]
             if approach.corrects:
-                return scores[_SAVED]
-            return self.deployed(approach, people, scores[approach.scores])
+                return self._spread(scores[_SAVED])
+            return self._spread(self.deployed(approach, people, scores[approach.scores]))
 
         return {approach.name: saved(approach) for approach in self.approaches}
 
     def judged(self, approach: Approach) -> Scored:
         """The rows that judge an approach, and their chances of selection."""
         if not approach.given:
-            return self.held_out[0], self.compared[approach.name]
+            return self.held_out, self.compared[approach.name]
         people, score = self.parts.judging(approach)
         return people, self.deployed(approach, people, score)
 

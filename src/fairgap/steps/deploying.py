@@ -56,6 +56,7 @@ def _write_names(path: Path, found: dict[str, Policy], inputs: Inputs) -> None:
         rows.approaches,
         scored_parts,
         fitting.fits,
+        fitting.fit_results,
         stored_models,
         correcting.corrected,
     ],
@@ -81,7 +82,7 @@ def policies(config: Config, inputs: Inputs) -> dict[str, Policy]:
             correction = stored_correction(corrected, everyone)
         own = (
             scale(approach.scores),
-            fit.fitted,
+            inputs[fitting.fit_results].get(name),
             inputs[stored_models].get(approach.scores),
             correction,
         )

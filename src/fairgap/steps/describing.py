@@ -209,7 +209,8 @@ def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     ]
     if lone:
         yield f"One row only, so in one part of the split: {listing(lone, 5)}."
-    if thin := next((p.rule.thin for p in policies.values() if p.fitted and p.rule.thin), None):
+    results = inputs[fitting.fit_results]
+    if thin := next(filter(None, (policies[name].rule.thin for name in results)), None):
         yield (
             f"Too thin for their own cut-off, with under {settings.min_class} positives or "
             f"negatives to fit on: {listing(thin, 10)}. They get the shared cut-off and stay "
@@ -219,7 +220,7 @@ def _mitigation_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     if found and (others := np.delete(objects(attribute.groups), found.covered).tolist()):
         yield f"Too small for the blind correction to aim at: {listing(others, 10)}."
     for approach in asked:
-        if approach.name in policies and (fitted := policies[approach.name].fitted):
+        if fitted := results.get(approach.name):
             if settings.plain and approach.plain and fitted.gap is not None:
                 yield f"{approach.name} reaches a gap of {fitted.gap:.3f} on its fitting rows."
             if settings.budget is not None and fitted.selection_rate == 0:
@@ -241,7 +242,13 @@ def _model_notes(config: Config, inputs: Inputs) -> Iterator[str]:
     columns={"text": "note about"},
     reads=[
         *(rows.data, rows.split, training.models, rows.approaches),
-        *(fitting.fits, correcting.corrected, deciding.decisions, counting.tallies),
+        *(
+            fitting.fits,
+            fitting.fit_results,
+            correcting.corrected,
+            deciding.decisions,
+            counting.tallies,
+        ),
     ],
     settings="data decision mitigate audit.criterion audit.criteria",
     swept=False,

@@ -1,7 +1,9 @@
 """The tables that say what lies behind a gap in selection rates."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
@@ -11,11 +13,13 @@ from fairgap.measure.contrasts import reference_group
 from fairgap.models.features import columns_named, telling_features
 from fairgap.steps import deciding, rows
 from fairgap.steps.declaring import table
-from fairgap.steps.graph import Inputs, Step, step
+from fairgap.steps.graph import Inputs, Step, pickled, step
 from fairgap.tables import Array, Table, stack
 
 if TYPE_CHECKING:
-    from fairgap.explain.predicting import Prediction
+    from fairgap.explain.predicting import Prediction, Predictor
+
+T = TypeVar("T")
 
 _RULE = "explain_gaps"
 _PAIR = "approach attribute group reference"
@@ -64,29 +68,68 @@ def audited_decisions(config: Config, inputs: Inputs) -> tuple[People, dict[str,
     return decided.parts.held_out(decided.audited)[0], found
 
 
-@step(reads=_needs(rows.data, audited_decisions), settings="data seed audit.reference")
-def predicted(config: Config, inputs: Inputs) -> dict[str, Predicted]:
-    if not inputs.declared:
-        return {}
-    from fairgap.explain.explanation import classes_of, explained_groups  # slow to import
-    from fairgap.explain.predicting import Predictor
+@step(reads=[rows.data, audited_decisions], settings="audit.reference")
+def compared_groups(config: Config, inputs: Inputs) -> dict[str, tuple[int, Array]]:
+    """By attribute: the reference, and the groups that are explained."""
+    from fairgap.explain.explanation import explained_groups  # scikit-learn is slow to import
 
-    (people, decisions), everyone, found = inputs[audited_decisions], inputs[rows.data], {}
-    shared: dict[tuple[str, ...], tuple[Predictor, dict[str, Prediction]]] = {}
+    people, everyone, found = inputs[audited_decisions][0], inputs[rows.data], {}
     for attribute, whole in zip(people.attributes, everyone.attributes, strict=True):
         reference = reference_group(whole, everyone.weight, config.audit.reference.get(whole.name))
-        groups = explained_groups(people, attribute, reference)
-        found[attribute.name] = Predicted(reference, groups, None, {})
-        if len(groups) < 2 or not (controls := _controls(config, people, attribute)):
-            continue
-        if tuple(controls) not in shared:
-            predictor = Predictor(people, controls, config.seed)
-            chances = {name: predictor.predict(own, 2) for name, own in decisions.items()}
-            shared[tuple(controls)] = predictor, chances
-        predictor, chances = shared[tuple(controls)]
-        inferred = predictor.predict(classes_of(attribute, groups), len(groups) + 1)
-        found[attribute.name] = Predicted(reference, groups, inferred, chances)
+        found[attribute.name] = reference, explained_groups(people, attribute, reference)
     return found
+
+
+def _predictors(config: Config, inputs: Inputs) -> Iterator[tuple[Attribute, "Predictor"]]:
+    """For each attribute that has a gap to adjust. Those with the same controls share one."""
+    from fairgap.explain.predicting import Predictor  # scikit-learn is slow to import
+
+    people, shared = inputs[audited_decisions][0], dict[tuple[str, ...], Predictor]()
+    for attribute in people.attributes:
+        controls = _controls(config, people, attribute)
+        if controls and len(inputs[compared_groups][attribute.name][1]) > 1:
+            if tuple(controls) not in shared:
+                shared[tuple(controls)] = Predictor(people, controls, config.seed)
+            yield attribute, shared[tuple(controls)]
+
+
+def _predicting(name: str) -> Callable[[Callable[[Config, Inputs], T]], Step[T]]:
+    """A rule each, so that the two longest jobs run side by side."""
+    store = pickled(f"predict_{name}", f".fairgap/predicted_{name}.pickle")
+    return step(reads=[audited_decisions, compared_groups], settings="data seed", store=store)
+
+
+@_predicting("groups")
+def group_chances(config: Config, inputs: Inputs) -> dict[str, "Prediction"]:
+    from fairgap.explain.explanation import classes_of  # scikit-learn is slow to import
+
+    found = {}
+    for attribute, predictor in _predictors(config, inputs):
+        _, groups = inputs[compared_groups][attribute.name]
+        found[attribute.name] = predictor.predict(classes_of(attribute, groups), len(groups) + 1)
+    return found
+
+
+@_predicting("decisions")
+def selection_chances(config: Config, inputs: Inputs) -> dict[str, dict[str, "Prediction"]]:
+    decisions = inputs[audited_decisions][1]
+    by = cache(lambda predictor: {n: predictor.predict(own, 2) for n, own in decisions.items()})
+    return {attribute.name: by(predictor) for attribute, predictor in _predictors(config, inputs)}
+
+
+def _predictions(config: Config) -> list[Step[Any]]:
+    controlled = isinstance(config.data, UserTable) and config.data.control
+    return [compared_groups, *([group_chances, selection_chances] if controlled else [])]
+
+
+@step(reads=_predictions)
+def predicted(config: Config, inputs: Inputs) -> dict[str, Predicted]:
+    controlled = group_chances in inputs.declared
+    groups, chances = (inputs[group_chances], inputs[selection_chances]) if controlled else ({}, {})
+    return {
+        name: Predicted(*compared, groups.get(name), chances.get(name, {}))
+        for name, compared in inputs[compared_groups].items()
+    }
 
 
 @step(reads=_needs(rows.approaches, audited_decisions, predicted), settings="data audit.confidence")

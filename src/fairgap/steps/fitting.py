@@ -33,7 +33,6 @@ class Fit:
 
     rule: Rule
     folds: list[Rule] = field(default_factory=list)
-    fitted: Fitted | None = None
 
 
 @step(
@@ -71,7 +70,7 @@ def _stated(config: Config, inputs: Inputs, approach: Approach) -> Rule:
     return Rule(cut_off(config.decision, *part(approach), approach.place))
 
 
-def _write_fits(path: Path, found: dict[str, Fit], inputs: Inputs) -> None:
+def _write_fits(path: Path, found: dict[str, Any], inputs: Inputs) -> None:
     write_text(path, json.dumps(found, default=vars))
 
 
@@ -81,9 +80,7 @@ def _read_fits(path: Path) -> dict[str, Fit]:
         return Rule(stored["shared"], own, tuple(stored["thin"]))
 
     return {
-        name: Fit(
-            rule(fit["rule"]), [*map(rule, fit["folds"])], fit["fitted"] and Fitted(**fit["fitted"])
-        )
+        name: Fit(rule(fit["rule"]), [*map(rule, fit["folds"])])
         for name, fit in json.loads(path.read_bytes()).items()
     }
 
@@ -111,15 +108,11 @@ def fits(config: Config, inputs: Inputs) -> dict[str, Fit]:
         if callable(approach.rule):
             if can_fit(approach.scores):
                 whole, *folds = inputs[problems](approach.scores)
-                rule = approach.rule(whole)
-                counts = tally_rules([rule], whole.groups, whole.curves)[0]
-                fitted = describe_fit(counts, whole.covered, approach.criterion, config)
-                found[approach.name] = Fit(rule, [*map(approach.rule, folds)], fitted)
+                found[approach.name] = Fit(approach.rule(whole), [*map(approach.rule, folds)])
         elif approach.rule == "corrected":
-            if (own := inputs[corrected]) is not None:
-                fitted = describe_fit(own.fitted[0], own.covered, config.leading, config)
+            if inputs[corrected] is not None:
                 cuts = [Rule(0.0)] * config.split.folds if approach.cross_fitted else []
-                found[approach.name] = Fit(Rule(0.0), cuts, fitted)
+                found[approach.name] = Fit(Rule(0.0), cuts)
         elif approach.rule == "stated":
             found[approach.name] = Fit(_stated(config, inputs, approach))
         elif approach.rule == "tuned on test":
@@ -130,4 +123,26 @@ def fits(config: Config, inputs: Inputs) -> dict[str, Fit]:
             )
         elif approach.rule != "none":
             assert_never(approach.rule)
+    return found
+
+
+def _read_results(path: Path) -> dict[str, Fitted]:
+    return {name: Fitted(**own) for name, own in json.loads(path.read_bytes()).items()}
+
+
+@step(
+    reads=[rows.approaches, fits, problems, corrected],
+    settings="audit.confidence audit.criterion audit.criteria mitigate data",
+    store=Store(_RULE, ".fairgap/fitted.json", _write_fits, _read_results),
+)
+def fit_results(config: Config, inputs: Inputs) -> dict[str, Fitted]:
+    """What each rule that is fitted to the objective achieved on its fitting rows."""
+    found = {}
+    for approach in (a for a in inputs[rows.approaches] if a.is_fitted and a.name in inputs[fits]):
+        if approach.corrects and (own := inputs[corrected]):
+            found[approach.name] = describe_fit(own.fitted[0], own.covered, config.leading, config)
+        else:
+            whole = inputs[problems](approach.scores)[0]
+            counts = tally_rules([inputs[fits][approach.name].rule], whole.groups, whole.curves)[0]
+            found[approach.name] = describe_fit(counts, whole.covered, approach.criterion, config)
     return found

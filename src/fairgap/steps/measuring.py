@@ -1,7 +1,6 @@
 """The tables that follow from each approach's counts: rates, gaps, ratios and their like."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 
@@ -276,26 +275,22 @@ def bootstrap(config: Config, inputs: Inputs) -> Table:
     count, seed, everyone = config.bootstrap.replicates, config.bootstrap_seed, inputs[rows.data]
     decided = inputs[decisions]
     # Where a row is not one person, resampling rows would not be resampling people.
-    are_people = everyone.counts is None and everyone.person is None
-    by_rows = config.bootstrap.method == "rows" and are_people
-
-    @cache
-    def resampler(given: bool) -> Resampler:
-        return Resampler(everyone if given else decided.held_out[0], count, seed)
+    by_rows = (
+        config.bootstrap.method == "rows" and everyone.counts is None and everyone.person is None
+    )
 
     def replicates(counted: Counts) -> Iterator[Array]:
+        if everyone.dependent and not by_rows:
+            resampler, chances = Resampler(decided.held_out, count, seed), decided.compared.values()
+            yield from resampler.cells(decided.held_out.attribute(counted.attribute), chances)
+            return
         for at, approach in enumerate(decided.approaches):
-            if not (everyone.dependent or (by_rows and decided.judged(approach)[0].counts is None)):
+            if not by_rows or decided.judged(approach)[0].counts is not None:
                 yield inputs[cell_draws].of(counted, at)
                 continue
             people, chance = decided.judged(approach)
-            attribute = people.attribute(counted.attribute)
-            if by_rows:
-                order = canonical_order(people) if approach.given else np.arange(len(people))
-                yield row_replicates(
-                    people.take(order), attribute[order], chance[order], count, seed
-                )
-            else:
-                yield resampler(approach.given).cells(attribute, chance)
+            order = canonical_order(people) if approach.given else np.arange(len(people))
+            attribute = people.attribute(counted.attribute)[order]
+            yield row_replicates(people.take(order), attribute, chance[order], count, seed)
 
     return stack(bootstrap_table(c, replicates(c), config.audit.alpha) for c in inputs[tallies])
