@@ -5,7 +5,7 @@ Run it after `make run`, and commit the file together with that change of method
 
 import sys
 
-from fairgap.bundle import BUNDLE, CONFIG
+from fairgap.bundle import BUNDLE, SHIPPED_CONFIG
 from fairgap.pipeline.finished import Finished
 from fairgap.pipeline.golden import FROZEN_REFERENCE, frozen_text
 
@@ -18,7 +18,7 @@ def main(method: str) -> None:
     text = frozen_text(
         run, names, TOLERANCE, f"The reference study's tables. Last moved by: {method}"
     )
-    (CONFIG / "golden" / FROZEN_REFERENCE).write_text(text, "utf-8")
+    (SHIPPED_CONFIG / "golden" / FROZEN_REFERENCE).write_text(text, "utf-8")
 
 
 if __name__ == "__main__":

@@ -56,10 +56,8 @@ def audits(criterion: str, groups: int, rows: int, count: int) -> pd.DataFrame:
 
 def figures(count: int = AUDITS) -> Iterator[Figure]:
     for criterion, groups, rows in SETTINGS:
-        found, name = (
-            audits(criterion, groups, rows, count),
-            f"{criterion}, {groups} groups, {rows:,} rows",
-        )
+        found = audits(criterion, groups, rows, count)
+        name = f"{criterion}, {groups} groups, {rows:,} rows"
         within = found["verdict"] == "within"
         yield Figure(f"{name}: covered", covers(found, found["truth"]).mean(), 0.93)
         yield Figure(f"{name}: within", within.mean())

@@ -47,10 +47,8 @@ def table(seed: int, rule: str, effect: float = 0, design: str = "", rows: int =
         "d": selected,
         **dict(zip("abc", x.T, strict=True)),
     }
-    frame, keywords = (
-        pd.DataFrame(columns),
-        {"groups": "g", "decision": "d", "control": list("abc")},
-    )
+    frame = pd.DataFrame(columns)
+    keywords = {"groups": "g", "decision": "d", "control": list("abc")}
     if repeats > 1:
         return frame.assign(p=np.arange(rows) // repeats), {**keywords, "id": "p"}
     if design == "survey weights":

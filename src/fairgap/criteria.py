@@ -68,6 +68,10 @@ RATES = {
 }
 
 
+def title_of(criterion: str) -> str:
+    return criterion.replace("_", " ")
+
+
 @dataclass(frozen=True)
 class Criterion:
     """A definition of fairness: these rates are equal across groups."""
@@ -79,7 +83,7 @@ class Criterion:
 
     @property
     def title(self) -> str:
-        return self.name.replace("_", " ")
+        return title_of(self.name)
 
     @property
     def has_policy(self) -> bool:

@@ -106,10 +106,8 @@ SCALES |= {"logit": lambda s: 12 * s - 6, "deciles": lambda s: np.ceil(10 * s)}
 @pytest.mark.parametrize("direction", ["higher", "lower"])
 def test_scores_on_another_scale_are_refused(then, now, direction):
     df = population(2000, 9).assign(s=lambda df: df.s.rank(pct=True))
-    policy, new = (
-        fitted(df.assign(s=SCALES[then](df.s)), direction=direction),
-        df.assign(s=SCALES[now](df.s)),
-    )
+    policy = fitted(df.assign(s=SCALES[then](df.s)), direction=direction)
+    new = df.assign(s=SCALES[now](df.s))
     if then == now:
         for part in (new, new[:1], new.nlargest(30, "s"), new.nsmallest(3, "s")):
             assert policy.probability(part).notna().all()

@@ -48,10 +48,8 @@ def test_changes_are_paired_differences(together):
         "accuracy": decided.eq(DF.y, axis=0) * 1,
         "selection_rate": decided * 1,
     }.items():
-        change, found = (
-            values.fair - values.old,
-            row(together.changes, approach="fair", measure=measure),
-        )
+        change = values.fair - values.old
+        found = row(together.changes, approach="fair", measure=measure)
         assert (found.against, found.value) == ("old", pytest.approx(change.mean()))
         assert [found.low, found.high] == pytest.approx(
             change.mean() + np.array([-1.96, 1.96]) * change.sem(), abs=1e-4

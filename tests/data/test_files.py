@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import public_data
 
 from fairgap.data import delimited, stored
-from fairgap.data.files import Layout, read_cells
+from fairgap.data.files import Layout, read_raw
 from fairgap.errors import InputError
 
 NAMES = ["group", "score"]
@@ -40,7 +40,7 @@ def workbook(folder, merge=None, **sheets):
 
 
 def contents(path, **options):
-    cells = read_cells(path, NAMES, Layout(**options))
+    cells = read_raw(path, NAMES, Layout(**options))
     group = cells.groups("group")
     return [(*group.groups, None)[code] for code in group.codes], cells.numbers("score").tolist()
 
@@ -77,7 +77,7 @@ def test_odd_names_and_paths_are_taken_literally(tmp_path, suffix):
     path = tmp_path / f"l'été [1] *?{suffix}"
     frame = pd.DataFrame({'a "b".c*': ["x"], "âge, ans": [3], "other": [0]})
     frame.to_csv(path, index=False) if suffix == ".csv" else frame.to_parquet(path)
-    cells = read_cells(path, ['a "b".c*', "ÂGE, ans"])
+    cells = read_raw(path, ['a "b".c*', "ÂGE, ans"])
     assert cells.frame.columns.tolist() == ['a "b".c*', "âge, ans"]
     assert cells.numbers("ÂGE, ans").tolist() == [3]
 
@@ -96,23 +96,23 @@ def test_an_accent_far_down_a_windows_file_is_read(tmp_path):
 @pytest.mark.parametrize("pad", ["", "x", "xx"])
 def test_the_header_is_found_wherever_the_first_read_ends(tmp_path, pad):
     path = saved(tmp_path, f"{pad}\nnée\n" + "語語語語\n" * 30_000)
-    assert read_cells(path, ["née"]).groups("née").groups == ("語語語語",)
+    assert read_raw(path, ["née"]).groups("née").groups == ("語語語語",)
 
 
 @pytest.mark.parametrize("block", [64, 1 << 20])
 def test_messages_name_the_row_as_a_spreadsheet_shows_it(tmp_path, monkeypatch, block):
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", block)
     text = 'Title\n\ngroup,score\n"two\nlines",1\n' + "a,1\n\n \n" * 20 + "b,oops\n"
-    cells = read_cells(saved(tmp_path, text), NAMES)
+    cells = read_raw(saved(tmp_path, text), NAMES)
     assert cells.notes == ["Passed over in the file: 1 title row, 40 empty rows."]
     with pytest.raises(InputError, match="'score' holds 'oops' in row 65:"):
         cells.numbers("score")
     with pytest.raises(InputError, match="Row 66 has 1 of"):
-        read_cells(saved(tmp_path, text + "c"), NAMES)
+        read_raw(saved(tmp_path, text + "c"), NAMES)
 
 
 def test_a_row_that_is_blank_only_in_the_named_columns_is_kept(tmp_path):
-    assert len(read_cells(saved(tmp_path, CLEAN + "4,,\n"), NAMES).frame) == 4
+    assert len(read_raw(saved(tmp_path, CLEAN + "4,,\n"), NAMES).frame) == 4
 
 
 @pytest.mark.parametrize(
@@ -136,20 +136,20 @@ def test_a_row_that_is_blank_only_in_the_named_columns_is_kept(tmp_path):
 )
 def test_a_broken_file_gets_one_message(tmp_path, content, message):
     with pytest.raises(InputError, match=rf"table\.csv: .*{message}"):
-        read_cells(saved(tmp_path, content), NAMES)
+        read_raw(saved(tmp_path, content), NAMES)
 
 
 def test_a_quote_left_open_in_a_long_file(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", 64)
     with pytest.raises(InputError, match="Row 5 opens a quote"):
-        read_cells(saved(tmp_path, CLEAN + '4,a,"1\n' + "5,a,1\n" * 100), NAMES)
+        read_raw(saved(tmp_path, CLEAN + '4,a,"1\n' + "5,a,1\n" * 100), NAMES)
 
 
 def test_a_missing_file_and_a_folder(tmp_path):
     with pytest.raises(InputError, match="No such file"):
-        read_cells(tmp_path / "absent.csv", NAMES)
+        read_raw(tmp_path / "absent.csv", NAMES)
     with pytest.raises(InputError, match="holds no parquet file"):
-        read_cells(tmp_path, NAMES)
+        read_raw(tmp_path, NAMES)
 
 
 def test_truncated_binary_files(tmp_path):
@@ -158,18 +158,18 @@ def test_truncated_binary_files(tmp_path):
         assert contents(path) == EXPECTED
         path.write_bytes(path.read_bytes()[:-30])
         with pytest.raises(InputError, match="cut short"):
-            read_cells(path, NAMES)
+            read_raw(path, NAMES)
 
 
 def test_a_mistyped_column_and_too_many_rows_are_refused_before_the_body(tmp_path, monkeypatch):
     path = saved(tmp_path, CLEAN + "4,a,1\n" * 100_000 + "a broken end")
     with pytest.raises(InputError, match="Did you mean 'score'"):
-        read_cells(path, ["group", "scor"])
+        read_raw(path, ["group", "scor"])
     pd.DataFrame(ROWS[1:], columns=ROWS[0]).to_parquet(tmp_path / "table.parquet")
     monkeypatch.setattr(stored, "_ROW_BYTES", 1e15)
     for large in (path, tmp_path / "table.parquet", workbook(tmp_path, data=ROWS)):
         with pytest.raises(InputError, match="GB of memory"):
-            read_cells(large, NAMES)
+            read_raw(large, NAMES)
 
 
 def test_named_columns_for_a_file_without_a_header(tmp_path):
@@ -177,7 +177,7 @@ def test_named_columns_for_a_file_without_a_header(tmp_path):
     assert contents(path, header=ROWS[0]) == EXPECTED
     assert contents(saved(tmp_path, CLEAN, "headed.csv"), header=ROWS[0]) == EXPECTED
     with pytest.raises(InputError, match="names 2 columns, and row 2 has 3"):
-        read_cells(path, NAMES, Layout(header=NAMES))
+        read_raw(path, NAMES, Layout(header=NAMES))
 
 
 def test_the_separator_bears_on_ambiguous_numbers(tmp_path):
@@ -192,14 +192,14 @@ def test_the_sheet_is_the_one_that_holds_the_columns(tmp_path):
     titled = [[], [None, "Title"], *([None, *row] for row in [*ROWS[:2], [], ROWS[0], *ROWS[2:]])]
     path = workbook(tmp_path, cover=[["Read me"]], empty=[], data=titled, old=ROWS[:2])
     assert contents(path) == EXPECTED
-    cells = read_cells(path, NAMES)
+    cells = read_raw(path, NAMES)
     assert cells.place(1) == "row 7"
     assert "'data' was read, and not 'old'" in cells.notes[-1]
     assert contents(path, sheet="OLD") == (["Métis"], [0.5])
     with pytest.raises(InputError, match=r"no sheet 'dta'\. Did you mean 'data'"):
-        read_cells(path, NAMES, Layout(sheet="dta"))
+        read_raw(path, NAMES, Layout(sheet="dta"))
     with pytest.raises(InputError, match="Did you mean 'score'"):
-        read_cells(path, ["group", "scor"])
+        read_raw(path, ["group", "scor"])
 
 
 def test_text_numbers_in_a_workbook_follow_its_decimal_mark(tmp_path):
@@ -241,12 +241,12 @@ def test_what_is_written_is_read_back(tmp_path_factory, rows, separator, encodin
     rows = [("anchor", 0.5), *((f"<{text}>", number) for text, number in rows)]
     with path.open("w", encoding=encoding, newline="") as file:
         csv.writer(file, delimiter=separator, quoting=quoting).writerows([NAMES, *rows])
-    cells = read_cells(path, NAMES)
+    cells = read_raw(path, NAMES)
     assert list(zip(cells.series("group"), cells.numbers("score"), strict=True)) == rows
 
 
 def test_the_bank_file():
-    cells = read_cells(public_data("bank.csv"), ["marital", "y"])
+    cells = read_raw(public_data("bank.csv"), ["marital", "y"])
     codes, yes = cells.groups("marital").codes, cells.binary("y")
     assert np.bincount(codes).tolist() == [528, 2797, 1196]
     assert np.bincount(codes, yes).tolist() == [77, 277, 167]
@@ -255,9 +255,9 @@ def test_the_bank_file():
 def test_the_raw_census_file():
     path = public_data("adult_raw_sample.test")
     with pytest.raises(InputError, match=r"No header was found.*15 columns"):
-        read_cells(path, ["sex", "income"])
+        read_raw(path, ["sex", "income"])
     header = ["age", *"bcdefghi", "sex", *"klmn", "income"]
-    cells = read_cells(path, ["age", "sex", "income"], Layout(header))
+    cells = read_raw(path, ["age", "sex", "income"], Layout(header))
     assert cells.groups("sex").groups == ("Female", "Male")
     assert cells.numbers("age")[:2].tolist() == [25, 38]
     assert len(cells.frame) == len(path.read_text().strip().splitlines()) - 1

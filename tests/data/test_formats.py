@@ -17,7 +17,7 @@ from support import fairgap as command
 
 import fairgap
 from fairgap import InputError
-from fairgap.data.files import Layout, read_cells, read_stored
+from fairgap.data.files import Layout, read_raw, read_stored
 from fairgap.provenance import file_hash
 
 LOANS = pd.read_csv(ROOT / "examples/loans.csv")[:200]
@@ -73,13 +73,13 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_format_is_read(tmp_path, name):
     WRITERS[name](LOANS, tmp_path / name)
-    cells = read_cells(tmp_path / name, NAMES)
+    cells = read_raw(tmp_path / name, NAMES)
     sex = cells.groups("sex")
     assert [sex.groups[code] for code in sex.codes] == LOANS.sex.tolist()
     assert cells.numbers("score").tolist() == LOANS.score.tolist()
     assert cells.binary("repaid").tolist() == (LOANS.repaid == "yes").tolist()
     with pytest.raises(InputError, match="Did you mean 'score'"):
-        read_cells(tmp_path / name, ["sex", "scor"])
+        read_raw(tmp_path / name, ["sex", "scor"])
 
 
 @pytest.mark.parametrize("name", [name for name in WRITERS if not name.endswith(("txt", "data"))])
@@ -88,7 +88,7 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, name):
     path = tmp_path / name / "part-1.parquet" if name == "parts" else tmp_path / name
     os.truncate(path, path.stat().st_size // 2)
     with pytest.raises(InputError, match=name):
-        read_cells(tmp_path / name, NAMES)
+        read_raw(tmp_path / name, NAMES)
 
 
 def test_a_partitioned_folder_is_audited_and_read_again_when_it_changes(tmp_path):
@@ -107,7 +107,7 @@ def test_a_partitioned_folder_is_audited_and_read_again_when_it_changes(tmp_path
 def test_merged_rows_of_an_ods_file_are_not_read_as_blanks(tmp_path):
     LOANS.set_index(["sex", "id"]).sort_index().to_excel(tmp_path / "a.ods", engine="odf")
     with pytest.raises(InputError, match="merged over several rows"):
-        read_cells(tmp_path / "a.ods", NAMES)
+        read_raw(tmp_path / "a.ods", NAMES)
 
 
 def test_no_reader_turns_a_value(tmp_path):
@@ -123,22 +123,22 @@ def test_no_reader_turns_a_value(tmp_path):
     pd.DataFrame({"zip": ["01234"], "d": [1]}).to_parquet(
         tmp_path / "parts", partition_cols=["zip"]
     )
-    assert read_cells(tmp_path / "parts", ["zip"]).frame["zip"].tolist() == ["01234"]
+    assert read_raw(tmp_path / "parts", ["zip"]).frame["zip"].tolist() == ["01234"]
     endless = duckdb.sql("select 'a' g, 1 d, 'infinity'::date e")
     assert row(fairgap.audit(endless, groups="g", decision="d").totals).rows == 1
 
 
 def test_the_german_credit_file():
     header = [f"c{n}" for n in range(1, 22)]
-    cells = read_cells(public_data("german.data"), ["c13", "c21"], Layout(header))
+    cells = read_raw(public_data("german.data"), ["c13", "c21"], Layout(header))
     assert ((cells.numbers("c13") < 26).sum(), (cells.numbers("c21") == 1).sum()) == (190, 700)
     with pytest.raises(InputError, match="all its 21 columns"):
-        read_cells(public_data("german.data"), ["age", "good"])
+        read_raw(public_data("german.data"), ["age", "good"])
 
 
 def test_quoted_text_keeps_its_spaces(tmp_path):
     (tmp_path / "a.txt").write_text('  g   note  d\n"New  York" "x  y"  1 \n b z 0\n')
-    assert read_cells(tmp_path / "a.txt", ["g", "note"]).frame["note"].tolist() == ["x  y", "z"]
+    assert read_raw(tmp_path / "a.txt", ["g", "note"]).frame["note"].tolist() == ["x  y", "z"]
 
 
 def test_text_that_unpacks_past_the_memory_is_refused(tmp_path):
@@ -157,13 +157,13 @@ def test_text_that_unpacks_past_the_memory_is_refused(tmp_path):
 def test_a_legacy_encoding_is_stated_or_else_named(tmp_path):
     path = tmp_path / "a.csv"
     path.write_bytes("пол,d\nжен,1\nмуж,0\n".encode("cp1251"))  # noqa: RUF001
-    cells = read_cells(path, ["пол"], Layout(encoding="cp1251"))
+    cells = read_raw(path, ["пол"], Layout(encoding="cp1251"))
     assert (cells.groups("пол").groups, cells.notes) == (("жен", "муж"), [])
     with pytest.raises(InputError, match=r"no column .* give --encoding"):
-        read_cells(path, ["пол", "d"])
+        read_raw(path, ["пол", "d"])
     path.write_bytes("g,d\nMänner,1\n".encode() + "Männer,0\n".encode("cp1252"))
     with pytest.raises(InputError, match="Line 3 is not in utf-8"):
-        read_cells(path, ["g"], Layout(encoding="utf-8"))
+        read_raw(path, ["g"], Layout(encoding="utf-8"))
     flags = ["audit", "a.csv", "--group", "g", "--decision", "d"]
     assert "Windows-1252" in command(*flags, cwd=tmp_path).stdout
     assert "no encoding" in refusal(*flags, "--encoding", "hex", cwd=tmp_path)

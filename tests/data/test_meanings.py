@@ -311,10 +311,8 @@ def year():
     day = pd.Series(
         pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 366, 6000), "D")
     )
-    wrong, y = (
-        random.random(6000) < np.where(day.dt.quarter == 2, 0.5, 0.08),
-        random.random(6000) < 0.5,
-    )
+    wrong = random.random(6000) < np.where(day.dt.quarter == 2, 0.5, 0.08)
+    y = random.random(6000) < 0.5
     return pd.DataFrame({"g": random.choice(list("ab"), 6000), "y": y, "d": y ^ wrong, "date": day})
 
 

@@ -4,7 +4,7 @@ import pytest
 from fairgap.api.inputs import read_inputs
 from fairgap.config.checking import updated
 from fairgap.config.composing import compose_groups, resolved
-from fairgap.data.files import read_cells
+from fairgap.data.files import read_raw
 from fairgap.data.prepare import needed_columns, prepare
 from fairgap.errors import InputError
 
@@ -15,7 +15,7 @@ def people_of(columns, **keywords):
 
 def people_in(path, **settings):
     config = resolved(updated(compose_groups({"data": "table"}), {"data": settings}))
-    return prepare(read_cells(path, needed_columns(config, config.data)), config)
+    return prepare(read_raw(path, needed_columns(config, config.data)), config)
 
 
 def test_rows_that_lack_something_are_counted():

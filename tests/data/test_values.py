@@ -8,14 +8,14 @@ import pytest
 
 from fairgap.data.binary import Sides
 from fairgap.data.people import Attribute
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.errors import InputError
 
 NAN = np.nan
 
 
 def column(values, dtype=None, **options):
-    return Cells(pd.DataFrame({"x": pd.Series(values, dtype=dtype)}), **options)
+    return RawTable(pd.DataFrame({"x": pd.Series(values, dtype=dtype)}), **options)
 
 
 def spelt(attribute):
@@ -91,7 +91,7 @@ def test_cells_that_hold_lists_are_refused():
 
 
 def test_columns_are_found_whatever_their_labels():
-    cells = Cells(pd.DataFrame([[1, 2, 3, 3, 4, 5]], columns=[0, " Age", "a", "a", "b", "b"]))
+    cells = RawTable(pd.DataFrame([[1, 2, 3, 3, 4, 5]], columns=[0, " Age", "a", "a", "b", "b"]))
     assert [cells.numbers(name)[0] for name in ("0", "age", "a")] == [1, 2, 3]
     with pytest.raises(InputError, match="'b' is ambiguous: 2 columns"):
         cells.series("b")

@@ -124,11 +124,9 @@ def audit():
 
 
 def test_the_pipeline_gives_the_encoders_matrix(audit):
-    model, people, policy = (
-        audit._full[training.models]["baseline"],
-        audit._full[rows.data],
-        audit.policies["baseline"],
-    )
+    model = audit._full[training.models]["baseline"]
+    people = audit._full[rows.data]
+    policy = audit.policies["baseline"]
     assert type(policy.model) is Pipeline
     assert np.array_equal(
         policy.model[0].transform(policy.inputs(loans())), model.encoder.matrix(people.columns)
@@ -268,9 +266,8 @@ def test_the_command_goes_from_a_file_to_decisions(tmp_path):
     )
     alone = (
         "import sys, pandas, skops.io; model = skops.io.load('run/models/baseline.skops', "
-        "trusted=['numpy.dtype']);"
-        "print(*model.predict_proba(pandas.read_csv('loans.csv'))[:, 1]); assert 'fairgap' not in "
-        "sys.modules"
+        "trusted=['numpy.dtype']);print(*model.predict_proba(pandas.read_csv('loans.csv'))[:, "
+        "1]); assert 'fairgap' not in sys.modules"
     )
     found = np.array(run_program([sys.executable, "-c", alone], tmp_path).stdout.split(), float)
     assert found[scores.row] == pytest.approx(scores.baseline.to_numpy(), abs=1e-12)

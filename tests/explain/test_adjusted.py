@@ -17,10 +17,8 @@ def adjusted(frame, **keywords):
 def logistic(rows=20_000, effect=-0.5):
     random = np.random.default_rng(0)
     g = random.random(rows) < 0.4
-    x, c = (
-        random.normal(size=rows) - 0.7 * g,
-        random.integers(0, 3, rows) + (random.random(rows) < g / 2),
-    )
+    x = random.normal(size=rows) - 0.7 * g
+    c = random.integers(0, 3, rows) + (random.random(rows) < g / 2)
     d = random.random(rows) < expit(x - 0.4 * (c == 2) + effect * g)
     return pd.DataFrame(
         {"g": np.where(g, "B", "A"), "x": x, "c": np.char.add("k", c.astype(str)), "d": d}
@@ -101,10 +99,8 @@ def test_groups_that_hardly_overlap_are_said_to():
 def test_no_gate_passes_because_of_a_control():
     frame = logistic(5000, effect=0)
     keywords = {"groups": "g", "decision": "d", "gate": "demographic_parity"}
-    plain, controlled = (
-        fairgap.audit(frame, **keywords),
-        fairgap.audit(frame, **keywords, control=["x", "c"]),
-    )
+    plain = fairgap.audit(frame, **keywords)
+    controlled = fairgap.audit(frame, **keywords, control=["x", "c"])
     assert row(controlled.adjusted).low < 0 < row(controlled.adjusted).high
     assert not controlled.passed and controlled.gaps.equals(plain.gaps)
 

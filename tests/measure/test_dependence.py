@@ -157,10 +157,8 @@ def test_counted_rows_train_what_the_listed_people_would(model):
 
 
 def test_a_stated_id_holds_where_each_persons_cases_are_one_counted_row(people):
-    once, counted = (
-        fairgap.audit(people, **SCORED),
-        fairgap.audit(people.assign(n=24), **SCORED, count="n", id="customer_id"),
-    )
+    once = fairgap.audit(people, **SCORED)
+    counted = fairgap.audit(people.assign(n=24), **SCORED, count="n", id="customer_id")
     pd.testing.assert_frame_equal(
         once.gaps[["low", "high", "people"]], counted.gaps[["low", "high", "people"]]
     )

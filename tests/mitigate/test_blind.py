@@ -67,10 +67,8 @@ def test_calibration_keeps_the_order_of_the_scores(listed):
 
 @pytest.mark.parametrize("criterion", POLICIES)
 def test_the_saved_rule_closes_the_gap_on_new_people_without_their_group(criterion):
-    audit, new = (
-        scored(correcting.people(0, 12_000, 3), criterion=criterion),
-        correcting.people(1, 60_000, 3),
-    )
+    audit = scored(correcting.people(0, 12_000, 3), criterion=criterion)
+    new = correcting.people(1, 60_000, 3)
     in_use, own = audit.mitigations.iloc[0], row(audit.mitigations, approach=BLIND)
     assert own.group_blind and own.cross_fitted and own.randomised_share == 0
     assert own.selection_rate == pytest.approx(in_use.selection_rate, abs=0.01)

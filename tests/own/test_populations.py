@@ -109,10 +109,8 @@ def test_models_learn_from_the_recorded_label_and_are_judged_on_the_true_one(fra
 def test_policies_on_given_scores_learn_from_the_recorded_label_too(size):
     from own.own_code import people
 
-    frame, keywords = (
-        people(size, np.random.default_rng(2)),
-        {"groups": "g", "score": "x", "threshold": 0.5},
-    )
+    frame = people(size, np.random.default_rng(2))
+    keywords = {"groups": "g", "score": "x", "threshold": 0.5}
     both = fairgap.audit(frame, label="seen", true_label="y", **keywords)
     recorded, true = (fairgap.audit(frame, label=name, **keywords) for name in ("seen", "y"))
     same(both.gaps, true.gaps)

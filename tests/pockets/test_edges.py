@@ -55,10 +55,8 @@ def test_a_heavy_value_gets_a_bin_of_its_own():
 def test_counts_give_the_edges_of_repeated_rows():
     random = np.random.default_rng(1)
     x, count, shares = random.normal(size=300), random.integers(1, 40, 300), np.linspace(0, 1, 21)
-    weighted, repeated = (
-        round_edges(x, count * 1.0, shares),
-        round_edges(x.repeat(count), None, shares),
-    )
+    weighted = round_edges(x, count * 1.0, shares)
+    repeated = round_edges(x.repeat(count), None, shares)
     assert weighted[0].tolist() == repeated[0].tolist()
 
 

@@ -14,7 +14,7 @@ from fairgap.data.headers import SPACES, columns_to_read
 from fairgap.data.saving import header_of, require_format, require_own, save, unused_name
 from fairgap.data.spelling import row_count
 from fairgap.data.stored import Stored
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.deploy.policy import Policy
 from fairgap.errors import InputError
 
@@ -40,17 +40,17 @@ def apply_to_file(
         )
     require_own(out, force, lambda: bool(_ADDED.fullmatch(" ".join(header_of(out)[-2:]))), "apply")
     try:
-        table, cells = _read(policy, source, id, layout)
+        table, raw = _read(policy, source, id, layout)
     except InputError as first:
         if policy.scorer is None:
             raise
         try:  # Rows that lack the features may have the model's scores.
-            table, cells = _read(policy := policy.on_scores(), source, id, layout)
+            table, raw = _read(policy := policy.on_scores(), source, id, layout)
         except InputError:
             raise first from None
     if not len(table.rows):
         raise InputError(f"{source}: The table has no rows.")
-    chance, decision = policy.outcomes(cells, id)
+    chance, decision = policy.outcomes(raw, id)
     added = {
         "selection_probability": pa.array(chance, from_pandas=True),
         "decision": pa.array(decision, from_pandas=True).cast(pa.int8()),
@@ -66,25 +66,24 @@ def apply_to_file(
         ".csv",
     ):
         table = replace(table, dialect=replace(table.dialect, separator=","))
-    notes = [*cells.notes, *save(table, out)]
+    notes = [*raw.notes, *save(table, out)]
     for name, new in free.items():
         if new != name:
             notes.append(f"The input has a column {name!r} already, so the new one is {new!r}.")
     if id is None and ((chance > 0) & (chance < 1)).any():
         notes.append(
             "Some decisions were drawn by chance, from the batch and each row's place in it. Give "
-            "--id "
-            "for a person to get the same decision in any order or batch."
+            "--id for a person to get the same decision in any order or batch."
         )
     selected = np.count_nonzero(decision == 1)
     summary = f"Wrote {row_count(len(chance))} to {out}: {selected:,} selected"
     return [f"{summary} ({selected / len(chance):.1%}).", *notes]
 
 
-def _read(policy: Policy, source: Path, id: str | None, layout: Layout) -> tuple[Stored, Cells]:
+def _read(policy: Policy, source: Path, id: str | None, layout: Layout) -> tuple[Stored, RawTable]:
     names = [*policy.columns, *filter(None, [id])]
     table = read_stored(source, names, layout, whole=True)
-    return table, table.cells(columns_to_read(names, table.names))
+    return table, table.raw(columns_to_read(names, table.names))
 
 
 def _same_file(source: Path, out: Path) -> bool:

@@ -16,7 +16,7 @@ from fairgap.criteria import CRITERIA
 from fairgap.data.frames import as_features, columns_of
 from fairgap.data.people import Column, People
 from fairgap.data.split import Dealing, split_rows
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.deploy.reading import read_features
 from fairgap.errors import InputError, choices
 from fairgap.measure.counts import tally
@@ -90,9 +90,9 @@ class GroupBlindClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
             raise InputError(
                 f"There is no correction for {self.criterion!r}. {choices(self.criterion, valid)}"
             )
-        y, cells = column_or_1d(y), Cells(as_features(X))
+        y, raw = column_or_1d(y), RawTable(as_features(X))
         self.classes_, label = np.unique(y, return_inverse=True)
-        if len(self.classes_) != 2 or len(y) != len(cells.frame):
+        if len(self.classes_) != 2 or len(y) != len(raw.frame):
             raise InputError("y must have two classes, and a value for each row of X.")
         settings = {
             **{
@@ -108,11 +108,9 @@ class GroupBlindClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
         people = split.everyone(everyone)
         assert people.source_row is not None and people.fold is not None
         check_trainable(people, people.fold)
-        rows, attribute, criterion = (
-            people.source_row,
-            people.attribute(None),
-            CRITERIA[self.criterion],
-        )
+        rows = people.source_row
+        attribute = people.attribute(None)
+        criterion = CRITERIA[self.criterion]
         covered = covered_groups(people, attribute, criterion, config.mitigate.min_class)
         if len(covered) < 2:
             raise InputError(
@@ -127,13 +125,13 @@ class GroupBlindClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
         score = np.empty(len(people))
         for held in (people.fold == fold for fold in np.unique(people.fold)):
             score[held] = self._score(fitted(np.flatnonzero(~held)), _safe_indexing(X, rows[held]))
-        features = {name: cells.feature(name)[rows] for name in cells.frame.columns}
+        features = {name: raw.feature(name)[rows] for name in raw.frame.columns}
         found = Fitting(people, attribute, covered, criterion, features, score, config.seed)
         fp_cost, fn_cost = self.fp_cost or 1, self.fn_cost or 1
         objective = Objective(None, fp_cost / (fp_cost + fn_cost), None)
         (self.correction_,) = found.corrections(objective, [config.mitigate.tolerance])
         self.estimator_, self.group_model_ = fitted(np.argsort(rows)), found.model
-        self.n_features_in_, self._names, self._dates = len(features), [*features], cells.dated
+        self.n_features_in_, self._names, self._dates = len(features), [*features], raw.dated
         return self
 
     def _score(self, estimator: Any, X: Any) -> Array:
@@ -144,15 +142,15 @@ class GroupBlindClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
     def decision_function(self, X: Any) -> Array:
         """The corrected score, which selects from 0 up."""
         check_is_fitted(self)
-        score, cells = self._score(self.estimator_, X), Cells(as_features(X))
+        score, raw = self._score(self.estimator_, X), RawTable(as_features(X))
         if not hasattr(X, "columns"):
-            cells.frame.columns = pd.Index(self._names)
+            raw.frame.columns = pd.Index(self._names)
         inputs = {
             name: own.model_copy(update={"kind": "date"}) if name in self._dates else own
             for name, own in self.group_model_.encoder.inputs.items()
             if name != LABEL_INPUT
         }
-        features: dict[str, Column] = read_features(cells, inputs)
+        features: dict[str, Column] = read_features(raw, inputs)
         return self.correction_.margin(
             score, self.group_model_.infer(features, np.arange(len(score)))
         )
@@ -199,8 +197,7 @@ def scorer(criterion: str, *, positive: object = None) -> Any:
 
     A rule that is not shown to beat chance scores 1 lower, and a degenerate one -3, under any
     other. `sensitive_features` reach it by metadata routing. The `positive` label is the greater
-    one by
-    default, as in scikit-learn.
+    one by default, as in scikit-learn.
     """
     if criterion not in CRITERIA:
         raise InputError(f"There is no criterion {criterion!r}. {choices(criterion, CRITERIA)}")

@@ -8,7 +8,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
 from fairgap.config.schema import Config, GivenModel
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.errors import InputError
 from fairgap.models.features import listed_features
 
@@ -32,8 +32,8 @@ def with_model(config: Config, model: Any, frame: pd.DataFrame) -> Config:
             "decisions."
         )
     encodes = any(isinstance(part, _ENCODERS) for part in unfitted.get_params().values())
-    cells, kind = Cells(frame), type(unfitted)
-    dtypes = {name: str(cells.series(name).dtype) for name in listed_features(config)}
+    raw, kind = RawTable(frame), type(unfitted)
+    dtypes = {name: str(raw.series(name).dtype) for name in listed_features(config)}
     stated = {**vars(config.model), "estimator": f"{kind.__module__}.{kind.__name__}", "params": {}}
     given = GivenModel(**stated, instance=unfitted, dtypes=dtypes if encodes else None)
     return config.model_copy(update={"model": given})

@@ -15,7 +15,7 @@ from fairgap.config.schema import Config
 from fairgap.data.frames import Frame
 from fairgap.data.people import People
 from fairgap.data.prepare import prepare
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.outside import name_of, search_in
 
 Names = str | Sequence[str]
@@ -51,4 +51,4 @@ def read_inputs(
         from fairgap.api.given_model import with_model  # scikit-learn is slow to import
 
         config = with_model(config, model, df)
-    return config, prepare(Cells(df), config)
+    return config, prepare(RawTable(df), config)

@@ -20,7 +20,7 @@ from fairgap.data.persons import (
 )
 from fairgap.data.prepare import usable_rows
 from fairgap.data.spelling import tidy
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.errors import InputError
 from fairgap.pockets.confirm import FALSE_ALARM, find
 from fairgap.pockets.sample import Feature, Sample, halves
@@ -67,7 +67,7 @@ def find_pockets(
     Raises:
         InputError: if a keyword or a column is not as it should be, or the search is too large.
     """
-    cells = Cells(as_frame(df))
+    raw = RawTable(as_frame(df))
     if not _whole(depth) or depth not in FLOORS:
         raise InputError(f"depth cannot be {depth!r}. Choose from {', '.join(map(str, FLOORS))}.")
     if not _whole(seed) or seed < 0:
@@ -75,23 +75,23 @@ def find_pockets(
     if count is not None and weight is not None:
         raise InputError("Give counts or survey weights, not both.")
     roles = [str(name) for name in (error, count, weight) if name is not None]
-    if cells.frame.empty:
+    if raw.frame.empty:
         raise InputError("The table has no rows.")
-    cells.declare((), (), (), [categories] if isinstance(categories, str) else categories)
-    id_name, person = find_persons(cells, id or (NO_ID if count else None), (), roles)
-    names = _feature_names(cells, features, roles, id_name if id in (None, NO_ID) else id)
-    check_size(len(names), len(cells.frame) // 2, depth)
-    wrong = cells.binary(str(error), Sides([] if positive is None else [tidy(positive)]))
-    weights = read_weights(cells, count, weight)
-    read = {name: cells.feature(name) for name in names}
+    raw.declare((), (), (), [categories] if isinstance(categories, str) else categories)
+    id_name, person = find_persons(raw, id or (NO_ID if count else None), (), roles)
+    names = _feature_names(raw, features, roles, id_name if id in (None, NO_ID) else id)
+    check_size(len(names), len(raw.frame) // 2, depth)
+    wrong = raw.binary(str(error), Sides([] if positive is None else [tidy(positive)]))
+    weights = read_weights(raw, count, weight)
+    read = {name: raw.feature(name) for name in names}
     for name in names:
-        is_id = id_name is not None and cells.series(id_name).name == cells.series(name).name
+        is_id = id_name is not None and raw.series(id_name).name == raw.series(name).name
         if is_id or is_identifier(read[name], person, weights if count else None):
             if features is not None:
                 raise identifies(name, "in a pocket", "Search other columns.")
-            leave_out(cells, name)
+            leave_out(raw, name)
             del read[name]
-    columns = tuple(Feature(name, read[name], dated=name in cells.dated) for name in read)
+    columns = tuple(Feature(name, read[name], dated=name in raw.dated) for name in read)
     sample = Sample(columns, wrong == POSITIVE, weights, weight is not None, person)
     unusable = {f"a blank in {error!r}": wrong == UNLABELLED}
     if weights is not None:
@@ -106,7 +106,7 @@ def find_pockets(
     search = {name: column.item() for name, column in summary_table(findings).items()}
     table = findings.table()
     pockets = steps.pockets.spec.frame(table)[list(table)]
-    note = " ".join([search.pop("note"), *notes, *cells.notes])
+    note = " ".join([search.pop("note"), *notes, *raw.notes])
     # Null rather than NaN, which equals nothing and has no place in the JSON that parquet keeps.
     known = {name: None if np.isnan(value) else value for name, value in search.items()}
     pockets.attrs.update(note=note, search=known)
@@ -118,17 +118,17 @@ def _whole(value: object) -> bool:
 
 
 def _feature_names(
-    cells: Cells, features: Names | None, roles: list[str], id: str | None
+    raw: RawTable, features: Names | None, roles: list[str], id: str | None
 ) -> list[str]:
     """The features as the table spells them, each once."""
 
     def header(name: object) -> str:
-        return str(cells.series(str(name)).name)
+        return str(raw.series(str(name)).name)
 
     taken = [header(name) for name in roles]
     if features is None:
         others = [*taken, *([header(id)] if id else [])]
-        names = [name for name in map(str, cells.frame.columns) if name not in others]
+        names = [name for name in map(str, raw.frame.columns) if name not in others]
     else:
         names = [header(name) for name in ([features] if np.isscalar(features) else features)]
     for name in taken:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from fairgap.assess.content import Content, Row, flag, missing
 from fairgap.assess.finding import Finding, lead_finding
 from fairgap.measure.degeneracy import MISTAKES
-from fairgap.measure.gaps import TINY
+from fairgap.measure.gaps import FEW_PEOPLE
 from fairgap.mitigate.approaches import SINGLE
 from fairgap.mitigate.comparison import THIN_JOINER
 from fairgap.mitigate.lineup import approach_named
@@ -257,7 +257,7 @@ def _cautions(content: Content, finding: Finding) -> Iterator[Caution]:
     lacking = gap["smallest_size"] == 0 and finding.reason in ("missing_rate", "too_few_groups")
     if lacking and gap["smallest"] not in (*blank, *hidden):
         yield Caution("no_rate", thinnest)
-    elif 0 < gap["smallest_size"] < TINY and (named or finding.verdict == "inconclusive"):
+    elif 0 < gap["smallest_size"] < FEW_PEOPLE and (named or finding.verdict == "inconclusive"):
         yield Caution("thin_group", thinnest)
     for kind in ("left_out", "unlabelled"):
         if blanks and flag(blanks[0][f"uneven_{kind}"]):

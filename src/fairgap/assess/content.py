@@ -1,9 +1,9 @@
 """What conclusions are drawn from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from fairgap.data.synthetic import GROUP
 from fairgap.mitigate.approaches import Approach
 from fairgap.mitigate.lineup import lineup
 
+T = TypeVar("T")
 Row = Mapping[str, Any]
 
 
@@ -60,6 +61,16 @@ class Content:
     @cached_property
     def whole(self) -> "Content":
         return Content(self.config, {**self.tables, **self.unveiled}) if self.unveiled else self
+
+    def once(self, conclude: Callable[["Content"], T]) -> T:
+        """A conclusion that many topics need."""
+        if conclude not in self._concluded:
+            self._concluded[conclude] = conclude(self)
+        return cast(T, self._concluded[conclude])
+
+    @cached_property
+    def _concluded(self) -> dict[object, object]:
+        return {}
 
     def select(self, name: str, /, **keys: object) -> pd.DataFrame:
         """The part of a table with these values; a list stands for any of its values."""

@@ -69,9 +69,8 @@ class Finding:
     elsewhere: Pair | None  # where the gap is shown, if the reference group has no part in that
     weakened: bool  # whether it would exceed, were this the only attribute
     may_be_blanks: bool = False  # whether uneven blanks could wholly explain the gap
-    withheld: bool = (
-        False  # whether its figures would reveal a small group's, and so it has no pair
-    )
+    # whether its figures would reveal a small group's, and so it has no pair
+    withheld: bool = False
 
 
 class _Evidence(NamedTuple):
@@ -179,6 +178,10 @@ def _as_shown(content: Content, finding: Finding) -> Finding:
 
 
 def lead_finding(content: Content) -> Finding:
+    return content.once(_lead)
+
+
+def _lead(content: Content) -> Finding:
     """The most urgent verdict on the leading criterion.
 
     Among equals an attribute with a reference group leads, then a group column before their

@@ -16,7 +16,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from fairgap.bundle import CONFIG
+from fairgap.bundle import SHIPPED_CONFIG
 from fairgap.config.checking import Settings, checked, updated
 from fairgap.config.overrides import parse_overrides
 from fairgap.config.schema import Config
@@ -25,7 +25,7 @@ from fairgap.errors import InputError, choices
 _HYDRA = threading.Lock()
 
 
-def compose_groups(chosen: Mapping[str, Any], bundled: Path = CONFIG) -> Settings:
+def compose_groups(chosen: Mapping[str, Any], bundled: Path = SHIPPED_CONFIG) -> Settings:
     """The settings for one choice in each config group, with interpolations left in place.
 
     The groups' files are looked for in `bundled`, and then in ./config.
@@ -90,7 +90,7 @@ def _composed(bundled: Path, own: str, choice: tuple[tuple[str, str], ...], _: A
     kind = data.get("kind", "generated" if "generator" in data else "table")
     tables = {"table": ["table"], "generated": ["generated", "table"]}.get(kind, [])
     for group, name in [*(("data", name) for name in tables), ("model", "logistic")]:
-        defaults = yaml.safe_load((CONFIG / group / f"{name}.yaml").read_bytes())
+        defaults = yaml.safe_load((SHIPPED_CONFIG / group / f"{name}.yaml").read_bytes())
         settings[group] = {**defaults, **(settings.get(group) or {})}
     return settings
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from fairgap.errors import InputError
 
-Grid = Mapping[str, Sequence[Any]]
+SweepGrid = Mapping[str, Sequence[Any]]
 
 
 def is_benchmark_key(key: str) -> bool:
@@ -15,11 +15,11 @@ def is_benchmark_key(key: str) -> bool:
     return key in ("data", "data.path") or key.partition(".")[0] == "model"
 
 
-def _each(grid: Grid) -> Iterator[dict[str, Any]]:
+def _each(grid: SweepGrid) -> Iterator[dict[str, Any]]:
     return (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
 
 
-def points_of(axes: Grid, grids: Sequence[Grid]) -> Iterator[dict[str, Any]]:
+def points_of(axes: SweepGrid, grids: Sequence[SweepGrid]) -> Iterator[dict[str, Any]]:
     """A point lacks the keys that only another grid has."""
     return (outer | inner for outer in _each(axes) for g in grids or [{}] for inner in _each(g))
 
@@ -28,7 +28,9 @@ def _identity(value: Any) -> Any:
     return value if isinstance(value, int | float) else repr(value)
 
 
-def check_grids(axes: Grid, grids: Sequence[Grid], fixed: Collection[str], most: int) -> None:
+def check_grids(
+    axes: SweepGrid, grids: Sequence[SweepGrid], fixed: Collection[str], most: int
+) -> None:
     """`fixed` are the keys that were typed with one value."""
     sizes = [prod(map(len, grid.values())) for grid in (axes, *grids)]
     if (cells := sizes[0] * sum(sizes[1:] or [1])) > most:

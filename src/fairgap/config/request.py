@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from fairgap.bundle import CONFIG
+from fairgap.bundle import SHIPPED_CONFIG
 from fairgap.config.checking import Settings, checked, dotted, layered, updated
 from fairgap.config.composing import compose_groups, escaped, resolved
 from fairgap.config.grids import check_grids, is_benchmark_key, points_of
@@ -136,7 +136,7 @@ def build_request(
     command: str | None = None,
     *,
     stated: Settings | None = None,
-    bundled: Path = CONFIG,
+    bundled: Path = SHIPPED_CONFIG,
 ) -> Request:
     """Compose Hydra overrides over an audit's dotted `flags`, over nested `stated` settings.
 

@@ -166,7 +166,7 @@ class MitigateSettings(Section):
         return (self.fp_cost or 1) / people, (self.fn_cost or 1) / people
 
 
-class Condition(Section):
+class DeclaredCondition(Section):
     column: Text
     low: Edge | None = None
     high: Edge | None = None
@@ -176,7 +176,7 @@ class Condition(Section):
 
 class DeclaredPocket(Section):
     name: Text
-    conditions: Annotated[list[Condition], Field(min_length=1)]
+    conditions: Annotated[list[DeclaredCondition], Field(min_length=1)]
 
 
 class PocketSettings(Section):

@@ -100,9 +100,10 @@ def known_encoding(name: str | None) -> str | None:
     return codecs.lookup(name).name if name else None
 
 
-def by_column(
-    stated: Sequence[str] | Mapping[str, Sequence[str]], otherwise: Sequence[str]
-) -> dict[str, list[str]]:
+ByColumn = Sequence[str] | Mapping[str, Sequence[str]]
+
+
+def by_column(stated: ByColumn, otherwise: Sequence[str]) -> dict[str, list[str]]:
     """Values by their column. One that is given with none is of the columns `otherwise`."""
     if isinstance(stated, Mapping):
         return {column: list(values) for column, values in stated.items()}

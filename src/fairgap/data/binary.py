@@ -84,11 +84,10 @@ def _too_many(column: Attribute, sides: Sides, place: Callable[[int], str]) -> I
     rarest = int(np.bincount(column.codes)[: len(column.groups)].argmin())
     where, (yes, no) = place(int((column.codes == rarest).argmax())), sides.flags
     return InputError(
-        f"{_holds(column)}, where two values at most are expected ({column.groups[rarest]!r} is in "
-        f"{where}). "
-        f"Name each side's values with --{yes} and --{no}, which repeat; '*' is every other value, "
-        f"and rows on neither side are left out. For a value that means not known, give --unknown "
-        f"{shlex.quote(f'{column.name}=VALUE')}.{_may_count(column)}"
+        f"{_holds(column)}, where two values at most are expected ({column.groups[rarest]!r} is "
+        f"in {where}). Name each side's values with --{yes} and --{no}, which repeat; '*' is "
+        "every other value, and rows on neither side are left out. For a value that means not "
+        f"known, give --unknown {shlex.quote(f'{column.name}=VALUE')}.{_may_count(column)}"
     )
 
 

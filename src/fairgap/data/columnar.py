@@ -115,10 +115,8 @@ def read_folder(path: Path, names: Sequence[str], whole: bool) -> Stored:
         keys = pa.schema(
             [(name, pa.string()) for name in found.schema.names if name not in schema.names]
         )
-        layout["partitioning"], schema = (
-            partitioning(keys, flavor="hive"),
-            pa.schema([*schema, *keys], schema.metadata),
-        )
+        layout["partitioning"] = partitioning(keys, flavor="hive")
+        schema = pa.schema([*schema, *keys], schema.metadata)
         read = _wanted(schema, names, whole, found.count_rows())
         table = _with_index(dataset(parts, schema, **layout).to_table(read), schemas)
     others = [file.name for file in files if str(file) not in parts]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fairgap.data import columnar
 from fairgap.data.compression import format_of, is_compressed
 from fairgap.data.stored import Stored
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.errors import InputError
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -40,9 +40,9 @@ class Layout(NamedTuple):
     encoding: str | None = None
 
 
-def read_cells(path: Path, names: Sequence[str], layout: Layout = Layout()) -> Cells:
+def read_raw(path: Path, names: Sequence[str], layout: Layout = Layout()) -> RawTable:
     """The named columns of a file, or of a folder of parquet files."""
-    return read_stored(path, names, layout).cells()
+    return read_stored(path, names, layout).raw()
 
 
 def read_stored(

@@ -10,7 +10,7 @@ from fairgap.config.sources import Generated
 from fairgap.data.frames import as_frame
 from fairgap.data.people import People
 from fairgap.data.prepare import prepare
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.errors import InputError
 from fairgap.outside import blamed, imported
 
@@ -28,7 +28,7 @@ def _made(spec: Generated, size: int, random: np.random.Generator) -> pd.DataFra
 def draw(config: Config, size: int, random: np.random.Generator) -> People:
     """They are read as a table's are."""
     assert isinstance(config.data, Generated)
-    return prepare(Cells(_made(config.data, size, random)), config)
+    return prepare(RawTable(_made(config.data, size, random)), config)
 
 
 def check_generator(spec: Generated) -> None:

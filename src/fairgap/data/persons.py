@@ -10,7 +10,7 @@ import pandas as pd
 from fairgap.data.headers import is_personal, person_columns
 from fairgap.data.people import Attribute, Column, People
 from fairgap.data.spelling import key, numeral
-from fairgap.data.values import Cells, bands_for
+from fairgap.data.values import RawTable, bands_for
 from fairgap.errors import InputError
 from fairgap.tables import Array
 
@@ -21,20 +21,20 @@ _MOST_CATEGORIES, _FEW_PEOPLE, _MOST_PERSONAL = 20, 5, 10
 
 
 def find_persons(
-    cells: Cells, stated: str | None, grouping: Sequence[Attribute], taken: Collection[str]
+    raw: RawTable, stated: str | None, grouping: Sequence[Attribute], taken: Collection[str]
 ) -> tuple[str | None, Array | None]:
     """The id column and each row's person; neither if every row is a person of its own.
 
     With none `stated`, a column that is plainly such an id is used, unless it is `taken`.
     """
     if stated is not None:
-        person = None if key(stated) == NO_ID else cells.persons(stated)
+        person = None if key(stated) == NO_ID else raw.persons(stated)
         return (None, None) if person is None else (stated, person)
-    labels = cells.labels
+    labels = raw.labels
     for name in (str(labels[at]) for at in person_columns(labels)):
         # Nobody asked for this column, so nothing in it is a reason to stop.
         with suppress(InputError):
-            person = None if key(name) in map(key, taken) else cells.persons(name)
+            person = None if key(name) in map(key, taken) else raw.persons(name)
             if person is not None and _is_plainly_an_id(person, grouping):
                 return name, person
     return None, None
@@ -83,17 +83,17 @@ def identifies(name: str, role: str, advice: str) -> InputError:
     )
 
 
-def leave_out(cells: Cells, name: str) -> None:
+def leave_out(raw: RawTable, name: str) -> None:
     """Say so, in place of any note that quotes its values."""
-    cells.notes[:] = [note for note in cells.notes if not note.startswith(f"In {name!r},")]
-    cells.note(f"Column {name!r} identifies people, so no pocket is made of it.")
+    raw.notes[:] = [note for note in raw.notes if not note.startswith(f"In {name!r},")]
+    raw.note(f"Column {name!r} identifies people, so no pocket is made of it.")
 
 
 @dataclass(frozen=True)
 class Identifiers:
     """The columns of an audit that would name people in its report."""
 
-    cells: Cells
+    raw: RawTable
     people: People
     stated: str | None  # the setting
     id: str | None  # the column that `person` is from
@@ -142,7 +142,7 @@ class Identifiers:
                     raise identifies(name, "a control", advice)
                 if name in searched:
                     raise identifies(name, "in a pocket", advice)
-                leave_out(self.cells, name)
+                leave_out(self.raw, name)
                 found.append(name)
         return found
 

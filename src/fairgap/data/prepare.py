@@ -22,7 +22,7 @@ from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED, Attribute, Peopl
 from fairgap.data.persons import NO_ID, Identifiers, find_persons, person_note
 from fairgap.data.spelling import how_many, key
 from fairgap.data.totals import refuse_total_groups, refuse_total_rows
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.errors import InputError
 from fairgap.tables import Array
 
@@ -95,37 +95,37 @@ def _check_controls(table: UserTable) -> None:
             )
 
 
-def prepare(cells: Cells, config: Config) -> People:
+def prepare(raw: RawTable, config: Config) -> People:
     """Read each column in its role. Rows that cannot be used are left out and counted."""
     table = config.data
     assert isinstance(table, UserTable)
     _check_roles(table)
     for name in needed_columns(config, table):
-        cells.series(name)
-    if cells.frame.empty:
+        raw.series(name)
+    if raw.frame.empty:
         raise InputError("The table has no rows.")
-    cells.declare(table.unknown, table.known, table.grouping, table.categories)
-    cells = kept_rows(cells, table)
-    if cells.frame.empty:
-        raise InputError(f"No row can be audited. {' '.join(cells.notes)}")
-    people, unusable = _read(cells, config, table)
+    raw.declare(table.unknown, table.known, table.grouping, table.categories)
+    raw = kept_rows(raw, table)
+    if raw.frame.empty:
+        raise InputError(f"No row can be audited. {' '.join(raw.notes)}")
+    people, unusable = _read(raw, config, table)
     # The rows of an aggregated table are not people, whatever its columns are called.
     stated_id = table.id or (NO_ID if table.count else None)
-    id_name, person = find_persons(cells, stated_id, people.grouping, _roles(table))
+    id_name, person = find_persons(raw, stated_id, people.grouping, _roles(table))
     if person is None and table.count and table.id and key(table.id) != NO_ID:
         # Each id has one row, whose count is of that person's cases.
         id_name, person = stated_id, np.arange(len(people), dtype=np.int32)
-    identifiers = Identifiers(cells, people, stated_id, id_name, person)
+    identifiers = Identifiers(raw, people, stated_id, id_name, person)
     hidden = identifiers.check(_pocket_columns(config, table), table.control, table.bands)
     if person is not None or hidden:
         people = replace(people, person=person, identifiers=hidden)
     if config.split.column is not None:
-        people = replace(people, published_test=read_test_rows(cells, config.split.column, person))
+        people = replace(people, published_test=read_test_rows(raw, config.split.column, person))
     kept, left_out = usable_rows(unusable, people.counts)
-    notes = [*cells.notes, *left_out]
+    notes = [*raw.notes, *left_out]
     if table.selected_count is not None:
         assert people.weight is not None
-        people = _by_decision(people, read_selected_counts(cells, table, people.weight))
+        people = _by_decision(people, read_selected_counts(raw, table, people.weight))
     elif kept is not None:
         people = replace(people.take(kept), left_out=_left_out(people, kept))
     if not len(people):
@@ -135,50 +135,50 @@ def prepare(cells: Cells, config: Config) -> People:
     return replace(people, notes=(*notes, *_blank_notes(people, table)))
 
 
-def _read(cells: Cells, config: Config, table: UserTable) -> tuple[People, dict[str, Array]]:
+def _read(raw: RawTable, config: Config, table: UserTable) -> tuple[People, dict[str, Array]]:
     """Every row, and by its reason each set of them that cannot be used."""
     reader = Grouping(table.grouping, table.bands, table.merge)
-    reader.check_merges(cells)
-    categories = tuple(reader.read(cells, name) for name in table.grouping)
+    reader.check_merges(raw)
+    categories = tuple(reader.read(raw, name) for name in table.grouping)
     grouping = categories[: len(table.groups)]
     for column in grouping:
         if not column.groups:
             raise InputError(f"The group column {column.name!r} is empty, or wholly unknown.")
-    refuse_total_rows(cells, categories)
+    refuse_total_rows(raw, categories)
     unusable: dict[str, Array] = {}
-    weight = read_weights(cells, table.count, table.weight)
+    weight = read_weights(raw, table.count, table.weight)
     if weight is not None:
-        refuse_total_groups(cells, categories, weight)
+        refuse_total_groups(raw, categories, weight)
         unusable[f"a zero in {table.count or table.weight!r}"] = weight == 0
     for name in filter(None, [table.label] if table.label_alone else table.decision):
         if table.label_at_least is None or not table.label_alone:
-            refuse_counted_outcomes(cells, name, categories, weight if table.count else None)
+            refuse_counted_outcomes(raw, name, categories, weight if table.count else None)
     judging = table.true_label or table.label
-    label = read_labels(cells, table, judging)
-    recorded = None if table.true_label is None else read_labels(cells, table, table.label)
+    label = read_labels(raw, table, judging)
+    recorded = None if table.true_label is None else read_labels(raw, table, table.label)
     spellings: dict[str, str | None] = {}
     if judging is not None:
         several = bool(table.negative) or len(table.positive) > 1
         for kind, value in (("positive", POSITIVE), ("negative", NEGATIVE)):
-            spellings[kind] = cells.spelling(judging, label == value, several)
+            spellings[kind] = raw.spelling(judging, label == value, several)
     given: list[Array] = []
     for name in table.score:
-        score = cells.numbers(name)
+        score = raw.numbers(name)
         given.append(-score if config.decision.sign < 0 else score)
         unusable[_lacking(table, name)] = np.isnan(score)
     for name in table.decision:
-        stated = read_decisions(cells, table, name)
+        stated = read_decisions(raw, table, name)
         given.append(stated == POSITIVE)
         several = bool(table.rejected or table.negative) or len(table.selected) > 1
         for kind, value in (("selected", POSITIVE), ("rejected", NEGATIVE)):
-            spellings.setdefault(kind, cells.spelling(name, stated == value, several))
+            spellings.setdefault(kind, raw.spelling(name, stated == value, several))
         unusable[_lacking(table, name)] = stated == UNLABELLED
     first, others = next(iter(given), label == POSITIVE if table.label_alone else None), given[1:]
     if table.trains or table.label_alone:
         named = " or ".join(map(repr, filter(None, [table.label, table.true_label])))
         blank = label == UNLABELLED
         unusable[f"no label in {named}"] = blank & (recorded is None or recorded == UNLABELLED)
-    columns = {name: cells.feature(name) for name in searched_columns(config, table)}
+    columns = {name: raw.feature(name) for name in searched_columns(config, table)}
     crossed = len(grouping) > 1 and config.audit.intersections
     people = People(
         grouping=grouping,
@@ -192,9 +192,9 @@ def _read(cells: Cells, config: Config, table: UserTable) -> tuple[People, dict[
         weight=weight,
         survey=table.weight is not None,
         within=None if table.within is None else categories[-1],
-        source_row=cells.source_row,
+        source_row=raw.source_row,
         spellings=spellings,
-        dates=[name for name in columns if name in cells.dated],
+        dates=[name for name in columns if name in raw.dated],
         ranges=reader.ranges,
     )
     _check_challengers(people, table, unusable)

@@ -185,7 +185,9 @@ def _save_parquet(table: Stored, path: Path) -> list[str]:
     with path.open("wb") as file:
         pq.write_table(pa.table(columns, schema=pa.schema(fields, kept.metadata)), file)
     renamed = [name for name in names if name not in table.names]
-    return [f"Parquet needs distinct names, so repeats became {listing(renamed)}."] * bool(renamed)
+    return (
+        [f"Parquet needs distinct names, so repeats became {listing(renamed)}."] if renamed else []
+    )
 
 
 def _fits_sheet(value: object) -> bool:

@@ -77,6 +77,5 @@ def check_scale(name: str, score: Array, scale: Scale | None, cuts: Sequence[flo
         raise InputError(
             f"The scores in {name!r} run from {score.min():.6g} to {score.max():.6g}, on another "
             f"scale than the policy's {'scores' if scale else 'cut-offs'}, {low:.6g} to "
-            f"{high:.6g}. "
-            "Give the scores that it was fitted on, or fit a policy on these."
+            f"{high:.6g}. Give the scores that it was fitted on, or fit a policy on these."
         )

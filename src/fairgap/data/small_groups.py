@@ -66,13 +66,13 @@ def heads(people: People, attribute: Attribute) -> Array:
     return head_counts(attribute.codes, len(attribute.groups) + 1, people.person, people.counts)
 
 
-def _small(sizes: Array, least: int) -> Array:
+def are_small(sizes: Array, least: float) -> Array:
     return (sizes > 0) & (sizes < least)
 
 
 def _completed(sizes: Array, lines: Sequence[_Line], least: int) -> Array:
     """The small cells, and the next smallest until no line gives one away."""
-    hidden, settled = _small(sizes, least), False
+    hidden, settled = are_small(sizes, least), False
     while not settled:
         settled = True
         for cells, rest in lines:
@@ -117,7 +117,7 @@ def _hidden_in_strata(people: People, within: Attribute, least: int) -> Array:
         for attribute, group in zip(people.attributes, groups, strict=True):
             known = placed & (group < len(attribute.groups))
             cell = pd.factorize(group * (len(within.groups) + 1) + stratum)[0]
-            hidden |= known & _small(np.bincount(cell, sizes * ~hidden), least)[cell]
+            hidden |= known & are_small(np.bincount(cell, sizes * ~hidden), least)[cell]
         for attribute, group in reversed(list(zip(people.attributes, groups, strict=True))):
             apart = np.bincount(group, sizes * (hidden | ~placed))[: len(attribute.groups)]
             for code in np.intersect1d(np.flatnonzero(apart < least), group[hidden]):
@@ -133,7 +133,7 @@ def _leave_out_more(veil: Veil, shown: People, least: int) -> bool:
     other groups, would be of them."""
     for column in shown.grouping:
         sizes, small = heads(shown, column), veil.hidden[column.name]
-        small |= _small(sizes[:-1], least)
+        small |= are_small(sizes[:-1], least)
         few = sizes[:-1][small].sum()
         if few and (column.name in veil.left_out or few < least <= sizes.sum() - few):
             veil.left_out[column.name] = small
@@ -155,7 +155,7 @@ def _may_be_derived(hidden: Array, small: Array, lines: Sequence[_Line]) -> bool
 def _hide_combinations(veil: Veil, shown: People, crossed: Attribute, least: int) -> bool:
     """Hide the small ones and enough others. If no others will do, leave the small ones out."""
     sizes = heads(shown, crossed)[:-1]
-    small = hidden = _small(sizes, least)
+    small = hidden = are_small(sizes, least)
     derived = False
     if small.any():
         lines = [*_margins(shown, crossed, sizes)]
@@ -169,10 +169,8 @@ def _hide_combinations(veil: Veil, shown: People, crossed: Attribute, least: int
 
 def veil_for(people: People, least: int) -> Veil:
     """What must be withheld of these people, if no rate may be of under `least` of them."""
-    veil, shown = (
-        Veil({a.name: _small(heads(people, a)[:-1], least) for a in people.attributes}, {}),
-        people,
-    )
+    veil = Veil({a.name: are_small(heads(people, a)[:-1], least) for a in people.attributes}, {})
+    shown = people
     # Leaving out a few people can leave too few in some other group.
     while _leave_out_more(veil, shown, least) or (
         shown.intersection is not None

@@ -143,7 +143,7 @@ def natural_order(text: str) -> tuple[float, list[str | int], str]:
 
 def row_count(count: int | np.integer, kind: str = "row") -> str:
     """`1 row`, `2,000 rows`."""
-    return f"{count:,} {kind}" + "s" * (int(count) != 1)
+    return f"{count:,} {kind}" if int(count) == 1 else f"{count:,} {kind}s"
 
 
 def how_many(rows: Array, counts: Array | None, rowless: bool = False) -> str:

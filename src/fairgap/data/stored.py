@@ -11,7 +11,7 @@ import pyarrow as pa
 from fairgap.data.frames import as_series
 from fairgap.data.headers import Header, filled
 from fairgap.data.spelling import key, row_count
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.limits import require_memory
 from fairgap.tables import Array
 
@@ -42,12 +42,12 @@ class Stored:
     dialect: Dialect = Dialect()
     schema: pa.Schema | None = None  # of a parquet file
 
-    def cells(self, positions: Sequence[int] | None = None) -> Cells:
+    def raw(self, positions: Sequence[int] | None = None) -> RawTable:
         """Some columns, by default all, ready to be read."""
         positions = range(len(self.names)) if positions is None else positions
         frame = pd.DataFrame({at: _series(self.columns[at]) for at in positions}, copy=False)
         frame.columns = pd.Index([self.names[at] for at in positions])
-        return Cells(frame, list(self.notes), self.rows, self.dialect.marks, self.whole_rows)
+        return RawTable(frame, list(self.notes), self.rows, self.dialect.marks, self.whole_rows)
 
 
 def _series(column: StoredColumn) -> "pd.Series":

@@ -7,7 +7,7 @@ import numpy as np
 from fairgap.data.people import Attribute
 from fairgap.data.spelling import key, tidy
 from fairgap.data.stored import end_positions
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.errors import InputError
 from fairgap.tables import Array
 
@@ -18,29 +18,29 @@ _TOTAL = re.compile(
 _FIX = "that looks like a total. Delete the row"
 
 
-def refuse_total_rows(cells: Cells, grouping: tuple[Attribute, ...]) -> None:
+def refuse_total_rows(raw: RawTable, grouping: tuple[Attribute, ...]) -> None:
     """Refuse a total's name that is one row's group, or is beside an end row's blank group."""
     for column in grouping:
         for rows in _named_as_totals(column):
             if len(rows) == 1:
                 problem = f"{_FIX}, or rename the group if it is a real one"
-                raise cells.refusal(column.name, int(rows[0]), problem)
-    for position in end_positions(len(cells.frame)):
+                raise raw.refusal(column.name, int(rows[0]), problem)
+    for position in end_positions(len(raw.frame)):
         if any(column.codes[position] == len(column.groups) for column in grouping):
             names = {key(group) for column in grouping for group in column.groups}
-            for cell in cells.whole_rows.get(position) or cells.frame.iloc[position].tolist():
+            for cell in raw.whole_rows.get(position) or raw.frame.iloc[position].tolist():
                 if isinstance(cell, str) and _TOTAL.fullmatch(key(cell)) and key(cell) not in names:
-                    place = cells.place(position)
+                    place = raw.place(position)
                     raise InputError(f"There is {tidy(cell)!r} and no group in {place}: {_FIX}.")
 
 
-def refuse_total_groups(cells: Cells, grouping: tuple[Attribute, ...], weight: Array) -> None:
+def refuse_total_groups(raw: RawTable, grouping: tuple[Attribute, ...], weight: Array) -> None:
     """In an aggregated table a total can take many rows. It shows by equalling all the others."""
     for column in grouping:
         for rows in _named_as_totals(column):
             if np.isclose(2 * weight[rows].sum(), weight.sum(), rtol=1e-9):
                 problem = "its rows add up to all the others, so they are totals. Delete them"
-                raise cells.refusal(column.name, int(rows[0]), problem)
+                raise raw.refusal(column.name, int(rows[0]), problem)
 
 
 def _named_as_totals(column: Attribute) -> list[Array]:

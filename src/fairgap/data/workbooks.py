@@ -51,8 +51,7 @@ def read_workbook(
     except (BadZipFile, CalamineError, KeyError) as error:
         raise InputError(
             f"This is not a whole {path.suffix[1:].lower()} workbook ({error}). It may be cut "
-            "short, protected by a "
-            "password, or in another format: save it again as xlsx or CSV."
+            "short, protected by a password, or in another format: save it again as xlsx or CSV."
         ) from None
     tops = {name: _rows(found, SEARCHED_ROWS) for name, found in sheets.items()}
     holding = _headers(tops, names, given)

@@ -82,6 +82,8 @@ def as_policy(
     notes = []
     if config.trains and scorer is None:
         notes.append(f"skops cannot store its model, so it needs the scores of the run's {score}.")
+    if scorer and scorer.holds_rows:
+        notes.append("Its model holds its training rows, so keep this file as you keep the data.")
     if correction is not None:
         notes.append("It infers the group from the features, which may count as using a proxy.")
     return Policy(

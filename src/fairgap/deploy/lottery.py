@@ -9,7 +9,7 @@ from fairgap.data.headers import person_columns
 from fairgap.data.people import Attribute
 from fairgap.data.persons import in_several_groups
 from fairgap.data.spelling import key, row_count
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.errors import InputError
 from fairgap.tables import Array
 
@@ -25,8 +25,8 @@ def uniform(identity: Array, seed: int) -> Array:
     return draws
 
 
-def by_id(cells: Cells, name: str) -> Array:
-    identity: Array = pd.util.hash_array(cells.identifiers(name), categorize=False)
+def by_id(raw: RawTable, name: str) -> Array:
+    identity: Array = pd.util.hash_array(raw.identifiers(name), categorize=False)
     return identity
 
 
@@ -44,10 +44,9 @@ def check_id(name: str, identity: Array, lasting: Sequence[Attribute]) -> None:
     if crowded or spanning:
         raise InputError(
             f"Column {name!r} is no id: its {len(person):,} rows have "
-            f"{row_count(len(rows), 'value')}"
-            f"{', which span groups' if spanning else ''}. All who share a value would share a "
-            "draw, "
-            "and the policy would lose its gap. Give --id a column that names the person."
+            f"{row_count(len(rows), 'value')}{', which span groups' if spanning else ''}. All who "
+            "share a value would share a draw, and the policy would lose its gap. Give --id a "
+            "column that names the person."
         )
 
 
@@ -57,7 +56,7 @@ def _by_place(score: Array) -> Array:
     return identity
 
 
-def by_batch(cells: Cells, score: Array, ties: float) -> Array:
+def by_batch(raw: RawTable, score: Array, ties: float) -> Array:
     """From each row's position and score, and the scores that lead its batch.
 
     Batches that are alike get like draws. Where they would often be alike, the table's own id
@@ -70,24 +69,23 @@ def by_batch(cells: Cells, score: Array, ties: float) -> Array:
         or len(score) >= _LARGE_BATCH
     ):
         return identity
-    for name in (str(cells.labels[at]) for at in person_columns(cells.labels)):
-        ids = set(cells.identifiers(name))
+    for name in (str(raw.labels[at]) for at in person_columns(raw.labels)):
+        ids = set(raw.identifiers(name))
         row_numbers = ids <= {*map(str, range(len(score) + 1))}
         if len(ids) == len(score) and not row_numbers:
-            mixed: Array = identity ^ by_id(cells, name)
+            mixed: Array = identity ^ by_id(raw, name)
             return mixed
     raise InputError(
         f"The policy decides some people by lot, and a batch of {row_count(len(score))} with "
-        "scores "
-        "this coarse would repeat the draws of other batches, and so lose its gap. Give --id, a "
-        "column that names the person, or decide more rows at once."
+        "scores this coarse would repeat the draws of other batches, and so lose its gap. Give "
+        "--id, a column that names the person, or decide more rows at once."
     )
 
 
-def as_version_1(cells: Cells, score: Array) -> Array:
+def as_version_1(raw: RawTable, score: Array) -> Array:
     """From each row's position and score; for a lone row, from all that is known of it."""
     if len(score) != 1:
         return _by_place(score)
-    known = [*cells.frame.index, *cells.whole_rows.get(0, cells.frame.iloc[0])]
+    known = [*raw.frame.index, *raw.whole_rows.get(0, raw.frame.iloc[0])]
     identity: Array = pd.util.hash_array(np.array(["\t".join(map(str, known))], object))
     return identity

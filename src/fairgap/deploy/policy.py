@@ -13,7 +13,7 @@ from fairgap.data.frames import Frame, as_features, as_frame
 from fairgap.data.grouping import Grouping
 from fairgap.data.people import JOINER, Attribute, intersect
 from fairgap.data.scale import check_scale
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.deploy import lottery
 from fairgap.deploy.policy_file import PolicyFile
 from fairgap.deploy.reading import read_features
@@ -29,8 +29,8 @@ class _Values(Section):
     known: Stated
 
 
-def _warn(cells: Cells) -> None:
-    for note in sorted(cells.surprises):
+def _warn(raw: RawTable) -> None:
+    for note in sorted(raw.surprises):
         warnings.warn(note, stacklevel=3)
 
 
@@ -51,12 +51,12 @@ class Policy(PolicyFile):
         """A table's features as `model` takes them: spelt as in training, with dates as days."""
         if self.scorer is None:
             raise InputError(f"This policy has no model. It reads its scores from {self.score!r}.")
-        cells = self._cells(df)
+        raw = self._raw(df)
         unknown, known = (
             {n: own[n] for n in own if n in self._features} for own in (self.unknown, self.known)
         )
-        cells.declare(unknown, known, ())
-        return self._inputs(cells, self.scorer).set_axis(cells.frame.index)
+        raw.declare(unknown, known, ())
+        return self._inputs(raw, self.scorer).set_axis(raw.frame.index)
 
     @property
     def _features(self) -> dict[str, Input]:
@@ -91,13 +91,13 @@ class Policy(PolicyFile):
 
         return bare.model_copy(update={"unknown": kept(self.unknown), "known": kept(self.known)})
 
-    def _cells(self, df: Frame) -> Cells:
+    def _raw(self, df: Frame) -> RawTable:
         is_matrix = self._features and len(getattr(df, "shape", ())) == 2 and hasattr(df, "dtype")
-        return Cells(as_features(df) if is_matrix else as_frame(df))
+        return RawTable(as_features(df) if is_matrix else as_frame(df))
 
-    def _for(self, cells: Cells) -> Self:
+    def _for(self, raw: RawTable) -> Self:
         """Rows that lack the features may have the scores."""
-        if self.scorer is None or all(map(cells.has, self._features)) or not cells.has(self.score):
+        if self.scorer is None or all(map(raw.has, self._features)) or not raw.has(self.score):
             return self
         return self.on_scores()
 
@@ -115,10 +115,10 @@ class Policy(PolicyFile):
         self, df: Frame, *, unknown: object = None, known: object = None
     ) -> "pd.Series[float]":
         """Each row's chance of being selected; null where it has no score."""
-        cells = self._cells(df)
-        *_, chance = self.declaring(unknown, known)._for(cells)._read(cells)
-        _warn(cells)
-        return pd.Series(chance, index=cells.frame.index, name="selection_probability")
+        raw = self._raw(df)
+        *_, chance = self.declaring(unknown, known)._for(raw)._read(raw)
+        _warn(raw)
+        return pd.Series(chance, index=raw.frame.index, name="selection_probability")
 
     def decide(
         self, df: Frame, *, id: str | None = None, unknown: object = None, known: object = None
@@ -132,24 +132,24 @@ class Policy(PolicyFile):
             InputError: if the policy would not keep its gap: for an id that is no id, a batch too
                 small to draw on without one, scores on another scale, or a group never seen.
         """
-        cells = self._cells(df)
-        _, decision = self.declaring(unknown, known).outcomes(cells, id)
-        _warn(cells)
-        series = pd.Series(decision, index=cells.frame.index, name="decision")
+        raw = self._raw(df)
+        _, decision = self.declaring(unknown, known).outcomes(raw, id)
+        _warn(raw)
+        series = pd.Series(decision, index=raw.frame.index, name="decision")
         return series.astype("Int64" if series.hasnans else "int64")
 
-    def outcomes(self, cells: Cells, id: str | None = None) -> tuple[Array, Array]:
+    def outcomes(self, raw: RawTable, id: str | None = None) -> tuple[Array, Array]:
         """Chances and decisions as floats, NaN for rows with no score."""
-        grouping, score, chance = self._for(cells)._read(cells)
-        identity = None if id is None else lottery.by_id(cells, id)
+        grouping, score, chance = self._for(raw)._read(raw)
+        identity = None if id is None else lottery.by_id(raw, id)
         if not ((chance > 0) & (chance < 1)).any():
             return chance, chance
         if id is not None and identity is not None:
             lottery.check_id(id, identity, [a for a in grouping if a.name not in self.bands])
         elif self.format_version == 1:
-            identity = lottery.as_version_1(cells, score)
+            identity = lottery.as_version_1(raw, score)
         else:
-            identity = lottery.by_batch(cells, score, self.scale.ties if self.scale else 0)
+            identity = lottery.by_batch(raw, score, self.scale.ties if self.scale else 0)
         drawn = lottery.uniform(identity, self.seed) < chance
         return chance, np.where(np.isnan(chance), np.nan, drawn)
 
@@ -157,50 +157,50 @@ class Policy(PolicyFile):
     def _grouping(self) -> Grouping:
         return Grouping(self.groups, self.bands, self.merge, dict(self.ranges), fitted=True)
 
-    def _inputs(self, cells: Cells, scorer: StoredModel) -> pd.DataFrame:
-        return frame_of(scorer.inputs, read_features(cells, scorer.inputs, self._grouping))
+    def _inputs(self, raw: RawTable, scorer: StoredModel) -> pd.DataFrame:
+        return frame_of(scorer.inputs, read_features(raw, scorer.inputs, self._grouping))
 
-    def _scores(self, cells: Cells, attribute: Attribute | None) -> Array:
+    def _scores(self, raw: RawTable, attribute: Attribute | None) -> Array:
         """Turned so that higher is selected."""
         if self.scorer is not None:
             from fairgap.models.estimators import positive_score  # scikit-learn is slow to import
 
             groups = attribute.names if attribute and self.scorer.groups else None
-            inputs = self._inputs(cells, self.scorer)
+            inputs = self._inputs(raw, self.scorer)
             with blamed("Scoring these rows with the policy's model"):
                 return positive_score(self.model, inputs, groups)
-        score = cells.numbers(self.score)
+        score = raw.numbers(self.score)
         cuts = [self.shared_cut_off, *(s.cut_off for own in self.cut_offs.values() for s in own)]
         check_scale(self.score, score, self.scale, [c for c in cuts if not isinstance(c, str)])
         return score * self._sign
 
-    def _read(self, cells: Cells) -> tuple[tuple[Attribute, ...], Array, Array]:
+    def _read(self, raw: RawTable) -> tuple[tuple[Attribute, ...], Array, Array]:
         """The group columns, the scores that are cut, and the chances."""
-        cells.literal = self.format_version == 1
+        raw.literal = self.format_version == 1
         for name in self.columns:
-            cells.series(name)
-        cells.declare(self.unknown, self.known, self.groups)
-        if cells.frame.empty:
+            raw.series(name)
+        raw.declare(self.unknown, self.known, self.groups)
+        if raw.frame.empty:
             return (), np.empty(0), np.empty(0)
-        grouping = tuple(self._grouping.read(cells, name) for name in self.groups)
-        attribute = self._as_fitted(cells, intersect(grouping)) if grouping else None
-        score = self._scores(cells, attribute)
+        grouping = tuple(self._grouping.read(raw, name) for name in self.groups)
+        attribute = self._as_fitted(raw, intersect(grouping)) if grouping else None
+        score = self._scores(raw, attribute)
         if self.correction is not None:
-            score = self.correction.margin(cells, score)
+            score = self.correction.margin(raw, score)
         chance = (
             np.clip(score, 0, 1) if self.score_is_chance else self.rule.chance(attribute, score)
         )
         chance = chance.astype(float)
         if (blank := np.isnan(score)).any():
             chance[blank] = np.nan
-            cells.note(f"Rows with no score, and so no decision: {blank.sum():,}.")
+            raw.note(f"Rows with no score, and so no decision: {blank.sum():,}.")
         return grouping, score, chance
 
-    def _as_fitted(self, cells: Cells, found: Attribute) -> Attribute:
+    def _as_fitted(self, raw: RawTable, found: Attribute) -> Attribute:
         """With the groups under the policy's own spellings."""
 
         def fold(group: str) -> tuple[str, ...]:
-            return tuple(map(cells.fold, group.split(JOINER)))
+            return tuple(map(raw.fold, group.split(JOINER)))
 
         handed = self.scorer.groups if self.scorer else ()
         known = {fold(group): group for group in (*self.cut_offs, *self.thin_groups, *handed)}
@@ -211,5 +211,5 @@ class Policy(PolicyFile):
                 "--unknown for a value that means not known."
             )
         if blank := np.count_nonzero(found.codes == len(found.groups)):
-            cells.note(f"Rows with no group, decided at the shared cut-off: {blank:,}.")
+            raw.note(f"Rows with no group, decided at the shared cut-off: {blank:,}.")
         return Attribute(found.name, tuple(known[fold(g)] for g in found.groups), found.codes)

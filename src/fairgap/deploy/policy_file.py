@@ -40,7 +40,7 @@ def policy_file(approach: str) -> str:
     return f"{POLICY_FOLDER}{quote(approach, safe='')[:200]}.json"
 
 
-class Step(Section):
+class WeightedCut(Section):
     cut_off: CutOff
     weight: Share  # the chance that this cut-off is the one used
 
@@ -70,7 +70,7 @@ class PolicyFile(Section):
     groups: list[str]
     bands: dict[str, list[Edge]]
     merge: dict[str, dict[str, list[str]]]
-    cut_offs: dict[str, Annotated[list[Step], Field(min_length=1)]]
+    cut_offs: dict[str, Annotated[list[WeightedCut], Field(min_length=1)]]
     shared_cut_off: CutOff
     thin_groups: list[str]
     seed: Seed

@@ -8,7 +8,7 @@ import numpy as np
 from fairgap.data.grouping import Grouping
 from fairgap.data.people import Attribute, Column
 from fairgap.data.spelling import numeral
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.errors import InputError, listing
 from fairgap.models.inputs import Input
 from fairgap.tables import Array
@@ -18,33 +18,31 @@ _MANY_ROWS, _RARE = 20, 0.25
 
 
 def read_features(
-    cells: Cells, inputs: Mapping[str, Input], grouping: Grouping | None = None
+    raw: RawTable, inputs: Mapping[str, Input], grouping: Grouping | None = None
 ) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     for name, own in inputs.items():
         if own.constant is not None:
             continue
         if own.is_numeric:
-            numbers = cells.dates(name) if own.kind == "date" else cells.numbers(name)
+            numbers = raw.dates(name) if own.kind == "date" else raw.numbers(name)
             columns[name] = _checked(name, own, numbers)
         elif own.kind == "group" and grouping is not None:
-            columns[name] = _respelt(cells, own, grouping.read(cells, name))
+            columns[name] = _respelt(raw, own, grouping.read(raw, name))
         else:
-            columns[name] = _respelt(cells, own, cells.categories(name))
-        _check_blanks(cells, name, own, columns[name])
+            columns[name] = _respelt(raw, own, raw.categories(name))
+        _check_blanks(raw, name, own, columns[name])
     return columns
 
 
-def _check_blanks(cells: Cells, name: str, own: Input, column: Column) -> None:
+def _check_blanks(raw: RawTable, name: str, own: Input, column: Column) -> None:
     blank = (
         column.codes == len(column.groups) if isinstance(column, Attribute) else np.isnan(column)
     )
     if len(blank) >= _MANY_ROWS and blank.all() and own.blanks < _RARE:
         raise InputError(f"Column {name!r} is empty, and the model was trained on its values.")
     if blank.any() and not own.blanks:
-        cells.surprise(
-            f"Rows with a blank in {name!r}, which no training row had: {blank.sum():,}."
-        )
+        raw.surprise(f"Rows with a blank in {name!r}, which no training row had: {blank.sum():,}.")
 
 
 def _checked(name: str, own: Input, numbers: Array) -> Array:
@@ -58,11 +56,11 @@ def _checked(name: str, own: Input, numbers: Array) -> Array:
     return numbers
 
 
-def _respelt(cells: Cells, own: Input, found: Attribute) -> Attribute:
+def _respelt(raw: RawTable, own: Input, found: Attribute) -> Attribute:
     """With each value that the model knows under the model's own spelling."""
 
     def fold(value: str) -> str:
-        return numeral(value) or cells.fold(value)
+        return numeral(value) or raw.fold(value)
 
     known = {fold(value): value for value in (*own.also, *own.values)}
     # A batch that holds only codes such as 01 is read as numbers by pandas.
@@ -82,7 +80,7 @@ def _respelt(cells: Cells, own: Input, found: Attribute) -> Attribute:
             f"{listing(own.values)}. Write the values as they were, or train again."
         )
     if unseen and not own.others:
-        cells.surprise(
+        raw.surprise(
             f"Rows with a new value in {found.name!r} ({strange}), read as none: {rows:,}."
         )
     groups = {name: code for code, name in enumerate(dict.fromkeys(names))}

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from fairgap.config.fields import Number, Section, Share
-from fairgap.data.values import Cells
+from fairgap.data.values import RawTable
 from fairgap.deploy.reading import read_features
 from fairgap.deploy.stored_model import StoredModel
 from fairgap.mitigate.correction import LABEL_INPUT, Correction, inferred
@@ -31,9 +31,9 @@ class StoredCorrection(Section):
     def inputs(self) -> dict[str, Input]:
         return {n: own for n, own in self.groups_model.inputs.items() if n != LABEL_INPUT}
 
-    def margin(self, cells: Cells, score: Array) -> Array:
+    def margin(self, raw: RawTable, score: Array) -> Array:
         """`score` is turned so that higher is selected."""
-        columns = {**read_features(cells, self.inputs), LABEL_INPUT: np.zeros(len(score))}
+        columns = {**read_features(raw, self.inputs), LABEL_INPUT: np.zeros(len(score))}
         pipeline, weights = self.groups_model.pipeline, np.array([*self.weights.values(), (0, 0)])
         matrix = pipeline[0].transform(frame_of(self.groups_model.inputs, columns))
         knots, probabilities = np.array(self.knots).T

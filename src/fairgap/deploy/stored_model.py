@@ -95,6 +95,11 @@ class StoredModel(Section):
         return self.open(())
 
     @property
+    def holds_rows(self) -> bool:
+        """As nearest neighbours and kernel methods do."""
+        return any(hasattr(self.pipeline[-1], name) for name in ("n_samples_fit_", "support_"))
+
+    @property
     def reopens(self) -> bool:
         """skops can write a user's object that it cannot make again. For one just stored."""
         from fairgap.deploy.archive import untrusted  # skops is slow to import

@@ -39,7 +39,7 @@ class Adjusted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Pair:
+class TwoGroups:
     """The rows of a group and of the reference. The chances are out of fold, given the controls."""
 
     people: People

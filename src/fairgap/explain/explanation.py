@@ -8,20 +8,20 @@ import numpy as np
 
 from fairgap.data.people import Attribute, Column, People, members_of
 from fairgap.data.small_groups import heads
-from fairgap.explain.adjusting import THIN_OVERLAP, Adjusted, Pair
+from fairgap.explain.adjusting import THIN_OVERLAP, Adjusted, TwoGroups
 from fairgap.explain.drivers import MANY_VALUES, Regressions, summing_to
 from fairgap.explain.predicting import Prediction
 from fairgap.explain.proxies import proxy_aucs
 from fairgap.measure.intervals import divide
 from fairgap.tables import Array, Table, cross, flags, objects, stack
 
-FEWEST_PEOPLE, MOST_GROUPS = 10, 100
+FEWEST_PEOPLE, MOST_EXPLAINED = 10, 100
 
 
 def explained_groups(people: People, attribute: Attribute, reference: int) -> Array:
     """The reference, and then the others that are large enough, from the largest."""
     sizes = heads(people, attribute)[:-1]
-    order = np.lexsort((-sizes, np.arange(len(sizes)) != reference))[:MOST_GROUPS]
+    order = np.lexsort((-sizes, np.arange(len(sizes)) != reference))[:MOST_EXPLAINED]
     found: Array = order[sizes[order] >= FEWEST_PEOPLE]
     return found if sizes[reference] >= FEWEST_PEOPLE else found[:0]
 
@@ -86,7 +86,7 @@ class Explanation:
         for at in self._compared:
             assert group is not None and selection is not None
             rows = np.append(self._members[at], self._members[0])
-            pair = Pair(
+            pair = TwoGroups(
                 bare.take(rows),
                 self._classes[rows] == at,
                 self.selected[rows],

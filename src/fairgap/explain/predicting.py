@@ -41,10 +41,8 @@ class Predictor:
     def _lines(self, target: Array, kept: Array) -> Array:
         """`[line, input and intercept]`: the commonest classes but one, each against the rest."""
         matrix = self._matrix[kept]
-        start, classes = (
-            np.zeros(matrix.shape[1] + 1),
-            np.argsort(-np.bincount(target), kind="stable"),
-        )
+        start = np.zeros(matrix.shape[1] + 1)
+        classes = np.argsort(-np.bincount(target), kind="stable")
         lines = (
             refit(start, 1.0, matrix, target[kept] == c, None, 40)
             for c in classes[1 : _MOST_LINES + 1]

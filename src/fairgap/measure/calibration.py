@@ -105,10 +105,8 @@ def _cox_p(curve: Curve, rows: ScoredRows | None) -> float:
 
     Under weights or repeated people it must also pass with the linearised variance.
     """
-    weight, chance = (
-        np.diff(curve.selected[:2].sum(axis=0)),
-        np.clip(curve.cuts[1:], 1e-6, 1 - 1e-6),
-    )
+    weight = np.diff(curve.selected[:2].sum(axis=0))
+    chance = np.clip(curve.cuts[1:], 1e-6, 1 - 1e-6)
     terms = np.array([np.ones(len(chance)), logit(chance)])
     excess = terms @ (np.diff(curve.selected[POSITIVE]) - weight * chance)
     variances = [terms * (_squares(curve, weight) * chance * (1 - chance)) @ terms.T]

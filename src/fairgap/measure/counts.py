@@ -72,9 +72,8 @@ class Counts:
     labelled: bool
     blanks: Array | None = None  # the uneven ones, as `measure.blanks` counts them
     refit: Tally | None = None  # the saved rules' own counts, where `tally` is of the folds' rules
-    fitted: Array | bool = (
-        False  # whether each was fitted to the rows that judge it, even out of fold
-    )
+    # whether each was fitted to the rows that judge it, even out of fold
+    fitted: Array | bool = False
 
     @property
     def metrics(self) -> tuple[str, ...]:

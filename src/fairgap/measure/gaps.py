@@ -15,7 +15,7 @@ from fairgap.measure.rates import Rates, rates
 from fairgap.measure.spreads import Critical, Limits
 from fairgap.tables import Array
 
-TINY = 30
+FEW_PEOPLE = 30
 
 Criteria = Mapping[str, Criterion]
 

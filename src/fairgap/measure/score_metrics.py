@@ -10,7 +10,7 @@ from fairgap.measure.scored_rows import ScoredRows
 from fairgap.tables import Array, Table, cross
 
 
-def effective_size(curve: Curve, labels: list[int]) -> float:
+def effective_rows(curve: Curve, labels: list[int]) -> float:
     """The effective number of rows with these labels."""
     weight = curve.total[labels].sum()
     return float(weight if curve.squares is None else weight**2 / curve.squares[labels, -1].sum())
@@ -37,7 +37,7 @@ def auc(curve: Curve, rows: ScoredRows | None = None) -> tuple[float, float]:
     negatives, positives = curve.selected[NEGATIVE], curve.selected[POSITIVE]
     if not (negatives[-1] and positives[-1]):
         return np.nan, 0.0
-    sizes = np.array([effective_size(curve, [POSITIVE]), effective_size(curve, [NEGATIVE])])
+    sizes = np.array([effective_rows(curve, [POSITIVE]), effective_rows(curve, [NEGATIVE])])
     beaten = 1 - (negatives[1:] + negatives[:-1]) / (2 * negatives[-1])
     beating = (positives[1:] + positives[:-1]) / (2 * positives[-1])
     if rows is not None:
@@ -57,7 +57,7 @@ def brier(curve: Curve, rows: ScoredRows | None = None) -> tuple[float, float]:
     """The mean of (score - label)², and the size of a binomial sample with the same variance."""
     if not curve.total[:2].any():
         return np.nan, 0.0
-    size = effective_size(curve, [NEGATIVE, POSITIVE])
+    size = effective_rows(curve, [NEGATIVE, POSITIVE])
     losses = (curve.cuts[1:] - np.array([[NEGATIVE], [POSITIVE]])) ** 2
     weight = np.diff(curve.selected[:2])
     if rows is not None:

@@ -11,7 +11,7 @@ from fairgap.criteria import PARITY
 from fairgap.measure.blanks import extreme_rates
 from fairgap.measure.counts import Tally
 from fairgap.measure.degeneracy import FATAL, MISTAKES, any_flaw, flaws
-from fairgap.measure.gaps import TINY, Terms, lowest_ratio, terms_of
+from fairgap.measure.gaps import FEW_PEOPLE, Terms, lowest_ratio, terms_of
 from fairgap.measure.intervals import Estimate, difference_low, ratio_low
 from fairgap.measure.pairs import over_pairs
 from fairgap.measure.planning import MOST_GROWTH, RARE, growth
@@ -202,10 +202,8 @@ class Verdicts:
         """The gaps, parity's ratio, the rare ratios' lower limits, and the selection rates."""
         limits = self._limits(terms, times)
         lower, selection = (own.at((..., 0, slice(None))) for own in (limits.lower, limits.upper))
-        gap, ratio = (
-            self.layout.gap(limits),
-            lowest_ratio(*(good_outcome(own, self.settings) for own in (lower, selection))),
-        )
+        gap = self.layout.gap(limits)
+        ratio = lowest_ratio(*(good_outcome(own, self.settings) for own in (lower, selection)))
         # Where no difference is shown, nor is a ratio under 1.
         ratio = ratio._replace(high=np.where(gap.low[..., 0] == 0, ratio.value * 0 + 1, ratio.high))
         return gap, ratio, _rare_ratio_low(limits.lower, limits.lower, self.settings), selection
@@ -287,7 +285,7 @@ class Verdicts:
         """Null where the verdict is `within`."""
         reason: Array = _NAMES[self._found.reason]
         if (few := reason == "too_few_rows").any():
-            thin = self.layout.by_criterion((self.terms.size < TINY).sum(axis=-1) > 0)
+            thin = self.layout.by_criterion((self.terms.size < FEW_PEOPLE).sum(axis=-1) > 0)
             stuck = np.isnan(self.growth_as_seen) & np.isnan(self.growth_if_equal)
             reason[few & stuck & ~thin] = "near_limit"
             reason[few & self._blanks_outlast] = "uneven_blanks"

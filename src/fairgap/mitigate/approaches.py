@@ -16,7 +16,7 @@ from fairgap.models.weights import kamiran_calders, reweighted
 # A function fits the rule to the objective. "stated" is the audited threshold or top share. With
 # "none" the scores are decisions already, or chances of selection. "corrected" makes scores of
 # its own from the audited ones and the features, and cuts them at 0.
-Fit = Callable[[Problem], Rule] | Literal["stated", "corrected", "tuned on test", "none"]
+HowFitted = Callable[[Problem], Rule] | Literal["stated", "corrected", "tuned on test", "none"]
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,15 @@ class Approach:
     title: str
     method: str
     uses_group: Literal["none", "training", "decision time"]
-    rule: Fit
+    rule: HowFitted
     training: Training | None = None
     given: bool = False  # supplied by the user, and so judged on every row
     criterion: Criterion | None = None  # that its rule is constrained to meet
     asked: Literal["always", "on tables", "never"] = "always"  # by default
     plain: bool = False  # whether it is that criterion's policy without a lottery
     scores: str = ""  # whose scores it decides on; a run's lineup fills this in
-    cross_fitted: bool = (
-        False  # whether its rule is fitted on given scores, and judged fold by fold
-    )
+    # whether its rule is fitted on given scores, and judged fold by fold
+    cross_fitted: bool = False
     place: int = 0  # among the given columns
 
     @property

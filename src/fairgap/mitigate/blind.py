@@ -25,7 +25,7 @@ from fairgap.models.encoding import Encoder, fit_encoder
 from fairgap.models.inferring import Learner, examples
 from fairgap.tables import Array
 
-MOST_GROUPS, ENOUGH_PEOPLE = 100, 30
+MOST_CORRECTED, ENOUGH_PEOPLE = 100, 30
 _MOST_ROWS, _MOST_CELLS, _CHUNK = 200_000, 10_000_000, 200_000
 
 
@@ -72,7 +72,7 @@ def covered_groups(people: People, attribute: Attribute, criterion: Criterion, l
     learning them by heart, so those with only the `least` count where two have no more."""
     sizes = _denominators(people, attribute, criterion).min(axis=0)
     enough = max(least, ENOUGH_PEOPLE)
-    largest = np.argsort(-sizes, kind="stable")[:MOST_GROUPS]
+    largest = np.argsort(-sizes, kind="stable")[:MOST_CORRECTED]
     return np.sort(largest[sizes[largest] >= (enough if (sizes >= enough).sum() > 1 else least)])
 
 

@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 
 from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED, Attribute
 from fairgap.measure.curves import Curve
-from fairgap.measure.score_metrics import effective_size
+from fairgap.measure.score_metrics import effective_rows
 from fairgap.mitigate.fitting import Problem, labelled_points
 from fairgap.mitigate.quotas import to_quota
 from fairgap.mitigate.rules import Rule
@@ -36,7 +36,7 @@ def _sigmoid(curve: Curve) -> tuple[Curve, Array]:
     x = x / (np.abs(x).max() or 1)  # so that squaring cannot overflow
     x = (x - x.mean()) / (x.std() or 1)
     steps = np.diff(coarse.selected[:UNLABELLED])
-    negatives, positives = (effective_size(curve, [label]) for label in (NEGATIVE, POSITIVE))
+    negatives, positives = (effective_rows(curve, [label]) for label in (NEGATIVE, POSITIVE))
     people = steps.sum(axis=0) / steps.sum()
     target = steps[POSITIVE] * (positives + 1) / (positives + 2) + steps[NEGATIVE] / (negatives + 2)
     target /= steps.sum()

@@ -10,7 +10,7 @@ from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED
 from fairgap.measure.bootstrap import CellDraws, Resampler, percentiles
 from fairgap.measure.counts import OUTCOMES, Counts, Tally
 from fairgap.measure.gaps import gap_columns, gap_value, gap_values
-from fairgap.measure.intervals import Estimate
+from fairgap.measure.intervals import ROUNDING, Estimate
 from fairgap.measure.rates import rates
 from fairgap.measure.verdicts import Verdicts
 from fairgap.mitigate.approaches import SINGLE, Approach
@@ -22,7 +22,6 @@ THIN_JOINER = " | "
 
 _OVERALL = ("accuracy", "balanced_accuracy", "cost")
 _LARGE = "large_groups_gap"
-_ROUNDING = 1e-9
 
 
 def performance(cells: Array, settings: MitigateSettings) -> dict[str, Array]:
@@ -96,8 +95,8 @@ def _levels_down(
     gain = (good - good[base]) * (-1 if config.audit.selected_is == "bad" else 1)
     aims = (a.criterion.name if a.criterion else config.criterion for a in approaches)
     aim = [list(config.audit.every_criterion).index(name) for name in aims]
-    narrowed = gap[np.arange(len(names)), aim] < gap[base, aim] - _ROUNDING
-    only_harms = (gain < -_ROUNDING).any(axis=1) & ~(gain > _ROUNDING).any(axis=1)
+    narrowed = gap[np.arange(len(names)), aim] < gap[base, aim] - ROUNDING
+    only_harms = (gain < -ROUNDING).any(axis=1) & ~(gain > ROUNDING).any(axis=1)
     return flags(narrowed & only_harms, config.audit.selected_is is not None)
 
 

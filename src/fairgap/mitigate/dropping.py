@@ -19,7 +19,7 @@ _STRONGEST = 3
 _SMALLEST_GAP = 0.02  # under this, closing a share of it is worth less
 
 
-class Candidate(NamedTuple):
+class Trial(NamedTuple):
     dropped: tuple[str, ...]
     gap: float
     accuracy: float
@@ -36,7 +36,7 @@ def try_dropping(
     covered: Array,
     aim: Aim | None,
     config: Config,
-) -> list[Candidate]:
+) -> list[Trial]:
     """Nothing, each of the strongest drivers alone, and the first few together.
 
     The chosen one has the most of the gap closed, less the share lost of the edge over chance.
@@ -52,8 +52,8 @@ def try_dropping(
         groups = np.intersect1d(large_groups(counts.known, criterion), covered)
         gap = float(gap_value(among(counts, groups), criterion))
         overall = performance(counts.cells, config.mitigate)
-        accuracy, balanced, cost = (float(overall[name]) for name in Candidate._fields[2:5])
-        found.append(Candidate(dropped, gap, accuracy, balanced, cost))
+        accuracy, balanced, cost = (float(overall[name]) for name in Trial._fields[2:5])
+        found.append(Trial(dropped, gap, accuracy, balanced, cost))
     gaps, edges = np.array([(c.gap, c.balanced_accuracy - 0.5) for c in found]).T
     gain = np.nan_to_num(-gaps / np.fmax(gaps[0], _SMALLEST_GAP)) + edges / max(edges[0], 0.01)
     best = 1 + int(gain[1:].round(12).argmax()) if len(found) > 1 else 0

@@ -50,12 +50,10 @@ class Paired:
         deployed: Sequence[Array],
         config: Config,
     ) -> None:
-        self.people, self.attribute, self.approaches, self.chances = (
-            people,
-            attribute,
-            approaches,
-            chances,
-        )
+        self.people = people
+        self.attribute = attribute
+        self.approaches = approaches
+        self.chances = chances
         self._config, self._alpha = config, config.audit.alpha
         self.fitted = np.array([approach.judged_where_fitted for approach in approaches])
         self.counts = tallies(people, attribute, chances)
@@ -189,10 +187,8 @@ class Paired:
             name: self.overall[name].at((slice(None), 0)) for name in overall
         }
         found |= self._metric_changes()
-        names, leads = (
-            [approach.name for approach in self.approaches],
-            objects(found) == self.criterion.name,
-        )
+        names = [approach.name for approach in self.approaches]
+        leads = objects(found) == self.criterion.name
         value, low, high = np.array(list(found.values())).T[1:].swapaxes(0, 1)[:, :, None, None]
         large = (np.where(leads, part[1:, None, None, None], np.nan) for part in self.large_change)
         return cross(

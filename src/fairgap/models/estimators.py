@@ -22,7 +22,7 @@ from fairgap.tables import Array
 # Converges on unscaled features, where the default solver stops short, and in a fifth of the time.
 _NEWTON = {"solver": "newton-cholesky", "tol": 1e-8}
 
-GROUPS = "sensitive_features"
+SENSITIVE = "sensitive_features"
 # The first is fairlearn's own for the chances behind its random `predict`.
 ANSWERS = ("_pmf_predict", "predict_proba", "decision_function", "predict")
 
@@ -96,7 +96,7 @@ def answer_of(estimator: Any, offered: bool) -> Answer:
     names = [name for name in ANSWERS if hasattr(last, name)]
     for name in names if offered else ():
         takes = signature(getattr(last, name)).parameters
-        if GROUPS in takes or _takes_any(takes):
+        if SENSITIVE in takes or _takes_any(takes):
             return Answer(name, takes_group=True)
     return Answer(names[0])
 
@@ -111,7 +111,9 @@ def positive_score(estimator: Any, matrix: Any, groups: Array | None = None) -> 
     last, answer = _last(estimator), answer_of(estimator, groups is not None)
     if last is not estimator and len(estimator) > 1:
         matrix = estimator[:-1].transform(matrix)
-    given = getattr(last, answer.name)(matrix, **({GROUPS: groups} if answer.takes_group else {}))
+    given = getattr(last, answer.name)(
+        matrix, **({SENSITIVE: groups} if answer.takes_group else {})
+    )
     score = np.asarray(given, float)
     score = np.ascontiguousarray(score[:, -1]) if score.ndim == 2 else score
     if answer.name == "decision_function":

@@ -12,7 +12,7 @@ import numpy as np
 from fairgap.config.schema import Config
 from fairgap.errors import InputError
 from fairgap.models.constrained import Reduction, reduction_entry
-from fairgap.models.estimators import ANSWERS, GROUPS, answer_of, build_estimator, checked_scores
+from fairgap.models.estimators import ANSWERS, SENSITIVE, answer_of, build_estimator, checked_scores
 from fairgap.models.recipe import Aim, Answer
 from fairgap.outside import TARGET, blamed, built, imported
 from fairgap.tables import Array
@@ -61,8 +61,8 @@ def answer_of_entry(name: str, config: Config) -> Answer:
         method = _unfitted(name, entry, config, 0)
         if not (hasattr(method, "fit") and any(hasattr(method, way) for way in ANSWERS)):
             raise InputError(
-                f"{setting}: {entry[TARGET]} needs fit(X, y, {GROUPS}=), and predict_proba(X) or "
-                "predict(X)."
+                f"{setting}: {entry[TARGET]} needs fit(X, y, {SENSITIVE}=), and predict_proba(X) "
+                "or predict(X)."
             )
         _KNOWN[key] = answer_of(method, offered=True)
     return _KNOWN[key]
@@ -75,7 +75,7 @@ def fit_method(
     entry = config.mitigate.custom.get(name) or reduction_entry(config, aim)
     method = _unfitted(name, entry, config, config.seed)
     with _seeded(config.seed), blamed(f"{name}: fit"):
-        method.fit(matrix.copy(), label.astype(int), **{GROUPS: groups.copy()})
+        method.fit(matrix.copy(), label.astype(int), **{SENSITIVE: groups.copy()})
     first, again = (method_scores(name, method, matrix[:_TRIED], groups[:_TRIED]) for _ in range(2))
     if not np.allclose(first, again):
         raise InputError(

@@ -150,10 +150,8 @@ class _Trainer:
     def out_of_fold(self, whole: Any = None, halved: bool = False) -> Array:
         """A logistic regression starts from the `whole` model."""
         assert self._train.fold is not None
-        fold, score = (
-            self._train.fold % 2 if halved else self._train.fold,
-            np.empty(len(self._train)),
-        )
+        fold = self._train.fold % 2 if halved else self._train.fold
+        score = np.empty(len(self._train))
         for number in np.flatnonzero(np.bincount(fold)):
             score[fold == number] = self._held_out(whole, fold == number)
         if self._listed is None:

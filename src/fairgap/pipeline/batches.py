@@ -30,7 +30,7 @@ CELL_COLUMN = "cell"  # in a batch's tables: the position in its list of cells
 _LEAST_WORK, _MOST_WORK = 20, 500
 
 
-class Cell(NamedTuple):
+class SweepCell(NamedTuple):
     name: str
     values: dict[str, Any]  # of the swept keys and the seed
     work: int  # roughly, in small cells
@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
     reason: str | None  # why the cell was too thin to fit
 
 
-def finished_cells(folder: Path, shared: bool, cells: Sequence[Cell]) -> dict[str, Outcome]:
+def finished_cells(folder: Path, shared: bool, cells: Sequence[SweepCell]) -> dict[str, Outcome]:
     """Those of the cells that are done in this folder, or if `shared` in any folder beside it."""
     pattern, wanted = f"{BATCHES}/*/{FINISHED}", {cell.name for cell in cells}
     others = sorted(folder.parent.glob(f"*/{pattern}")) if shared else []
@@ -57,14 +57,14 @@ def finished_cells(folder: Path, shared: bool, cells: Sequence[Cell]) -> dict[st
     return finished
 
 
-def job_count(cells: Sequence[Cell], size: int | None, cores: int) -> int:
+def job_count(cells: Sequence[SweepCell], size: int | None, cores: int) -> int:
     """As many jobs as keep every core busy, or as hold `size` cells each."""
     work = sum(cell.work for cell in cells)
     count = min(ceil(work / _MOST_WORK / cores) * cores, ceil(work / _LEAST_WORK), len(cells))
     return max(count if size is None else ceil(len(cells) / size), 1)
 
 
-def share(cells: Sequence[Cell], index: int, count: int, size: int | None) -> list[Cell]:
+def share(cells: Sequence[SweepCell], index: int, count: int, size: int | None) -> list[SweepCell]:
     """One of `count` runs of cells, of about equal work or, given a size, equal length."""
     done = [0, *accumulate(1 if size else cell.work for cell in cells)]
     return [

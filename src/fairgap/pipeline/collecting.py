@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fairgap.pipeline.batches import CELL_COLUMN, FINISHED, Cell, Outcome
+from fairgap.pipeline.batches import CELL_COLUMN, FINISHED, Outcome, SweepCell
 from fairgap.steps.parquet import read_arrow, write_arrow
 from fairgap.sweeps.tables import CELL_TABLES
 from fairgap.writing import replacing
@@ -31,7 +31,7 @@ class Collector:
     """Reads the cells' rows from wherever they were computed."""
 
     def __init__(
-        self, cells: Sequence[Cell], keys: Sequence[str], finished: Mapping[str, Outcome]
+        self, cells: Sequence[SweepCell], keys: Sequence[str], finished: Mapping[str, Outcome]
     ) -> None:
         self.cells, self.outcomes = cells, [finished[cell.name] for cell in cells]
         labels = {key: [cell.values.get(key) for cell in cells] for key in ("seed", *keys)}

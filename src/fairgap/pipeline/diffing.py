@@ -10,7 +10,7 @@ import pandas as pd
 from fairgap.config.checking import dotted
 from fairgap.errors import InputError
 from fairgap.pipeline.finished import Finished, agree, causes, origin
-from fairgap.report.differences import MISSING, Differences, comparison, heading
+from fairgap.report.differences import ABSENT, Differences, comparison, heading
 from fairgap.steps.declaring import TableSpec
 
 _KEPT = 10  # of a column's changes
@@ -73,14 +73,14 @@ def _columns(
             for row, a, b in named
         ]
 
-    for absent, sides in (("_at_y", ("there", MISSING)), ("_at_x", (MISSING, "there"))):
+    for absent, sides in (("_at_y", ("there", ABSENT)), ("_at_x", (ABSENT, "there"))):
         if len(alone := pairs[pairs[absent].isna()]):
             yield "row", len(alone), listed(alone, "row", *([side] * _KEPT for side in sides))
     pairs = pairs.dropna(subset=["_at_x", "_at_y"]).sort_values("_at_x")
     for column in dict.fromkeys([*first, *second]) if len(pairs) else ():
         name = str(column)
         if name not in first or name not in second:
-            sides = ("there", MISSING) if name in first else (MISSING, "there")
+            sides = ("there", ABSENT) if name in first else (ABSENT, "there")
             yield name, 1, [comparison(spec.name, {}, name, *sides)]
         elif name not in keys:
             old, new = (

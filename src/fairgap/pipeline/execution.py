@@ -22,7 +22,7 @@ from fairgap.pipeline.folder import REPORT, STATE, SUMMARY
 from fairgap.pipeline.policy_files import edit_notes, refit_file, write_policies
 from fairgap.pipeline.preflight import preflight
 from fairgap.pipeline.progress import Progress
-from fairgap.pipeline.rules import Rule
+from fairgap.pipeline.rules import WorkflowRule
 from fairgap.pipeline.run import Run
 from fairgap.pipeline.sweeping import PLAN_RULE
 from fairgap.report.summary import POLICY_LINE
@@ -94,7 +94,7 @@ class Execution(Run):
                 job.close()
                 self._release(rule)
 
-    def _release(self, ended: Rule) -> None:
+    def _release(self, ended: WorkflowRule) -> None:
         """Free what no job that is still to end will ask for."""
         self._ended.add(ended.name)
         left = (rule for name, rule in self.rules.items() if name not in self._ended)
@@ -109,7 +109,7 @@ class Execution(Run):
                 import_module("fairgap.models.training")
             threadpool_limits(1)  # OpenMP's limit is per thread.
 
-    def _clear_for(self, rule: Rule) -> None:
+    def _clear_for(self, rule: WorkflowRule) -> None:
         """Remove what this job outdates, and take the names that it will write."""
         with self.folder.editing:
             if not self._tidied:
@@ -123,7 +123,7 @@ class Execution(Run):
         for name in self.written_by(rule):
             self.folder.remove_partial(self.folder.path / name)
 
-    def _checked(self, rule: Rule) -> dict[str, Any]:
+    def _checked(self, rule: WorkflowRule) -> dict[str, Any]:
         """The rows that the checks have read. In a module, the first rule makes those checks."""
         if self._read is None and (rows.data in rule.outputs or rule.name == PLAN_RULE):
             self._read = preflight(self, stored=False)
@@ -131,7 +131,7 @@ class Execution(Run):
             return {rows.data.name: self._read.pop(rows.data.name)}
         return {}
 
-    def _write(self, rule: Rule, job: Job) -> list[str]:
+    def _write(self, rule: WorkflowRule, job: Job) -> list[str]:
         for step, store in rule.outputs.items():
             store.write(self.folder.path / store.file, job[step], Inputs(step, job))
         if deploying.policies not in rule.outputs:

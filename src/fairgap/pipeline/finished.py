@@ -12,7 +12,7 @@ import yaml
 from fairgap.config.checking import dotted
 from fairgap.errors import InputError, choices
 from fairgap.pipeline.folder import CONFIG, PROVENANCE, REPORT, read_json
-from fairgap.report.export import PUBLISHED, to_publish
+from fairgap.report.export import TO_PUBLISH, to_publish
 from fairgap.steps import TABLES
 from fairgap.steps.declaring import TableSpec
 from fairgap.steps.parquet import read_arrow
@@ -78,8 +78,7 @@ class Finished:
     def _least(self) -> int:
         """The fewest people that a rate is shown for; 0 where nothing is withheld."""
         least = self.settings.get("report", {}).get("min_people", 2)
-        real = self.settings["data"]["kind"] == "table" or "data" in self.swept
-        return least if real and least > 1 else 0
+        return least if self.inputs and least > 1 else 0  # A population has no file.
 
     def table(self, name: str) -> pa.Table:
         path = self.folder / f"{name}.parquet"
@@ -95,7 +94,7 @@ class Finished:
     @property
     def headers(self) -> list[Sequence[str]]:
         """The columns that each table has when it is handed on."""
-        return [PUBLISHED, *([n for n in s.required if n != "conditions"] for s in SPECS.values())]
+        return [TO_PUBLISH, *([n for n in s.required if n != "conditions"] for s in SPECS.values())]
 
     def to_read(self, name: str) -> pd.DataFrame:
         """A table as it is handed on. `ratios` is cut down to what is published of it."""

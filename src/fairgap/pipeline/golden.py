@@ -21,7 +21,7 @@ from fairgap.config.request import REFERENCE, Request
 from fairgap.errors import InputError
 from fairgap.mitigate.approaches import CALIBRATED, MITIGATIONS
 from fairgap.pipeline.finished import SPECS, Finished, agree, causes, origin
-from fairgap.report.differences import MISSING, comparison
+from fairgap.report.differences import ABSENT, comparison
 from fairgap.steps.parquet import read_arrow
 from fairgap.writing import write_text
 
@@ -130,7 +130,7 @@ def _comparisons(golden: Golden, files: Mapping[str, Path]) -> Iterator[dict[str
     tables = {name: _read(golden, name, files) for name in names}
     for name, expected in golden.lengths.items():
         records = tables[name]
-        size = MISSING if records is None else len(records)
+        size = ABSENT if records is None else len(records)
         yield {**comparison(name, {}, "length", expected, size), "passed": size == expected}
     indexes: dict[Any, dict[Any, dict[str, Any]]] = {}
     for figures in golden.figures:
@@ -141,13 +141,13 @@ def _comparisons(golden: Golden, files: Mapping[str, Path]) -> Iterator[dict[str
             }
         row = indexes[keys].get(tuple(where.values()), {})
         for column, text in figures.rounds_to.items():
-            found = row.get(column, MISSING)
+            found = row.get(column, ABSENT)
             yield {
                 **comparison(name, where, column, text, found),
                 "passed": _rounds_to(found, text),
             }
         for column, value in figures.equals.items():
-            found = row.get(column, MISSING)
+            found = row.get(column, ABSENT)
             is_count = column in row and SPECS[name].kind(column) in ("count", "whole")
             same = column in row and _equals(found, value, is_count, golden.tolerance)
             yield {**comparison(name, where, column, value, found), "passed": same}

@@ -52,7 +52,7 @@ class Needs:
 
 
 @dataclass(frozen=True)
-class Rule:
+class WorkflowRule:
     """The steps that one job stores, and those that it reads from other rules' files."""
 
     name: str
@@ -79,19 +79,21 @@ class Rule:
         return f"logs/{self.name}.log"
 
 
-def rules_for(targets: Iterable[Step[Any]], config: Config) -> dict[str, Rule]:
+def rules_for(targets: Iterable[Step[Any]], config: Config) -> dict[str, WorkflowRule]:
     """The rules that make these steps, each after those that it reads from."""
     outputs: dict[str, dict[Step[Any], Store[Any]]] = {}
     for step in upstream(targets, config):
         if step.store is not None:
             outputs.setdefault(step.store.rule, {})[step] = step.store
-    rules: dict[str, Rule] = {}
+    rules: dict[str, WorkflowRule] = {}
 
     def add(name: str) -> None:
         own = outputs[name]
         reached = upstream(own, config, stop=lambda s: s.store is not None and s not in own)
         inputs = {s: s.store for s in reached if s.store is not None and s not in own}
-        rule = Rule(name, own, inputs, Needs([s for s in reached if s not in inputs], config))
+        rule = WorkflowRule(
+            name, own, inputs, Needs([s for s in reached if s not in inputs], config)
+        )
         for earlier in rule.after:
             if earlier not in rules:
                 add(earlier)

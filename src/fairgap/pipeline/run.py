@@ -12,7 +12,7 @@ from fairgap.mitigate.lineup import lineup, searched_approach
 from fairgap.outside import search_in
 from fairgap.pipeline.concluding import Conclusion
 from fairgap.pipeline.folder import GOLDEN, PASSED, REPORT, SNAKEMAKE_LOG, Folder
-from fairgap.pipeline.rules import Rule, rules_for
+from fairgap.pipeline.rules import WorkflowRule, rules_for
 from fairgap.pipeline.sweeping import PLAN_RULE, Sweep
 from fairgap.provenance import file_hash
 from fairgap.steps import TABLES, deploying, rows
@@ -50,7 +50,7 @@ class Run:
             self.sweep = Sweep(request, self.points, self.sources, self.folder.path, shared)
 
     @cached_property
-    def rules(self) -> dict[str, Rule]:
+    def rules(self) -> dict[str, WorkflowRule]:
         tables: dict[str, Step[Any]] = dict(self.sweep.tables if self.sweep else TABLES)
         ending = Conclusion(self.request, self.points, self.sources, tables).steps()
         deployed = [] if self.sweep else [deploying.policies]
@@ -66,7 +66,7 @@ class Run:
             if approach.rule != "none" or approach.training
         ]
 
-    def written_by(self, rule: Rule) -> list[str]:
+    def written_by(self, rule: WorkflowRule) -> list[str]:
         """A rule's files and its log."""
         copies = self.policy_files if deploying.policies in rule.outputs else []
         return [*rule.files, *copies, rule.log]
@@ -76,7 +76,7 @@ class Run:
         """Every file that the run may write, but for a sweep's batches."""
         return [SNAKEMAKE_LOG, *(n for rule in self.rules.values() for n in self.written_by(rule))]
 
-    def later(self, name: str) -> list[Rule]:
+    def later(self, name: str) -> list[WorkflowRule]:
         """The rules that wait for this one."""
         found = {name}
         for other in self.rules.values():
@@ -84,12 +84,12 @@ class Run:
                 found.add(other.name)
         return [self.rules[other] for other in sorted(found - {name})]
 
-    def outdated_by(self, rule: Rule) -> list[Rule]:
+    def outdated_by(self, rule: WorkflowRule) -> list[WorkflowRule]:
         """The later rules whose files speak for the whole run, and so go when this one runs."""
         whole = {REPORT, PASSED, GOLDEN}
         return [other for other in self.later(rule.name) if whole.intersection(other.files)]
 
-    def key(self, rule: Rule, before: list[str | None]) -> str:
+    def key(self, rule: WorkflowRule, before: list[str | None]) -> str:
         """`before` are the keys of the rules that it comes after."""
         needs = rule.needs
         return digest(needs.settings, needs.code, [*map(file_hash, needs.files)], before)
@@ -99,11 +99,9 @@ class Run:
         """The rules that must run before their files can be believed, as of the first call."""
         keys: dict[str, str | None] = {}
         for name, rule in self.rules.items():
-            before, record, keys[name] = (
-                [keys[n] for n in rule.after],
-                self.folder.record(name),
-                None,
-            )
+            before = [keys[n] for n in rule.after]
+            record = self.folder.record(name)
+            keys[name] = None
             if (
                 record is None
                 or None in before

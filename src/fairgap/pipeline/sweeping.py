@@ -12,10 +12,8 @@ import pandas as pd
 
 from fairgap.config.request import Request, digest
 from fairgap.config.schema import Config
-from fairgap.config.sources import Generated, Synthetic
-from fairgap.mitigate.lineup import lineup
-from fairgap.pipeline import batches
-from fairgap.pipeline.batches import BATCHES, Cell
+from fairgap.pipeline import batches, sizing
+from fairgap.pipeline.batches import BATCHES, SweepCell
 from fairgap.pipeline.collecting import Collector
 from fairgap.pipeline.progress import Progress
 from fairgap.pipeline.rules import Needs
@@ -35,9 +33,6 @@ _JOBS = f"{BATCHES}/jobs"
 _PLAN = f"{BATCHES}/plan.json"
 
 
-_ROWS_A_UNIT, _FILE_BYTES_A_ROW, _SLOWER = 10_000, 60, 20
-
-
 def cell_tables(config: Config) -> list[TableStep]:
     """What each cell computes. The frontier would double the time, so it has to be asked for."""
     sweep = config.sweep
@@ -47,19 +42,6 @@ def cell_tables(config: Config) -> list[TableStep]:
         kept_scores: sweep.scores,
     }
     return [table for table in CELL_TABLES.values() if asked.get(table, True)]
-
-
-def _work(config: Config, files: list[str]) -> int:
-    """Roughly how many of the study's cells take as long as one of these."""
-    data = config.data
-    rows = sum(Path(f).stat().st_size // _FILE_BYTES_A_ROW for f in files if Path(f).exists())
-    if isinstance(data, Synthetic | Generated):
-        rows = data.n + (data.truth_rows // 10 if isinstance(data, Generated) else 0)
-    slow = any(
-        a.corrects or (a.training and (a.training.method or not config.model.is_logistic))
-        for a in lineup(config)
-    )
-    return (1 + rows // _ROWS_A_UNIT) * (_SLOWER if slow else 1)
 
 
 class Sweep:
@@ -88,18 +70,18 @@ class Sweep:
             found.append((digest(needs.settings, needs.code), needs.files))
         return found
 
-    def cells(self) -> list[Cell]:
+    def cells(self) -> list[SweepCell]:
         """In the order of the tables. A file that is yet to be made counts as empty."""
         hashes = {path: Path(path).exists() and file_hash(path) for path in self._sources}
         cells = []
         for (point, config), (needs, files) in zip(self._points, self._needs, strict=True):
             name = digest(needs, [hashes[path] for path in files])
-            work = _work(config, files)
+            work = sizing.work(config)
             for seed in self.request.axes.get("seed", [config.seed]):
-                cells.append(Cell(f"{name}-{seed}", {**point, "seed": seed}, work))
+                cells.append(SweepCell(f"{name}-{seed}", {**point, "seed": seed}, work))
         return cells
 
-    def waiting(self) -> list[Cell]:
+    def waiting(self) -> list[SweepCell]:
         """The cells that are not done."""
         cells = self.cells()
         finished = batches.finished_cells(self._folder, self._shared, cells)
@@ -120,7 +102,8 @@ class Sweep:
     def run_job(self, job: str, progress: Progress) -> None:
         """Compute one share of the plan, such as `2-of-8`, in a process of its own."""
         plan, (index, count) = json.loads((self._folder / _PLAN).read_bytes()), job.split("-of-")
-        waiting, size = [Cell(*cell) for cell in plan["cells"]], self._points[0][1].sweep.batch_size
+        waiting = [SweepCell(*cell) for cell in plan["cells"]]
+        size = self._points[0][1].sweep.batch_size
         if not self._following:
             self._following = True
             counter = batches.progress_counter(self._folder / _JOBS)

@@ -14,14 +14,14 @@ from snakemake.io import ancient, local, report
 
 from fairgap.config.overrides import GROUPS
 from fairgap.config.request import build_request, digest
-from fairgap.config.sources import Generated, Synthetic, UserTable
+from fairgap.config.sources import UserTable
 from fairgap.errors import InputError, explained
-from fairgap.limits import BYTES_A_ROW, collect_garbage_seldom
+from fairgap.limits import collect_garbage_seldom
+from fairgap.pipeline import sizing
 from fairgap.pipeline.execution import REQUEST, Execution, for_snakemake, stored_execution
 from fairgap.pipeline.folder import CONFIG, REPORT
 from fairgap.pipeline.run import RESULTS
 from fairgap.pipeline.sweeping import COLLECT_RULE, PLAN_RULE
-from fairgap.provenance import files_in
 from fairgap.steps import rows
 from fairgap.steps.explaining import adjusted
 from fairgap.steps.graph import upstream
@@ -127,14 +127,10 @@ class Wiring:
     def priority(self, name: str) -> int:
         """Adjusting for controls is the longest job. Figures hold Python's lock, so they are drawn
         early, beside jobs that let go of it. Then come those that most others wait for."""
-        outputs = self.rules[name].outputs
-        after = {
-            step
-            for rule in (self.rules[name], *self.execution.later(name))
-            for step in rule.outputs
-        }
+        outputs, later = self.rules[name].outputs, self.execution.later(name)
+        after = {step for rule in (self.rules[name], *later) for step in rule.outputs}
         draws = any(store.caption for store in outputs.values())
-        return 2000 * (adjusted in after) + 1000 * draws + len(self.execution.later(name))
+        return (2000 if adjusted in after else 1000 if draws else 0) + len(later)
 
     def is_local(self, name: str) -> bool:
         """Only the jobs that hold the rows are worth sending to a cluster."""
@@ -145,12 +141,7 @@ class Wiring:
     @property
     def resources(self) -> dict[str, int]:
         """What a cluster should give one job, from the size of the largest data."""
-        data = [config.data for _, config in self.execution.points]
-        sizes = [BYTES_A_ROW * d.n for d in data if isinstance(d, Synthetic)]
-        sizes += [BYTES_A_ROW * d.truth_rows for d in data if isinstance(d, Generated)]
-        for path in filter(Path.exists, map(Path, self.execution.sources)):
-            sizes.append(30 * sum(file.stat().st_size for file in files_in(path) or [path]))
-        size = max(sizes, default=0)
+        size = max(sizing.memory(config) for _, config in self.execution.points)
         return {"mem_mb": 1500 + size // 2**20, "runtime": 60 + size // 2**26}
 
     def run_batch(self, job: str, log: str) -> None:

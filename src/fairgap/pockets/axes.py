@@ -42,7 +42,9 @@ def _spans(values: int, bins: int, ordered: bool, missing: bool) -> Spans:
         runs = [(a, b) for a in range(values) for b in range(a + 1, values + 1) if b - a < values]
     else:
         runs = [(a, a + 1) for a in range(values)]
-    start, stop = np.array([*runs, *[(bins - 1, bins)] * missing, (0, bins)]).T.copy()
+    if missing:
+        runs.append((bins - 1, bins))
+    start, stop = np.array([*runs, (0, bins)]).T.copy()
     member = (start[:, None] <= np.arange(bins)) & (np.arange(bins) < stop[:, None])
     cost = _BAND_COST * (ordered & (start > 0) & (stop < values))
     return Spans(start, stop, cost, member.astype(np.float32))

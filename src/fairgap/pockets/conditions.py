@@ -78,15 +78,15 @@ class Condition:
         }
 
 
-Rule = tuple[Condition, ...]
+Conditions = tuple[Condition, ...]
 
 
-def rule_text(rule: Rule) -> str:
+def rule_text(rule: Conditions) -> str:
     """The rule in the user's column names and units."""
     return " and ".join(map(str, rule)) or EVERYONE
 
 
-def rule_columns(rules: list[Rule]) -> Table:
+def rule_columns(rules: list[Conditions]) -> Table:
     """The `rule` and `conditions` columns of a table."""
     return {
         "rule": objects(map(rule_text, rules)),
@@ -94,7 +94,7 @@ def rule_columns(rules: list[Rule]) -> Table:
     }
 
 
-def selected(rule: Rule, sample: Sample) -> Array:
+def selected(rule: Conditions, sample: Sample) -> Array:
     """Which rows meet every condition."""
     inside = np.ones(len(sample), bool)
     for condition in rule:

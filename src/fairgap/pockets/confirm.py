@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairgap.measure.intervals import divide
-from fairgap.pockets.conditions import Rule, rule_columns
+from fairgap.pockets.conditions import Conditions, rule_columns
 from fairgap.pockets.evidence import against_first, weighted_holm
 from fairgap.pockets.merge import Candidate, distinct, shortlist
-from fairgap.pockets.sample import Parts, Sample
+from fairgap.pockets.sample import Sample, Subsets
 from fairgap.pockets.search import FLOORS, nominate
 from fairgap.tables import Array, Table
 
@@ -28,8 +28,8 @@ class Findings:
     depth: int
     alpha: float  # of the intervals
     candidates: int
-    rules: list[Rule]
-    inside: Parts
+    rules: list[Conditions]
+    inside: Subsets
     p_values: Array
 
     def on(self, confirming: Sample) -> "Findings":
@@ -54,11 +54,11 @@ class Findings:
         }
 
 
-def _inside(candidates: Iterable[Candidate]) -> Parts:
-    return Parts(*np.array([[part[0] for part in c.parts] for c in candidates]).reshape(-1, 3).T)
+def _inside(candidates: Iterable[Candidate]) -> Subsets:
+    return Subsets(*np.array([[part[0] for part in c.parts] for c in candidates]).reshape(-1, 3).T)
 
 
-def _candidates(search: Sample, depth: int) -> list[tuple[Rule, float]]:
+def _candidates(search: Sample, depth: int) -> list[tuple[Conditions, float]]:
     """The rules to test, most promising first, each with its score against everyone else."""
 
     def promise(candidate: Candidate) -> float:
@@ -95,6 +95,6 @@ def find(search: Sample, confirming: Sample, depth: int, alpha: float) -> Findin
     inside = _inside(tested[rule] for rule in rules)
     if rules:
         order = np.argsort(-inside.limits(alpha).low, kind="stable")
-        rules, inside = [rules[at] for at in order], Parts(*(part[order] for part in inside))
+        rules, inside = [rules[at] for at in order], Subsets(*(part[order] for part in inside))
     p_values = np.array([adjusted[rule] for rule in rules])
     return Findings(search, confirming, depth, alpha, len(tested), rules, inside, p_values)

@@ -11,24 +11,26 @@ from fairgap.data.spelling import key
 from fairgap.errors import InputError, choices
 from fairgap.pockets.conditions import (
     Condition,
-    Rule,
+    Conditions,
     number_text,
     rule_columns,
     rule_text,
     selected,
 )
 from fairgap.pockets.evidence import against_first
-from fairgap.pockets.sample import Feature, Parts, Sample
+from fairgap.pockets.sample import Feature, Sample, Subsets
 from fairgap.tables import Array, Table, objects
 
 _AS_NUMBER = {"true": "1", "false": "0"}
 
 
-def declared_rules(settings: schema.PocketSettings, features: Sequence[Feature]) -> dict[str, Rule]:
+def declared_rules(
+    settings: schema.PocketSettings, features: Sequence[Feature]
+) -> dict[str, Conditions]:
     """Each pocket's rule by its name. Columns and values that the data lacks are refused."""
     for name in settings.columns:
         _named(name, features)
-    rules: dict[str, Rule] = {}
+    rules: dict[str, Conditions] = {}
     for pocket in settings.declared:
         if pocket.name in rules:
             raise InputError(f"Two declared pockets are named {pocket.name!r}.")
@@ -47,7 +49,7 @@ def _named(name: str, features: Sequence[Feature]) -> list[int]:
     return named
 
 
-def _condition(stated: schema.Condition, features: Sequence[Feature]) -> Condition:
+def _condition(stated: schema.DeclaredCondition, features: Sequence[Feature]) -> Condition:
     named = _named(stated.column, features)
     name, edges = features[named[0]].name, (stated.low, stated.high)
     low, high = (None if edge is None else as_number(edge) for edge in edges)
@@ -99,14 +101,14 @@ def _value(value: str, feature: Feature) -> str:
     return number_text(number)
 
 
-def parent_of(rule: Rule, features: Sequence[Feature]) -> Rule:
+def parent_of(rule: Conditions, features: Sequence[Feature]) -> Conditions:
     """The conditions on group columns, or else all but the last."""
     groups = {feature.name for feature in features if feature.is_group}
     on_groups = tuple(condition for condition in rule if condition.column in groups)
     return on_groups if 0 < len(on_groups) < len(rule) else rule[:-1]
 
 
-def _measured(rule: Rule, sample: Sample) -> Parts:
+def _measured(rule: Conditions, sample: Sample) -> Subsets:
     """The pocket, everyone else, and the rest of the parent."""
     in_parent = selected(parent_of(rule, sample.features), sample).view(np.uint8)
     members = np.array([[0, 0, 1], [1, 1, 0], [0, 1, 0]], bool)
@@ -114,13 +116,13 @@ def _measured(rule: Rule, sample: Sample) -> Parts:
 
 
 def declared_table(
-    rules: Mapping[str, Rule], sample: Sample, everyone: Sample, alpha: float
+    rules: Mapping[str, Conditions], sample: Sample, everyone: Sample, alpha: float
 ) -> Table:
     """Errors are those of `sample`, which may hold one label only; accuracy is of `everyone`."""
     if not rules:
         return {}
     measured = [_measured(rule, sample) for rule in rules.values()]
-    parts = Parts(*np.array(measured).transpose(1, 2, 0))
+    parts = Subsets(*np.array(measured).transpose(1, 2, 0))
     rate, low, high = parts.limits(alpha)
     wrong: Array = rate
     if everyone is not sample:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairgap.data.people import Attribute
 from fairgap.measure.intervals import divide
-from fairgap.pockets.conditions import EVERYONE, Rule, number_text, rule_text, selected
+from fairgap.pockets.conditions import Conditions, number_text, rule_text, selected
 from fairgap.pockets.edges import bin_codes, round_edges, roundest
 from fairgap.pockets.sample import Sample
 from fairgap.pockets.screen import count_cube
@@ -33,7 +33,7 @@ def _unordered(column: str | None, codes: Array, labels: list[str]) -> _Side:
     return _Side(column, codes, labels, blank, blank)
 
 
-def _categories(name: str, column: Attribute, sample: Sample, rule: Rule, most: int) -> _Side:
+def _categories(name: str, column: Attribute, sample: Sample, rule: Conditions, most: int) -> _Side:
     """The rule's own values and the commonest ones. No bin mixes the two."""
     labels = [*column.groups, _MISSING]
     rows = sample.count(column.codes, len(labels))[0]
@@ -50,7 +50,7 @@ def _categories(name: str, column: Attribute, sample: Sample, rule: Rule, most: 
     for position, codes in enumerate(bins):
         recode[codes] = position
     shown = [" or ".join(labels[code] for code in codes) for codes in bins]
-    return _unordered(name, recode[column.codes], shown + [_OTHERS] * bool(pooled))
+    return _unordered(name, recode[column.codes], [*shown, _OTHERS] if pooled else shown)
 
 
 def _evened(edges: Array) -> Array:
@@ -65,7 +65,7 @@ def _evened(edges: Array) -> Array:
     return np.array([float(f"{edge:.15g}") for edge in multiples * step])
 
 
-def _numbers(name: str, numbers: Array, sample: Sample, rule: Rule, dated: bool) -> _Side:
+def _numbers(name: str, numbers: Array, sample: Sample, rule: Conditions, dated: bool) -> _Side:
     """Round bins that have the rule's edges among theirs. The outer ones end just past the data."""
     known = numbers[np.isfinite(numbers)]
     if not len(known):
@@ -86,16 +86,16 @@ def _numbers(name: str, numbers: Array, sample: Sample, rule: Rule, dated: bool)
     labels = ["any"]
     if texts:
         labels = [f"<= {texts[0]}", *(f"{a} to {b}" for a, b in pairwise(texts)), f"> {texts[-1]}"]
-    blank = [np.nan] * bool(np.isnan(numbers).any())
+    blank = [np.nan] if np.isnan(numbers).any() else []
     low, high = np.append(bounds[:-1], blank), np.append(bounds[1:], blank)
     return _Side(name, bin_codes(numbers, edges), labels + [_MISSING] * len(blank), low, high)
 
 
-def _on(rule: Rule, feature: int | None) -> Rule:
+def _on(rule: Conditions, feature: int | None) -> Conditions:
     return tuple(condition for condition in rule if condition.feature == feature)
 
 
-def _layout(rule: Rule, sample: Sample) -> tuple[int | None, list[int]]:
+def _layout(rule: Conditions, sample: Sample) -> tuple[int | None, list[int]]:
     """The feature whose values are the panels, and those of the x and y axes."""
     features = sample.features
     own = list(dict.fromkeys(condition.feature for condition in rule))
@@ -110,7 +110,7 @@ def _layout(rule: Rule, sample: Sample) -> tuple[int | None, list[int]]:
     return panel, axes + spare[: 2 - len(axes)][::-1]
 
 
-def error_map(rule: Rule, sample: Sample) -> Table:
+def error_map(rule: Conditions, sample: Sample) -> Table:
     """Rows and errors in each cell. Conditions that find no axis restrict the rows shown."""
     panel, axes = _layout(rule, sample)
     unshown = tuple(c for c in rule if c.feature not in (panel, *axes))
@@ -138,8 +138,9 @@ def error_map(rule: Rule, sample: Sample) -> Table:
         for each, at in zip(sides, places, strict=True)
     ]
     titles = [
-        " and ".join([*[f"{panels.column} = {label}"] * (panel is not None), *map(str, unshown)])
-        or EVERYONE
+        rule_text(unshown)
+        if panel is None
+        else " and ".join([f"{panels.column} = {label}", *map(str, unshown)])
         for label in panels.labels
     ]
     return cross(

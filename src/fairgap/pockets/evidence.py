@@ -3,11 +3,11 @@
 import numpy as np
 
 from fairgap.measure.fisher import fisher
-from fairgap.pockets.sample import Parts
+from fairgap.pockets.sample import Subsets
 from fairgap.tables import Array
 
 # Keeps an empty part, and the rounding dust of weighted sums, from dividing by zero.
-TINY = 1e-6
+EPSILON = 1e-6
 
 
 def excess(inside: Array, parent: Array) -> tuple[Array, Array]:
@@ -15,9 +15,9 @@ def excess(inside: Array, parent: Array) -> tuple[Array, Array]:
 
     Both arguments are `[rows or errors, ...]`, and the parent includes the pocket.
     """
-    share = inside[0] / (parent[0] + TINY)
+    share = inside[0] / (parent[0] + EPSILON)
     expected = share * parent[1]
-    return inside[1] - expected, expected * (1 - share) * (1 - parent[1] / (parent[0] + TINY))
+    return inside[1] - expected, expected * (1 - share) * (1 - parent[1] / (parent[0] + EPSILON))
 
 
 def score(surplus: Array, variance: Array) -> Array:
@@ -27,11 +27,11 @@ def score(surplus: Array, variance: Array) -> Array:
     never above it, and does not flatter a handful of rows as z² does.
     """
     surplus = np.maximum(surplus, 0)
-    value: Array = surplus * surplus / (variance + surplus / 3 + TINY)
+    value: Array = surplus * surplus / (variance + surplus / 3 + EPSILON)
     return value
 
 
-def against_first(parts: Parts, two_sided: bool = False) -> list[float]:
+def against_first(parts: Subsets, two_sided: bool = False) -> list[float]:
     """Fisher's p for the first part against each other, on effective counts made whole."""
     sizes = [round(size) for size in parts.size.tolist()]
     errors = [

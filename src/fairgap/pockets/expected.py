@@ -6,13 +6,17 @@ import numpy as np
 
 from fairgap.data.people import NEGATIVE, POSITIVE
 from fairgap.measure.intervals import divide
-from fairgap.pockets.conditions import Rule, selected
+from fairgap.pockets.conditions import Conditions, selected
 from fairgap.pockets.sample import Sample
 from fairgap.tables import Array
 
 
 def predicted_rates(
-    rules: Sequence[Rule], sample: Sample, chance: Array, probability: Array, among: int | None
+    rules: Sequence[Conditions],
+    sample: Sample,
+    chance: Array,
+    probability: Array,
+    among: int | None,
 ) -> Array:
     """Each rule's error rate if the labels followed the probabilities; `among` those of one label,
     if given. Near a cut-off that is high however good the model."""

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from fairgap.pockets.conditions import Rule
+from fairgap.pockets.conditions import Conditions
 from fairgap.pockets.evidence import excess, score
 from fairgap.pockets.sample import Sample
 from fairgap.tables import Array
@@ -31,7 +31,7 @@ def _comparisons(conditions: int) -> Array:
 class Candidate:
     """A rule on a sample, with the rows that it must be worse than."""
 
-    def __init__(self, rule: Rule, sample: Sample) -> None:
+    def __init__(self, rule: Conditions, sample: Sample) -> None:
         self.rule, self._sample = rule, sample
         self.columns = {condition.column for condition in rule}
         # Bit i says whether a row meets condition i.

@@ -37,7 +37,7 @@ def features_of(people: People) -> tuple[Feature, ...]:
     )
 
 
-class Parts(NamedTuple):
+class Subsets(NamedTuple):
     """Some sets of rows: their (weighted) rows and errors, and the size that inference uses."""
 
     rows: Array
@@ -90,7 +90,7 @@ class Sample:
         counts[1] = np.bincount(index.take(rows), errors, size)
         return counts
 
-    def parts(self, index: Array, members: Array) -> Parts:
+    def parts(self, index: Array, members: Array) -> Subsets:
         """Sets of rows, where `members[part, index]` says which rows are in each."""
         rows, errors = self.count(index, members.shape[1]) @ members.T
         size = rows
@@ -103,10 +103,10 @@ class Sample:
                 for m in members
             )
             size = np.minimum(size, [own.sizes(self.weight, self.error, True)[1] for own in units])
-        return Parts(rows, errors, size)
+        return Subsets(rows, errors, size)
 
     @cached_property
-    def overall(self) -> Parts:
+    def overall(self) -> Subsets:
         """Everyone, as one part."""
         return self.parts(np.zeros(len(self), np.uint8), np.ones((1, 1), bool))
 

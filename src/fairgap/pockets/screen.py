@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairgap.pockets.axes import Spans
-from fairgap.pockets.evidence import TINY, excess, score
+from fairgap.pockets.evidence import EPSILON, excess, score
 from fairgap.pockets.sample import Sample
 from fairgap.tables import Array
 
@@ -94,10 +94,10 @@ def _unpruned(
     the Cauchy-Schwarz inequality no span's z² exceeds Pearson's chi-square over the bins.
     """
     total, wrong = slab.sum(axis=1)
-    rate = wrong / (total + TINY)
+    rate = wrong / (total + EPSILON)
     surplus = slab[1] - slab[0] * rate
     bar = floor * rate * (1 - rate)
-    promising = ((surplus * surplus / (slab[0] + TINY)).sum(axis=0) > bar) & (bar > 0)
+    promising = ((surplus * surplus / (slab[0] + EPSILON)).sum(axis=0) > bar) & (bar > 0)
     # The last span of each axis is no condition, and belongs to a shorter rule.
     for axis in range(len(shape)):
         promising.reshape(shape)[(slice(None),) * axis + (-1,)] = False

@@ -11,7 +11,7 @@ import numpy as np
 from fairgap.errors import InputError
 from fairgap.limits import require_memory
 from fairgap.pockets.axes import Axis, Coarse, axes_of
-from fairgap.pockets.conditions import Rule
+from fairgap.pockets.conditions import Conditions
 from fairgap.pockets.sample import Sample
 from fairgap.pockets.screen import Box, best_box, count_cube
 from fairgap.tables import Array
@@ -47,7 +47,7 @@ def check_size(features: int, rows: int, depth: int) -> None:
         require_memory(needed, f"A pocket search of {rows:,} rows and {features:,} columns")
 
 
-def nominate(sample: Sample, depth: int) -> list[Rule]:
+def nominate(sample: Sample, depth: int) -> list[Conditions]:
     """The rules of up to `depth` conditions that stand out on these rows."""
     alone = {axis.feature: (axis, *axis.best(axis.counts)) for axis in axes_of(sample)}
     # Screening prunes on a combination's first axis, and prunes most where that says least.
@@ -63,7 +63,7 @@ def nominate(sample: Sample, depth: int) -> list[Rule]:
     return list(dict.fromkeys(rules))
 
 
-def _single_rules(axis: Axis, chosen: Array, strength: float) -> Iterator[Rule]:
+def _single_rules(axis: Axis, chosen: Array, strength: float) -> Iterator[Conditions]:
     """A feature's best condition, then the best among the rows that are left, and so on."""
     counts = axis.counts
     for _ in range(_RULES_A_COMBINATION):
@@ -96,7 +96,7 @@ def _screen(
 
 def _sharpened(
     sample: Sample, axes: list[Axis], coarse: list[Coarse], first: Box
-) -> Iterator[Rule]:
+) -> Iterator[Conditions]:
     """The box with fine edges, then the best box among the rows that are left, and so on."""
     cells, codes = _cells(sample, axes)
     pooled = [pool.pooled.take(own) for pool, own in zip(coarse, codes, strict=True)]

@@ -13,7 +13,7 @@ def name(value: Any) -> str:
     return NULL if missing(value) else shortened(value, 120)
 
 
-class Column(NamedTuple):
+class Heading(NamedTuple):
     """Words are set to the left, and figures to the right."""
 
     title: str
@@ -25,11 +25,11 @@ class Column(NamedTuple):
         return self.show is name
 
 
-def estimate(title: str, key: str, show: Format, prefix: str | None = None) -> list[Column]:
+def estimate(title: str, key: str, show: Format, prefix: str | None = None) -> list[Heading]:
     """A figure and its limits, which are named after it unless they have another `prefix`."""
     prefix = f"{key}_" if prefix is None else prefix
-    limits = [Column(side.capitalize(), prefix + side, show) for side in ("low", "high")]
-    return [Column(title, key, show), *limits]
+    limits = [Heading(side.capitalize(), prefix + side, show) for side in ("low", "high")]
+    return [Heading(title, key, show), *limits]
 
 
 def _filled(value: Any) -> bool:
@@ -39,7 +39,7 @@ def _filled(value: Any) -> bool:
 class Grid:
     """A table with one value in each cell. A column with no values is left out."""
 
-    def __init__(self, rows: Iterable[Row], columns: Iterable[Column], note: str = "") -> None:
+    def __init__(self, rows: Iterable[Row], columns: Iterable[Heading], note: str = "") -> None:
         rows = list(rows)
         self.columns = [c for c in columns if any(_filled(row.get(c.key)) for row in rows)]
         self.rows = [[c.show(row.get(c.key)) for c in self.columns] for row in rows]

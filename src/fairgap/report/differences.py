@@ -9,10 +9,10 @@ from typing import Any
 from fairgap.assess.content import missing
 from fairgap.report.formats import code, joined, printable, shortened
 
-MISSING = "missing"
-VERDICTS, PUBLISHED = "verdicts", "published figures"
+ABSENT = "missing"
+FLIPPED, PUBLISHED = "verdicts", "published figures"
 
-_MOST = {VERDICTS: 10, PUBLISHED: 10}
+_MOST = {FLIPPED: 10, PUBLISHED: 10}
 _MOST_CAUSES, _MOST_A_TABLE = 15, 3
 
 
@@ -28,7 +28,7 @@ def comparison(
 
 def heading(table: str, column: str) -> str:
     """What a cell's change is listed under."""
-    return VERDICTS if (table, column) == ("gaps", "verdict") else table
+    return FLIPPED if (table, column) == ("gaps", "verdict") else table
 
 
 def size(change: Mapping[str, Any]) -> float:
@@ -81,14 +81,14 @@ class Differences:
             if more := self.causes[_MOST_CAUSES:]:
                 yield f"  and {len(more):,} more"
         largest = {name: max(map(size, listed)) for name, listed in self.changes.items()}
-        for name in sorted(largest, key=lambda n: (n != VERDICTS, n != PUBLISHED, -largest[n])):
+        for name in sorted(largest, key=lambda n: (n != FLIPPED, n != PUBLISHED, -largest[n])):
             count, most = self.counts[name], _MOST.get(name, _MOST_A_TABLE)
-            title = "Verdicts that flipped" if name == VERDICTS else f"Changes in {name}"
+            title = "Verdicts that flipped" if name == FLIPPED else f"Changes in {name}"
             part = "first" if name in _MOST else "largest"
             yield f"{title}: {count:,}" + (f", the {part} being" if count > most else "")
             for change in sorted(self.changes[name], key=size, reverse=True)[:most]:
                 values = self.form.format(shown(change["expected"]), shown(change["found"]))
-                hide = self.withheld and name != VERDICTS
+                hide = self.withheld and name != FLIPPED
                 yield f"  {shortened(change['figure'], 140)}: {'withheld' if hide else values}"
 
 

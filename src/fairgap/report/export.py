@@ -30,7 +30,7 @@ _LATEX = {
 }
 
 
-PUBLISHED = ("selected", "rate", "impact_ratio", "unknown")
+TO_PUBLISH = ("selected", "rate", "impact_ratio", "unknown")
 
 
 def to_publish(
@@ -46,7 +46,7 @@ def to_publish(
         if np.allclose(table["people"], table["rows"], equal_nan=True)
         else ["people", "rows"]
     )
-    columns = [*on, "group", *sizes, *PUBLISHED]
+    columns = [*on, "group", *sizes, *TO_PUBLISH]
     # Where selection harms, the rate is of those who are not selected, and the table must say so.
     said = [] if (table["outcome"] == "selected").all() else ["outcome"]
     table = table.round({"rate": 4, "impact_ratio": 4})

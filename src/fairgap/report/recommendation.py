@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fairgap.assess.assessment import Assessment, Option, option_of
 from fairgap.assess.content import Content
 from fairgap.config.sources import UserTable
+from fairgap.data.spelling import row_count
 from fairgap.measure.degeneracy import MISTAKES
 from fairgap.mitigate.lineup import approach_named
 from fairgap.report import words
@@ -17,8 +18,7 @@ def price(content: Content, option: Option) -> str:
     """Both kinds of error against the rule in use."""
     changes = {"false positive": option.false_positives, "false negative": option.false_negatives}
     said = [
-        f"{abs(change):.0f} {'more' if change > 0 else 'fewer'} {kind}"
-        + "s" * (abs(round(change)) != 1)
+        row_count(abs(round(change)), f"{'more' if change > 0 else 'fewer'} {kind}")
         for kind, change in changes.items()
         if round(change)
     ]

@@ -6,7 +6,7 @@ from fairgap.assess.assessment import ASSESSED_TABLES, Assessment
 from fairgap.assess.content import Content
 from fairgap.assess.finding import URGENCY
 from fairgap.report import answer, gate, words
-from fairgap.report.blocks import Block, Bullets, Callout, Code, Column, Grid
+from fairgap.report.blocks import Block, Bullets, Callout, Code, Grid, Heading
 from fairgap.report.formats import code, count, joined, percent, shortened
 from fairgap.report.recommendation import recommendation
 from fairgap.report.terminal import MOST_LINES, as_lines
@@ -86,13 +86,13 @@ def _rates(content: Content, assessment: Assessment, most: int) -> Grid:
     everyone = len(content.audited("counts", attribute=attribute))
     some = f" ({len(groups)} of {everyone:,})" if len(groups) < everyone else ""
     columns = [
-        Column(shortened(attribute, 20) + some, "name"),
-        Column(words.people_title(config).lower(), "people", count),
-        *(Column(words.rate_title(config, metric), metric, percent) for metric in metrics),
+        Heading(shortened(attribute, 20) + some, "name"),
+        Heading(words.people_title(config).lower(), "people", count),
+        *(Heading(words.rate_title(config, metric), metric, percent) for metric in metrics),
     ]
     if len(metrics) < 3:
         title = "ratio, not selected" if config.audit.selected_is == "bad" else "impact ratio"
-        columns.append(Column(title, "ratio", ratios.impact))
+        columns.append(Heading(title, "ratio", ratios.impact))
     return Grid(rows.values(), columns)
 
 
@@ -106,8 +106,8 @@ def _verdicts(content: Content, assessment: Assessment) -> Grid:
     urgent = list(dict.fromkeys([assessment.finding.attribute, *(g["attribute"] for g in gaps)]))
     shown = [name for name in content.attributes if name in urgent[:_MOST_ATTRIBUTES]]
     some = f" ({len(shown)} of {len(urgent)} attributes)" if len(shown) < len(urgent) else ""
-    columns = [Column(f"by {shortened(name, 13)}", f"by {name}") for name in shown]
-    return Grid(rows.values(), [Column(f"verdicts{some}", "criterion"), *columns])
+    columns = [Heading(f"by {shortened(name, 13)}", f"by {name}") for name in shown]
+    return Grid(rows.values(), [Heading(f"verdicts{some}", "criterion"), *columns])
 
 
 def _verdict_line(content: Content, assessment: Assessment) -> str:

@@ -1,13 +1,14 @@
 """The words for a run's settings, and for its rates in the user's own terms."""
 
+from collections.abc import Iterable
 from math import isinf
 
-from fairgap.assess.content import Content
+from fairgap.assess.content import Content, Row
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
-from fairgap.criteria import RATES, Criterion
+from fairgap.criteria import RATES, title_of
 from fairgap.mitigate.lineup import approach_named
-from fairgap.report.formats import code, count, joined, quoted, shortened
+from fairgap.report.formats import capitalised, code, count, joined, quoted, shortened
 
 USES = {"none": "nowhere", "training": "in training", "decision time": "when deciding"}
 
@@ -19,7 +20,22 @@ LEGAL_CAUTION = (
 
 
 def criterion(name: str) -> str:
-    return Criterion(name, (), "").title
+    return title_of(name)
+
+
+def with_criteria(rows: Iterable[Row]) -> list[Row]:
+    """Each row with its criterion in words, as `name`."""
+    return [{**row, "name": capitalised(criterion(row["criterion"]))} for row in rows]
+
+
+def with_approaches(config: Config, rows: Iterable[Row]) -> list[Row]:
+    """The same of its approach."""
+    return [{**row, "name": capitalised(approach(config, row["approach"]))} for row in rows]
+
+
+def with_rates(config: Config, rows: Iterable[Row]) -> list[Row]:
+    """The same of its metric, as `rate`."""
+    return [{**row, "rate": capitalised(rate_title(config, row["metric"]))} for row in rows]
 
 
 def approach(config: Config, name: str) -> str:

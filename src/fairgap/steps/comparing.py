@@ -33,11 +33,9 @@ def paired(config: Config, inputs: Inputs) -> Callable[[str], Paired] | None:
     alone = decided.audited.given and len(decided.approaches) == 1
     if alone or not len(decided.held_out):
         return None
-    people, chances, saved = (
-        decided.held_out,
-        [*decided.compared.values()],
-        [*decided.as_saved.values()],
-    )
+    people = decided.held_out
+    chances = [*decided.compared.values()]
+    saved = [*decided.as_saved.values()]
     return cache(
         lambda name: Paired(
             people, people.attribute(name), decided.approaches, chances, saved, config
@@ -122,10 +120,9 @@ def mitigations(config: Config, inputs: Inputs) -> Table:
 )
 def changes(config: Config, inputs: Inputs) -> Table:
     """Each approach less the one that it is set `against`, on the same people: in every gap, and in
-    `accuracy`, `selection_rate`, `cost` and your own metrics. The
-    leading gap is also given among the large groups,
-    where a given challenger's may be `shown` to be narrower or wider, allowing for all that were
-    tried."""
+    `accuracy`, `selection_rate`, `cost` and your own metrics. The leading gap is also given among
+    the large groups, where a given challenger's may be `shown` to be narrower or wider, allowing
+    for all that were tried."""
     compare, attributes = inputs[paired], inputs[rows.data].attributes
     return {} if compare is None else stack(compare(own.name).table() for own in attributes)
 

@@ -15,7 +15,7 @@ from pandas.api.internals import create_dataframe_from_blocks
 from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
 from fairgap.errors import InputError, choices
-from fairgap.steps.graph import Inputs, Names, Reads, Step, Store
+from fairgap.steps.graph import Inputs, Reads, SettingNames, Step, Store
 from fairgap.steps.parquet import read_table, write_arrow
 from fairgap.tables import Array, Table, length
 
@@ -161,7 +161,13 @@ def table_named(name: str) -> TableStep:
 
 
 def table(
-    rule: str, *, keys: str, columns: Mapping[str, str], reads: Reads, settings: Names, **more: Any
+    rule: str,
+    *,
+    keys: str,
+    columns: Mapping[str, str],
+    reads: Reads,
+    settings: SettingNames,
+    **more: Any,
 ) -> Declare:
     """Declare a function as the table of the same name. Its docstring goes into the manual."""
 

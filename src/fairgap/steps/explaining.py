@@ -119,7 +119,7 @@ def selection_chances(config: Config, inputs: Inputs) -> dict[str, dict[str, "Pr
 
 def _predictions(config: Config) -> list[Step[Any]]:
     controlled = isinstance(config.data, UserTable) and config.data.control
-    return [compared_groups, *([group_chances, selection_chances] if controlled else [])]
+    return [compared_groups, group_chances, selection_chances] if controlled else [compared_groups]
 
 
 @step(reads=_predictions)

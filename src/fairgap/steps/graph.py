@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 # Either can be a function of the settings, where they decide what a step needs.
 Reads = Sequence["Step[Any]"] | Callable[[Config], Sequence["Step[Any]"]]
-Names = str | Callable[[Config], str]
+SettingNames = str | Callable[[Config], str]
 
 
 class UndeclaredError(Exception):
@@ -53,7 +53,7 @@ class Step(Generic[T]):
     name: str
     run: Callable[[Config, "Inputs"], T]
     reads: Reads = ()
-    settings: Names = ""  # dotted, separated by spaces
+    settings: SettingNames = ""  # dotted, separated by spaces
     store: Store[T] | None = None
     facts: Any = None  # plain values besides the settings that `run` has built in
     files: Callable[[Config], Sequence[str]] = lambda config: ()  # outside the run, that it reads

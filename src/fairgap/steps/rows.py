@@ -6,7 +6,7 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.config.sources import Generated, Synthetic
-from fairgap.data.files import Layout, read_cells
+from fairgap.data.files import Layout, read_raw
 from fairgap.data.generated import draw
 from fairgap.data.people import UNLABELLED, People
 from fairgap.data.prepare import needed_columns, prepare
@@ -52,7 +52,7 @@ def data(config: Config, inputs: Inputs) -> People:
         return draw(config, source.n, stream(config.seed, "generate"))
     path, names = Path(*_source(config)), needed_columns(config, source)
     return prepare(
-        read_cells(path, names, Layout(source.header, source.sheet, source.encoding)), config
+        read_raw(path, names, Layout(source.header, source.sheet, source.encoding)), config
     )
 
 

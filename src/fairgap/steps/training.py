@@ -11,7 +11,7 @@ from fairgap.data.people import People
 from fairgap.measure.thresholds import cut_off
 from fairgap.mitigate.aims import aim_of
 from fairgap.mitigate.approaches import BASELINE, WITHOUT_PROXIES, Approach
-from fairgap.mitigate.dropping import Candidate, try_dropping
+from fairgap.mitigate.dropping import Trial, try_dropping
 from fairgap.mitigate.lineup import is_scored_out_of_fold, lineup
 from fairgap.models.features import blind_features, columns_named, model_features
 from fairgap.models.recipe import Aim, Training
@@ -69,7 +69,7 @@ def _group_features(config: Config, people: People) -> list[str]:
 
 
 @step(reads=lambda config: [rows.train, _baseline()], settings=_AIMED)
-def candidates(config: Config, inputs: Inputs) -> list[Candidate]:
+def candidates(config: Config, inputs: Inputs) -> list[Trial]:
     from fairgap.explain.ranking import widening  # scikit-learn is slow to import
     from fairgap.mitigate.blind import covered_groups
     from fairgap.models.training import scores_out_of_fold
@@ -117,7 +117,7 @@ def proxy_candidates(config: Config, inputs: Inputs) -> Table:
         return {}
     dropped, *figures = zip(*inputs[candidates], strict=True)
     names = objects(", ".join(own) or "(nothing)" for own in dropped)
-    return dict(zip(Candidate._fields, [names, *map(np.array, figures)], strict=True))
+    return dict(zip(Trial._fields, [names, *map(np.array, figures)], strict=True))
 
 
 def model_steps(config: Config) -> dict[str, Step["Model"]]:

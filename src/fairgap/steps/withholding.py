@@ -15,7 +15,7 @@ import numpy as np
 from fairgap.config.schema import Config
 from fairgap.data.people import Attribute, People
 from fairgap.data.persons import head_counts
-from fairgap.data.small_groups import Veil, heads, veil_for
+from fairgap.data.small_groups import Veil, are_small, heads, veil_for
 from fairgap.data.split import Split
 from fairgap.steps import correcting, explaining, fitting, pockets, rows, training
 from fairgap.steps.declaring import TABLES, TableSpec, TableStep, table
@@ -60,15 +60,14 @@ def _cells(people: People, within: Attribute, attribute: Attribute, veil: Veil) 
 def withheld(config: Config, inputs: Inputs) -> Table:
     """The groups, overall or in a stratum, whose figures the report withholds: the `small` ones,
     and any that would reveal them. One that is `left_out` is in no total either. A null group is
-    the
-    unknown one."""
+    the unknown one."""
     if not config.withholds:
         return {}
     people, least = inputs[_judged(config)[0]], config.report.min_people
     veil, found = veil_for(people, least), []
     for attribute in people.attributes:
         name, sizes = attribute.name, heads(people, attribute)
-        names, small = objects([*attribute.groups, None]), (sizes > 0) & (sizes < least)
+        names, small = objects([*attribute.groups, None]), are_small(sizes, least)
         at = np.flatnonzero(np.append(veil.hidden[name], small[-1]))
         left_out = name in veil.left_out and np.append(veil.left_out[name], False)[at]
         own = {"small": small[at], "left_out": left_out, "stratum": objects([None])}
@@ -184,7 +183,7 @@ def without_few(spec: TableSpec, found: Table, least: float) -> Table:
     if "attribute" in found or "rows" not in found:
         return found
     sizes = [found[name] for name in ("rows", "parent_rows") if name in found]
-    few = np.logical_or.reduce([(size > 0) & (size < least) for size in sizes])
+    few = np.logical_or.reduce([are_small(size, least) for size in sizes])
     places = [name for name in found if name.startswith(("x_", "y_", "inside"))]
     return nulled(spec, found, few, ("rows", "parent_rows", "search_rows", *places))
 

@@ -11,10 +11,10 @@ from fairgap.measure.intervals import divide
 from fairgap.sweeps.cells import SUBJECT
 from fairgap.tables import Array, Table
 
-Column = pd.Series
+Measured = pd.Series
 
 # A truth of exactly 0 comes out of the integration as about 1e-17.
-ROUNDING = 1e-9
+INTEGRATION_ERROR = 1e-9
 
 
 class Averages:
@@ -29,7 +29,7 @@ class Averages:
     def _sums(self, values: Array) -> Array:
         return np.bincount(self._group, np.nan_to_num(values), len(self._first))
 
-    def _moments(self, column: Column) -> tuple[Array, Array, Array, Array]:
+    def _moments(self, column: Measured) -> tuple[Array, Array, Array, Array]:
         """The count, the mean, the sample variance and the fourth central moment."""
         values = column.to_numpy(float)
         cells = self._sums(~np.isnan(values))
@@ -42,17 +42,17 @@ class Averages:
         columns = {"value": value, "mc_error": np.sqrt(variance), "cells": cells.astype(int)}
         return {**self._labels, "measure": np.full(len(cells), measure, object), **columns}
 
-    def mean(self, measure: str, values: Column) -> Table:
+    def mean(self, measure: str, values: Measured) -> Table:
         """The error is s / sqrt(n)."""
         cells, mean, variance, _ = self._moments(values)
         return self._rows(measure, mean, divide(variance, cells), cells)
 
-    def share(self, measure: str, values: Column) -> Table:
+    def share(self, measure: str, values: Measured) -> Table:
         """The error is sqrt(p (1 - p) / n), or its like where a cell's value is itself a share."""
         cells, mean, variance, _ = self._moments(values)
         return self._rows(measure, mean, divide(variance * (cells - 1), cells**2), cells)
 
-    def spread(self, measure: str, values: Column) -> Table:
+    def spread(self, measure: str, values: Measured) -> Table:
         """The standard deviation s. Its error is that of s², over 2s (the delta method).
 
         The usual s / sqrt(2 (n - 1)) assumes a normal shape, which a gap does not have.
@@ -62,7 +62,7 @@ class Averages:
         error = np.where(variance == 0, 0, divide(np.maximum(of_variance, 0), 4 * variance))
         return self._rows(measure, np.sqrt(variance), error, cells)
 
-    def estimate(self, name: str, values: Column, truth: Column | None) -> list[Table]:
+    def estimate(self, name: str, values: Measured, truth: Measured | None) -> list[Table]:
         """A figure's mean and spread, and where it is known its mean truth and its bias."""
         found = [self.mean(f"{name}_mean", values), self.spread(f"{name}_spread", values)]
         if truth is not None:
@@ -70,7 +70,7 @@ class Averages:
         return found
 
 
-def covers(low: Column, high: Column, truth: Column) -> Column:
+def covers(low: Measured, high: Measured, truth: Measured) -> Measured:
     """1 where an interval holds the truth, 0 where it misses, and null without either."""
-    held = (low - ROUNDING <= truth) & (truth <= high + ROUNDING)
+    held = (low - INTEGRATION_ERROR <= truth) & (truth <= high + INTEGRATION_ERROR)
     return held.astype(float).where(low.notna() & high.notna() & truth.notna())

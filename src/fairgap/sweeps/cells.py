@@ -14,7 +14,7 @@ Reader = Callable[[str, list[str] | None], pd.DataFrame]
 SUBJECT = ["approach", "attribute", "criterion"]
 
 
-class Sweep:
+class SweepTables:
     """`cells` has each cell's number, `setting` and `fitted`; `settings` the swept values."""
 
     def __init__(self, read: Reader, keys: Sequence[str], configs: Sequence[Config]) -> None:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from fairgap.mitigate.approaches import BASELINE
 from fairgap.mitigate.lineup import lineup
-from fairgap.sweeps.cells import Sweep
+from fairgap.sweeps.cells import SweepTables
 from fairgap.sweeps.seeds import over_seeds
 from fairgap.sweeps.tables import COMPARISON, FRONTIERS
 from fairgap.tables import Array
@@ -18,13 +18,13 @@ _OWN = ["setting", "approach"]
 _NEAR = 0.01  # of a gap, to either side of which the slope is taken
 
 
-def _panels(sweep: Sweep) -> Array:
+def _panels(sweep: SweepTables) -> Array:
     keys = [key for key in sweep.keys if not key.startswith(_METHOD_KEYS)]
     grouped = sweep.settings.assign(panel=0).groupby(["panel", *keys], sort=False, dropna=False)
     return grouped.ngroup().to_numpy()
 
 
-def _approaches(sweep: Sweep) -> pd.DataFrame:
+def _approaches(sweep: SweepTables) -> pd.DataFrame:
     """Each cell's. A degenerate rule has no gap to speak of, nor a change from one."""
     names = {name + side: name + side for name in _FIGURES for side in _SIDES}
     names = {f"large_groups_{n}" if n.startswith("gap") else n: n for n in names}
@@ -37,7 +37,7 @@ def _approaches(sweep: Sweep) -> pd.DataFrame:
     return rows.assign(all_groups=rows["thin_groups"].isna())
 
 
-def _metric_changes(sweep: Sweep) -> list[pd.DataFrame]:
+def _metric_changes(sweep: SweepTables) -> list[pd.DataFrame]:
     found = []
     for name in dict.fromkeys(name for config in sweep.configs for name in config.audit.metrics):
         limits = {f"{name}_change{side}": side[1:] or "value" for side in _SIDES}
@@ -48,7 +48,7 @@ def _metric_changes(sweep: Sweep) -> list[pd.DataFrame]:
     return found
 
 
-def _frontiers(sweep: Sweep, panel: Array) -> pd.DataFrame:
+def _frontiers(sweep: SweepTables, panel: Array) -> pd.DataFrame:
     """Each cell's, on its leading criterion. The best model is chosen on the training rows."""
     figures = ["tolerance", "gap", "accuracy", "cost", "fitted_cost", "degenerate"]
     rows = sweep.table("frontier", ["criterion"], figures).astype(dict.fromkeys(figures, float))
@@ -82,7 +82,7 @@ def _leads(own: pd.DataFrame, gaps: pd.DataFrame, costs: pd.DataFrame) -> "pd.Se
     return leads
 
 
-def _with_leads(sweep: Sweep, rows: pd.DataFrame, frontiers: pd.DataFrame) -> pd.DataFrame:
+def _with_leads(sweep: SweepTables, rows: pd.DataFrame, frontiers: pd.DataFrame) -> pd.DataFrame:
     """Each against the frontier on the same split. Without costs, that is not the cheapest rule."""
     lead = pd.Series(np.nan, rows.index)
     costed = rows[sweep.each(rows, lambda config: config.mitigate.has_costs) == 1]
@@ -99,7 +99,7 @@ def _with_leads(sweep: Sweep, rows: pd.DataFrame, frontiers: pd.DataFrame) -> pd
     return rows.assign(lead=lead, lead_low=lead - both, lead_high=lead + both)
 
 
-def comparison_tables(sweep: Sweep) -> dict[str, pd.DataFrame]:
+def comparison_tables(sweep: SweepTables) -> dict[str, pd.DataFrame]:
     """`comparison` and `frontiers`."""
     panel, rows = _panels(sweep), _approaches(sweep)
     frontiers = _frontiers(sweep, panel)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairgap.mitigate.approaches import SINGLE
 from fairgap.sweeps.averages import Averages
-from fairgap.sweeps.cells import Sweep
+from fairgap.sweeps.cells import SweepTables
 from fairgap.tables import Table
 
 _FIGURES = ("accuracy", "balanced_accuracy", "cost", "selection_rate")
@@ -18,7 +18,7 @@ _DIFFERENCES = {
 }
 
 
-def mitigation_measures(sweep: Sweep) -> Iterator[Table]:
+def mitigation_measures(sweep: SweepTables) -> Iterator[Table]:
     """Accuracy and cost, their changes from the audited rule, and the price over one cut-off."""
     numbers = [name + suffix for name in _FIGURES for suffix in ("", "_truth")]
     rows = sweep.table("mitigations", ["approach", "attribute"], [*numbers, *_SHARES])

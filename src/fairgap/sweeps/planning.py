@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairgap.sweeps.averages import ROUNDING
-from fairgap.sweeps.cells import SUBJECT, Sweep
+from fairgap.data.spelling import row_count
+from fairgap.sweeps.averages import INTEGRATION_ERROR
+from fairgap.sweeps.cells import SUBJECT, SweepTables
 
 SIZE = "data.n"
-TARGET = 0.8  # the share of seeds to settle
+SETTLED_SHARE = 0.8  # the share of seeds to settle
 
 # Telling a gap from a limit this near takes some 150,000 people behind each group's rate.
 NEAR = 0.005
@@ -22,11 +23,11 @@ _COLUMNS = [
 ]
 
 
-def _other_keys(sweep: Sweep) -> list[str]:
+def _other_keys(sweep: SweepTables) -> list[str]:
     return [key for key in sweep.keys if key != SIZE]
 
 
-def outcomes(sweep: Sweep, gaps: pd.DataFrame) -> pd.DataFrame:
+def outcomes(sweep: SweepTables, gaps: pd.DataFrame) -> pd.DataFrame:
     """Every seed of every verdict, with whether it is `settled`: decided, and not wrong.
 
     Settings that differ only in size share a `plan`. A thin cell has no gaps but is listed here,
@@ -78,7 +79,7 @@ def _plans(sizes: pd.DataFrame) -> pd.DataFrame:
     def last(rows: pd.DataFrame) -> pd.DataFrame:
         return rows[~rows.index.duplicated(keep="last")].reindex(sizes.index.unique())
 
-    reaches = sizes["settled"] >= TARGET
+    reaches = sizes["settled"] >= SETTLED_SHARE
     largest, first = last(sizes), last(sizes[reaches].iloc[::-1])
     passed = reaches.groupby(level=0).cummax()
     # The nearest size that falls short has the best estimates of those that need extrapolating.
@@ -89,7 +90,7 @@ def _plans(sizes: pd.DataFrame) -> pd.DataFrame:
         "thin": least["degenerate"].isna(),
         "degenerate": least["degenerate"] > 0.5,
         "undefined": least["undefined"] > 0.5,
-        "near_tolerance": largest["near"] > 1 - TARGET + ROUNDING,
+        "near_tolerance": largest["near"] > 1 - SETTLED_SHARE + INTEGRATION_ERROR,
     }
     status = np.select(list(statuses.values()), list(statuses), "not_reached")
     short = short.where(pd.Series(np.isin(status, ["reached", "not_reached"]), short.index), axis=0)
@@ -100,13 +101,14 @@ def _plans(sizes: pd.DataFrame) -> pd.DataFrame:
         rows=first["size"].astype(float).round(),
         settled=shown["settled"],
         largest=largest["size"].round(),
-        target=TARGET,
+        target=SETTLED_SHARE,
         cells=shown["cells"].astype(int),
         gap_truth=shown["truth"],
         rows_extrapolated=needed.map(lambda rows: float(f"{rows:.2g}")),
         extrapolated_from=short["size"].round(),
         extrapolated_cells=short["open"].fillna(0).astype(int),
-        blocked=largest["settled"] + largest["open"] / largest["cells"] < TARGET - ROUNDING,
+        blocked=largest["settled"] + largest["open"] / largest["cells"]
+        < SETTLED_SHARE - INTEGRATION_ERROR,
         lapses=(passed & ~reaches).groupby(level=0).any(),
     )
 
@@ -114,11 +116,9 @@ def _plans(sizes: pd.DataFrame) -> pd.DataFrame:
 def _answer(plan: Mapping[Any, Any], has_truth: bool) -> str:
     """The row in plain words."""
     how, unit = ("decided and right", "seed") if has_truth else ("decided", "split")
-    share = (
-        f"{how} in {plan['settled']:.0%} of {plan['cells']:,} {unit}{'s' * (plan['cells'] != 1)}"
-    )
+    share = f"{how} in {plan['settled']:.0%} of {row_count(plan['cells'], unit)}"
     # A user's table is sized from its test rows, whose share is rounded.
-    about = "about " * (not has_truth)
+    about = "" if has_truth else "about "
     match plan["status"]:
         case "thin":
             return "Every cell was too thin to fit: try more rows."
@@ -131,11 +131,11 @@ def _answer(plan: Mapping[Any, Any], has_truth: bool) -> str:
             return "The gap is undefined in most seeds at every size tried: a group lacks its rate."
         case "near_tolerance":
             return (
-                f"No practical size would do: in over {1 - TARGET:.0%} of seeds the truth is "
-                f"within {100 * NEAR:g} points of the tolerance or of the least ratio allowed."
+                f"No practical size would do: in over {1 - SETTLED_SHARE:.0%} of seeds the truth "
+                f"is within {100 * NEAR:g} points of the tolerance or of the least ratio allowed."
             )
         case "reached":
-            lapse = " A larger size falls short again." * plan["lapses"]
+            lapse = " A larger size falls short again." if plan["lapses"] else ""
             size = f"{about}{plan['rows']:,.0f}".capitalize()
             return f"{size} rows are enough: the verdict is {share}.{lapse}"
     needed = plan["rows_extrapolated"]
@@ -148,7 +148,7 @@ def _answer(plan: Mapping[Any, Any], has_truth: bool) -> str:
     return f"More than {about}{plan['largest']:,.0f} rows, where the verdict is {share}. {more}"
 
 
-def planning_table(sweep: Sweep, rows: pd.DataFrame) -> pd.DataFrame:
+def planning_table(sweep: SweepTables, rows: pd.DataFrame) -> pd.DataFrame:
     """For each setting of the other keys and each verdict: the size that settles it, or why none.
 
     `rows` is the smallest size tried at which the `settled` share reaches `target`.

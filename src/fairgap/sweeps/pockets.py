@@ -8,7 +8,7 @@ import pandas as pd
 from fairgap.config.schema import Config
 from fairgap.config.sources import Synthetic
 from fairgap.sweeps.averages import Averages
-from fairgap.sweeps.cells import Sweep
+from fairgap.sweeps.cells import SweepTables
 from fairgap.tables import Table
 
 EDGE_WITHIN = 1.0  # years of tenure
@@ -27,7 +27,7 @@ def is_planted(conditions: Iterable[Mapping[str, Any]], config: Config) -> bool:
     return list(groups) == [planted.group] and bool(abs(edge - planted.edge) <= EDGE_WITHIN)
 
 
-def pocket_measures(sweep: Sweep) -> Iterator[Table]:
+def pocket_measures(sweep: SweepTables) -> Iterator[Table]:
     """Shares of the fitted cells. A pocket that the scores predict is no finding."""
     cells, pockets = sweep.cells, sweep.table("pockets", [], ["conditions", "as_predicted"])
     found = {"pocket_found": pockets["cell"][pockets["as_predicted"].ne(True)]}

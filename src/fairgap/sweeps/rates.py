@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from fairgap.criteria import equalised
 from fairgap.sweeps.averages import Averages, covers
-from fairgap.sweeps.cells import Sweep
+from fairgap.sweeps.cells import SweepTables
 from fairgap.tables import Table
 
 _RULE = ["approach", "attribute"]
 
 
-def rate_measures(sweep: Sweep) -> Iterator[Table]:
+def rate_measures(sweep: SweepTables) -> Iterator[Table]:
     """Coverage over a cell's groups, and in the one with the fewest people behind the rate.
 
     The smallest group is where an interval fails first, and an average over groups would hide it.

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from fairgap.config.schema import Config
-from fairgap.sweeps.cells import Sweep
+from fairgap.sweeps.cells import SweepTables
 from fairgap.tables import Array
 
 
@@ -20,7 +20,7 @@ def _overlap(config: Config) -> float:
 
 
 def over_seeds(
-    sweep: Sweep, rows: pd.DataFrame, name: str, among: "pd.Series[int] | int" = 1
+    sweep: SweepTables, rows: pd.DataFrame, name: str, among: "pd.Series[int] | int" = 1
 ) -> pd.DataFrame:
     """By setting and approach: the mean of a column, and limits for one `among` so many.
 

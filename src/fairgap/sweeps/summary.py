@@ -6,7 +6,7 @@ import pandas as pd
 
 from fairgap.config.schema import Config
 from fairgap.sweeps.averages import Averages
-from fairgap.sweeps.cells import SUBJECT, Reader, Sweep
+from fairgap.sweeps.cells import SUBJECT, Reader, SweepTables
 from fairgap.sweeps.comparison import comparison_tables
 from fairgap.sweeps.mitigations import mitigation_measures
 from fairgap.sweeps.planning import outcomes, planning_table
@@ -22,7 +22,7 @@ def summarise(
     read: Reader, keys: Sequence[str], configs: Sequence[Config]
 ) -> dict[str, pd.DataFrame]:
     """The tables over seeds. `configs` has one config a setting, in the order of `cells`."""
-    sweep = Sweep(read, keys, configs)
+    sweep = SweepTables(read, keys, configs)
     thin = Averages(sweep.cells).share("thin", ~sweep.cells["fitted"])
     # With its own limits beside it, a setting's figures can be read without its config.
     stated: dict[str, list[float]] = {

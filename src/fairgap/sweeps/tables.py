@@ -6,7 +6,7 @@ from fairgap.steps.keeping import kept_scores
 
 _SUBJECT = ("approach", "attribute", "criterion")
 
-CELLS = TableSpec(
+CELL_LIST = TableSpec(
     "cells",
     "Every cell, with the `reason` for each that was too thin to fit.",
     (),
@@ -43,9 +43,8 @@ def _with_limits(names: str) -> str:
 COMPARISON = TableSpec(
     "comparison",
     "The table for a paper: each approach's means over the `seeds`, and its paired changes from "
-    "the "
-    "audited one, with intervals that allow for splits sharing their rows. The `gap` is among the "
-    "large groups. With costs set, `lead` is the cost that it saves over the frontier of the "
+    "the audited one, with intervals that allow for splits sharing their rows. The `gap` is among "
+    "the large groups. With costs set, `lead` is the cost that it saves over the frontier of the "
     "`best_model` in its `panel`, which is a data set, at the same gap.",
     _SUBJECT,
     {
@@ -71,7 +70,7 @@ FRONTIERS = TableSpec(
 )
 
 SUMMARIES = {spec.name: spec for spec in (SUMMARY, PLANNING, COMPARISON, FRONTIERS)}
-SWEEP_TABLES = {spec.name: spec for spec in (CELLS, *SUMMARIES.values(), kept_scores.spec)}
+SWEEP_TABLES = {spec.name: spec for spec in (CELL_LIST, *SUMMARIES.values(), kept_scores.spec)}
 
 # Those that are collected from the cells.
 CELL_TABLES = {t.spec.name: t for t in (*TABLES.values(), kept_scores) if t.spec.swept}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairgap.sweeps.averages import Averages, covers
-from fairgap.sweeps.cells import SUBJECT, Sweep
+from fairgap.sweeps.cells import SUBJECT, SweepTables
 from fairgap.tables import Table
 
 VERDICTS = ("within", "exceeds", "inconclusive", "degenerate", "undefined")
@@ -24,7 +24,7 @@ _NUMBERS = (
 )
 
 
-def judged_gaps(sweep: Sweep) -> pd.DataFrame:
+def judged_gaps(sweep: SweepTables) -> pd.DataFrame:
     """The gaps, with whether each verdict is `decided` and `wrong`.
 
     `margin` is how far the truth lies on the fair side of its setting's own limits.
@@ -41,7 +41,7 @@ def judged_gaps(sweep: Sweep) -> pd.DataFrame:
     )
 
 
-def _percentile_limits(sweep: Sweep, gaps: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+def _percentile_limits(sweep: SweepTables, gaps: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     """The percentile bootstrap's limits for each gap, which the mitigation table holds wide."""
     criteria = pd.Index(gaps["criterion"].unique())
     names = [f"{criterion}_bootstrap_{side}" for criterion in criteria for side in ("low", "high")]
@@ -53,7 +53,7 @@ def _percentile_limits(sweep: Sweep, gaps: pd.DataFrame) -> tuple[pd.Series, pd.
     return pd.Series(limits[row, first]), pd.Series(limits[row, first + 1])
 
 
-def recorded_measures(sweep: Sweep, gaps: pd.DataFrame) -> Iterator[Table]:
+def recorded_measures(sweep: SweepTables, gaps: pd.DataFrame) -> Iterator[Table]:
     """What the audit says on the recorded label. Where no truth is known, a rule is unfair if it
     exceeds on the true label."""
     if not any(config.has_true_label for config in sweep.configs):
@@ -68,7 +68,7 @@ def recorded_measures(sweep: Sweep, gaps: pd.DataFrame) -> Iterator[Table]:
     yield over.share("recorded_passes_unfair", unfair & (said == "within"))
 
 
-def gap_measures(sweep: Sweep, gaps: pd.DataFrame) -> Iterator[Table]:
+def gap_measures(sweep: SweepTables, gaps: pd.DataFrame) -> Iterator[Table]:
     """How the estimates, their intervals and their verdicts behave."""
     over, truth = Averages(gaps), gaps["truth"]
     yield from over.estimate("gap", gaps["value"], truth if sweep.has_truth else None)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairgap.assess.content import Content, Row, missing, records
 from fairgap.report import words
-from fairgap.report.blocks import Block, Bullets, Callout, Code, Column, Grid
+from fairgap.report.blocks import Block, Bullets, Callout, Code, Grid, Heading
 from fairgap.report.formats import capitalised, code, count, joined, percent, points, shortened
 from fairgap.report.sweep import benchmark
 from fairgap.report.sweep.checks import check, claimed, coverage_check, pooled
@@ -57,8 +57,7 @@ def _headline(view: View) -> Callout:
         worst = ", the worst attribute" if view.summary["attribute"].nunique() > 1 else ""
         return Callout(
             f"By {joined(map(code, view.attributes.unique()), 3)}{worst}, the verdict on "
-            f"{view.criterion} under the "
-            f"{view.title(view.focus)} is {given} of cells.",
+            f"{view.criterion} under the {view.title(view.focus)} is {given} of cells.",
             max(shares, key=shares.__getitem__),
         )
     claims = {
@@ -128,7 +127,7 @@ def _overview(view: View, most: int) -> Grid:
         rows = [view.row(0, approach, measures) for approach in view.approaches]
         return Grid(
             rows,
-            [Column("approach", "approach"), *map(column, measures)],
+            [Heading("approach", "approach"), *map(column, measures)],
             f"{gap}, and verdicts by {view.unit}. {rest}",
         )
     rows = [
@@ -137,13 +136,13 @@ def _overview(view: View, most: int) -> Grid:
     ]
     note = f"{gap} and verdicts, for the {view.title(view.focus)}. {rest}"
     if len(rows) <= most:
-        usual = Column("usual fix", "best")
+        usual = Heading("usual fix", "best")
         return Grid(rows, [*view.key_columns, *map(column, measures), usual], note)
     figures = pd.DataFrame(rows)[[measure.name for measure in measures]].quantile([0, 0.5, 1])
     ranges = records(figures.assign(of=["lowest", "median", "highest"]))
     best = Counter(row["best"] for row in rows if row["best"]).most_common(1)
     note += "".join(f" The usual fix in {n:,} settings: {fix}." for fix, n in best)
-    return Grid(ranges, [Column(f"of {len(rows):,} settings", "of"), *map(column, measures)], note)
+    return Grid(ranges, [Heading(f"of {len(rows):,} settings", "of"), *map(column, measures)], note)
 
 
 def _range(rows: pd.DataFrame, unit: str) -> str:
@@ -179,10 +178,9 @@ def _remarks(view: View) -> Iterator[str]:
         wrong, decided = claimed(view, "wrong"), percent(pooled(claimed(view, "decided")))
         yield (
             f"Over all settings, criteria and approaches, our intervals held the true gap {ours} "
-            "of "
-            f"the time (the percentile bootstrap's {theirs}); {decided} of verdicts are decided, "
-            "and "
-            f"{(wrong['value'] * wrong['cells']).sum():,.0f} of {wrong['cells'].sum():,} are wrong."
+            f"of the time (the percentile bootstrap's {theirs}); {decided} of verdicts are "
+            f"decided, and {(wrong['value'] * wrong['cells']).sum():,.0f} of "
+            f"{wrong['cells'].sum():,} are wrong."
         )
     elif view.approaches and view.seeds > 1:
         yield "Seeds change only the split, so new data would vary more."

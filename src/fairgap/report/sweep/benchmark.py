@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairgap.assess.content import Row, flag, missing, records
 from fairgap.report import words
-from fairgap.report.blocks import Block, Callout, Column, Fold, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Callout, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import INK, Drawing, label, percent_tick, points_tick, series, ticks
 from fairgap.report.formats import (
     Format,
@@ -110,13 +110,13 @@ def headline(view: View) -> Callout | None:
 
 def leads(view: View, most: int) -> Grid:
     rows = [{**row, "method": _method(row)} for row in _best_methods(view)]
-    columns = [Column("data", "data_set"), Column("best model", "best")]
+    columns = [Heading("data", "data_set"), Heading("best model", "best")]
     figures = [
-        Column(title, f"lead{side}", _lead)
+        Heading(title, f"lead{side}", _lead)
         for title, side in (("lead", ""), ("low", "_low"), ("high", "_high"))
     ]
     note = f"Each lead is over the frontier at the method's own gap, in {_unit(view)}."
-    return Grid(rows[:most], [*columns, Column("best method", "method"), *figures], note)
+    return Grid(rows[:most], [*columns, Heading("best method", "method"), *figures], note)
 
 
 def _floor(rows: list[Row], curves: list[Row]) -> float:
@@ -203,7 +203,7 @@ def blocks(view: View) -> Iterator[Block]:
             "mitigate.fp_cost=1."
         )
     yield Picture("benchmark")
-    named = [Column("Model", "model_name"), Column("Approach", "title")]
+    named = [Heading("Model", "model_name"), Heading("Approach", "title")]
     means = [*estimate("Accuracy", "accuracy", percent), *estimate("Gap, points", "gap", points)]
     changes = [
         *estimate("Change in accuracy, points", "accuracy_change", signed_points),

@@ -27,9 +27,10 @@ from fairgap.report.figures import TOPICS, Plate
 from fairgap.report.formats import capitalised, sentences
 from fairgap.report.sweep import benchmark
 from fairgap.report.sweep.checks import RATE_COVERAGE, claimed, monte_carlo_limits
-from fairgap.report.sweep.settings import SIZE, is_number, setting_text, value_text
+from fairgap.report.sweep.settings import is_number, setting_text, value_text
 from fairgap.report.sweep.view import View, evenly
 from fairgap.report.topic import Measure, Trend
+from fairgap.sweeps.planning import SIZE
 from fairgap.tables import Array
 
 if TYPE_CHECKING:
@@ -91,10 +92,8 @@ def _against(view: View, key: str, measure: Measure, lines: Sequence[_Line], ax:
     x = np.log(x) if numeric and 0 < 10 * x[0] <= x[-1] else x
     for place, (name, approach, settings) in enumerate(lines):
         value, low, high = _marks(view, measure, [(s, approach) for s in evenly(settings, most)])
-        nudged, style = (
-            x + min(0.025 * np.ptp(x), np.diff(x).min() / 6) * (place - (len(lines) - 1) / 2),
-            series(place),
-        )
+        nudged = x + min(0.025 * np.ptp(x), np.diff(x).min() / 6) * (place - (len(lines) - 1) / 2)
+        style = series(place)
         ax.vlines(nudged, low, high, style["color"], linewidth=0.7)
         ax.plot(
             nudged,
@@ -180,10 +179,8 @@ def _trend(trend: Trend, view: View) -> Drawing | None:
 def _planning(view: View) -> Drawing | None:
     if SIZE not in view.axes or not view.approaches:
         return None
-    criterion, how = (
-        view.criterion,
-        "decided and right" if view.has_truth else "decided",
-    )
+    criterion = view.criterion
+    how = "decided and right" if view.has_truth else "decided"
     approaches = [
         a for a in dict.fromkeys([view.focus, view.config.criterion]) if a in view.approaches
     ]

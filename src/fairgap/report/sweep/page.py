@@ -9,20 +9,21 @@ import pandas as pd
 from fairgap.assess.content import Content, Row, missing, records
 from fairgap.mitigate.approaches import TUNED_ON_TEST
 from fairgap.report import words
-from fairgap.report.blocks import Block, Callout, Code, Column, Fold, Grid, Picture
+from fairgap.report.blocks import Block, Callout, Code, Fold, Grid, Heading, Picture
 from fairgap.report.figures import TOPICS, Plate
 from fairgap.report.formats import count, joined, percent, shortened, yes_no
 from fairgap.report.page import document
 from fairgap.report.sweep import answer, benchmark
 from fairgap.report.sweep.checks import check, coverage_check
 from fairgap.report.sweep.figures import plates
-from fairgap.report.sweep.settings import SIZE, value_text
+from fairgap.report.sweep.settings import value_text
 from fairgap.report.sweep.view import View, column, evenly
 from fairgap.report.topic import Trend
 from fairgap.report.topics import record
+from fairgap.sweeps.planning import SIZE
 
 _MOST_OPEN, _MOST_FOLDED, _MOST_CASES = 24, 200, 10
-_APPROACH = Column("Approach", "approach")
+_APPROACH = Heading("Approach", "approach")
 
 
 def _thinned(rows: list[Any], most: int) -> tuple[list[Any], str]:
@@ -39,11 +40,11 @@ def _weakest(view: View, cases: pd.DataFrame, title: str) -> Fold:
         }
         for case in records(cases[:_MOST_CASES])
     ]
-    what = [_APPROACH, Column("Criterion", "criterion"), Column("Measure", "measure")]
+    what = [_APPROACH, Heading("Criterion", "criterion"), Heading("Measure", "measure")]
     figures = [
-        Column(title, "value", percent),
-        Column("Cells", "cells", count),
-        Column("Beyond chance", "fails", yes_no),
+        Heading(title, "value", percent),
+        Heading("Cells", "cells", count),
+        Heading("Beyond chance", "fails", yes_no),
     ]
     note = (
         f"Of {len(cases):,} cases, {cases['fails'].sum():,} miss their level by more than chance "
@@ -98,17 +99,15 @@ def _evidence(view: View, trend: Trend) -> Iterator[Block]:
         reasons = Counter(view.cells["reason"].dropna()).most_common(_MOST_CASES)
         rows = [{"reason": reason, "cells": cells} for reason, cells in reasons]
         yield Grid(
-            rows, [Column("Why a cell was too thin", "reason"), Column("Cells", "cells", count)]
+            rows, [Heading("Why a cell was too thin", "reason"), Heading("Cells", "cells", count)]
         )
 
 
 def _planning(view: View) -> Iterator[Block]:
     if not view.approaches:
         return
-    others, how = (
-        [key for key in view.axes if key != SIZE],
-        "decided and right" if view.has_truth else "decided",
-    )
+    others = [key for key in view.axes if key != SIZE]
+    how = "decided and right" if view.has_truth else "decided"
     yield (
         f"The fewest rows tried, training and test together, at which the verdict is {how} in "
         f"{percent(view.plans[0]['target'])} of {view.unit}s. The extrapolation from the last size "
@@ -131,18 +130,18 @@ def _planning(view: View) -> Iterator[Block]:
 
     def grid(plans: list[Row], most: int) -> Grid:
         rows, some = _thinned(plans, most)
-        keys = [Column(shortened(key), f"key {key}") for key in others]
+        keys = [Heading(shortened(key), f"key {key}") for key in others]
         sizes = [
-            Column("Enough rows", "rows", count),
-            Column("Extrapolated", "rows_extrapolated", count),
+            Heading("Enough rows", "rows", count),
+            Heading("Extrapolated", "rows_extrapolated", count),
         ]
         return Grid(
             map(shown, rows),
             [
-                Column("Criterion", "criterion"),
+                Heading("Criterion", "criterion"),
                 *keys,
                 _APPROACH,
-                Column("Status", "status"),
+                Heading("Status", "status"),
                 *sizes,
             ],
             some,

@@ -11,7 +11,7 @@ import numpy as np
 from fairgap.assess.content import Content, Row, missing
 from fairgap.report.formats import shortened
 
-SIZE, PREVALENCE = "data.n", "data.prevalence"
+PREVALENCE = "data.prevalence"
 
 _BARE = re.compile(r"[\w./+-]+", re.ASCII)
 

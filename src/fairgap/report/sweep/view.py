@@ -11,10 +11,11 @@ from fairgap.assess.content import Content, Row, records
 from fairgap.mitigate.approaches import APPROACHES, SINGLE
 from fairgap.mitigate.lineup import lineup
 from fairgap.report import words
-from fairgap.report.blocks import Column
+from fairgap.report.blocks import Heading
 from fairgap.report.formats import Format, fixed, percent, points, shortened, signed_points
-from fairgap.report.sweep.settings import PREVALENCE, SIZE, is_number, value_text
+from fairgap.report.sweep.settings import PREVALENCE, is_number, value_text
 from fairgap.report.topic import Measure
+from fairgap.sweeps.planning import SIZE
 
 ABSENT = -1
 
@@ -33,8 +34,8 @@ def evenly(items: Sequence[Any], most: int) -> list[Any]:
     return [items[place] for place in places]
 
 
-def column(measure: Measure) -> Column:
-    return Column(measure.title, measure.name, SHOW[measure.scale])
+def column(measure: Measure) -> Heading:
+    return Heading(measure.title, measure.name, SHOW[measure.scale])
 
 
 class View:
@@ -126,8 +127,8 @@ class View:
         }
 
     @property
-    def key_columns(self) -> list[Column]:
-        return [Column(shortened(key, 24), f"key {key}") for key in self.axes]
+    def key_columns(self) -> list[Heading]:
+        return [Heading(shortened(key, 24), f"key {key}") for key in self.axes]
 
     @cached_property
     def focus(self) -> str:

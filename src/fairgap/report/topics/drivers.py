@@ -9,7 +9,7 @@ from fairgap.assess.finding import lead_finding
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
 from fairgap.report import words
-from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import INK, MUTED, Drawing, Forest, plain_tick, points_tick
 from fairgap.report.formats import (
     capitalised,
@@ -151,23 +151,22 @@ def _tables(content: Content, attribute: str) -> Iterator[Block]:
             for row in rows[:MOST_LISTED]
         ],
         [
-            Column(shortened(attribute), "group"),
-            Column("Raw, points", "raw", signed_points),
+            Heading(shortened(attribute), "group"),
+            Heading("Raw, points", "raw", signed_points),
             *estimate("Adjusted", "value", signed_points, ""),
             *estimate("Odds ratio", "odds_ratio", partial(fixed, digits=2)),
-            Column("Overlap", "overlap", percent),
-            Column("Beware", "beware"),
+            Heading("Overlap", "overlap", percent),
+            Heading("Beware", "beware"),
         ],
         f"Each group less {quoted(rows[0]['reference'])}. The adjusted gap counts people most "
-        "where "
-        "both groups are found. Overlap is the share that their controls have in common."
+        "where both groups are found. Overlap is the share that their controls have in common."
         if rows
         else "",
     )
     columns = [
-        Column("Column", "feature"),
-        Column("Contribution, points", "contribution", signed_points),
-        Column("Tells the group, AUC", "proxy_auc", partial(fixed, digits=2)),
+        Heading("Column", "feature"),
+        Heading("Contribution, points", "contribution", signed_points),
+        Heading("Tells the group, AUC", "proxy_auc", partial(fixed, digits=2)),
     ]
     every = content.audited("drivers", attribute=attribute)
     for group in [*dict.fromkeys(row["group"] for row in every)][:_MOST_FOLDED]:

@@ -10,7 +10,7 @@ from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, Row
 from fairgap.mitigate.lineup import approach_named
 from fairgap.report import words
-from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import INK, LIMIT, Drawing, percent_tick, plain_tick, points_tick, ticks
 from fairgap.report.formats import capitalised, fixed, percent, points, yes_no
 from fairgap.report.topic import Figure, Topic
@@ -97,18 +97,16 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     )
     yield Picture("frontier")
     columns = [
-        Column("Criterion", "name"),
-        Column("Tolerance, points", "tolerance", points),
-        Column("Fitted gap", "fitted_gap", points),
+        Heading("Criterion", "name"),
+        Heading("Tolerance, points", "tolerance", points),
+        Heading("Fitted gap", "fitted_gap", points),
         *estimate("Held-out gap", "gap", points),
-        Column(capitalised(words.cost(content.config)), "cost", fixed),
-        Column("Accuracy", "accuracy", percent),
-        Column("Degenerate", "degenerate", yes_no),
+        Heading(capitalised(words.cost(content.config)), "cost", fixed),
+        Heading("Accuracy", "accuracy", percent),
+        Heading("Degenerate", "degenerate", yes_no),
     ]
     for kind, (name, _) in _KINDS.items():
-        rows = [
-            {**r, "name": capitalised(words.criterion(r["criterion"]))} for r in content.rows(kind)
-        ]
+        rows = words.with_criteria(content.rows(kind))
         yield Fold(f"The frontier of the {name}", Grid(rows, columns))
 
 

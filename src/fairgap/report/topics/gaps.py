@@ -7,7 +7,7 @@ from fairgap.assess.content import Content, missing
 from fairgap.config.schema import Config
 from fairgap.measure.planning import POWER
 from fairgap.report import words
-from fairgap.report.blocks import Block, Bullets, Column, Fold, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Bullets, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import INK, MUTED, Drawing, Forest, Style, points_tick
 from fairgap.report.formats import capitalised, code, count, joined, points, shortened
 from fairgap.report.reasons import reason
@@ -46,11 +46,9 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     config, gaps = content.config, content.audited("gaps")
     yield (
         "A gap is the highest group's rate less the lowest's, whatever their size. It is within "
-        "the "
-        f"tolerance, or exceeds it, only when its whole {words.level(config)} interval is on that "
-        "side. Rare outcomes are also judged by their ratio, and demographic parity needs the "
-        "lowest rate of the good outcome to be "
-        f"{config.audit.min_ratio:g} of the highest."
+        f"the tolerance, or exceeds it, only when its whole {words.level(config)} interval is on "
+        "that side. Rare outcomes are also judged by their ratio, and demographic parity needs "
+        f"the lowest rate of the good outcome to be {config.audit.min_ratio:g} of the highest."
     )
     yield Picture("gaps")
     lacking = joined(map(code, dict.fromkeys(row["attribute"] for row in content.withheld())))
@@ -58,20 +56,20 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         f"By {lacking} the figures leave out the withheld groups. The verdicts cover them, and so "
         "may differ."
     )
-    rows = [{**gap, "name": capitalised(words.criterion(gap["criterion"]))} for gap in gaps]
-    named = [Column("Criterion", "name"), Column("By", "attribute")]
-    sizes = [Column("Verdict", "verdict"), *estimate("Gap, points", "value", points, "")]
-    yield Grid(rows, [*named, *sizes, Column("True gap", "truth", points)], partial)
+    rows = words.with_criteria(gaps)
+    named = [Heading("Criterion", "name"), Heading("By", "attribute")]
+    sizes = [Heading("Verdict", "verdict"), *estimate("Gap, points", "value", points, "")]
+    yield Grid(rows, [*named, *sizes, Heading("True gap", "truth", points)], partial)
     if errors := [gap["truth_error"] for gap in gaps if not missing(gap.get("truth_error"))]:
         yield (
             f"The true figures are from an independent draw of "
             f"{count(content.rows('truth')[0]['drawn'])} people. A true gap's standard error is at "
             f"most {100 * max(errors):.2f} points."
         )
-    behind = [Column("Highest", "highest"), Column("Lowest", "lowest")]
+    behind = [Heading("Highest", "highest"), Heading("Lowest", "lowest")]
     needed = [
-        Column(f"Rows for an {POWER:.0%} chance of a verdict", "rows_needed", count),
-        Column("Assuming", "planned_for"),
+        Heading(f"Rows for an {POWER:.0%} chance of a verdict", "rows_needed", count),
+        Heading("Assuming", "planned_for"),
     ]
     meanings = [
         f"{capitalised(found.title)}: {found.meaning} "
@@ -83,14 +81,15 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     ]
     told = {gap["reason"]: gap["verdict"] for gap in gaps if not missing(gap["reason"])}
     explained = [
-        f"{code(name)}: {'the rule ' * (verdict == 'degenerate')}{'. '.join(reason(content, name))}"
+        f"{code(name)}: {'the rule ' if verdict == 'degenerate' else ''}"
+        + ". ".join(reason(content, name))
         for name, verdict in told.items()
     ]
     yield Fold(
         "Why a gap is not within, and what to do",
         Grid(
             [row for row in rows if row["reason"] in told],
-            [*named, Column("Reason", "reason"), *needed],
+            [*named, Heading("Reason", "reason"), *needed],
         ),
         Bullets(explained),
     )

@@ -8,7 +8,7 @@ from fairgap.assess.content import Content, Row, missing
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
 from fairgap.report import words
-from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import Drawing, Forest, points_tick
 from fairgap.report.formats import capitalised, code, percent, points, shortened
 from fairgap.report.topic import (
@@ -81,9 +81,9 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
 def _of(content: Content, attribute: str) -> Iterator[Block]:
     config, audited = content.config, content.approach.name
     both = [
-        Column("Recorded: verdict", "recorded_verdict"),
+        Heading("Recorded: verdict", "recorded_verdict"),
         *estimate("Gap, points", "recorded_value", points, "recorded_"),
-        Column("True: verdict", "verdict"),
+        Heading("True: verdict", "verdict"),
         *estimate("Gap, points", "value", points, ""),
     ]
     gaps = [
@@ -94,21 +94,18 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
         }
         for row in _beside(content, "gaps", attribute=attribute)
     ]
-    yield Grid((g for g in gaps if g["approach"] == audited), [Column("Criterion", "name"), *both])
+    yield Grid((g for g in gaps if g["approach"] == audited), [Heading("Criterion", "name"), *both])
     leading = [gap for gap in gaps if gap["criterion"] == config.criterion]
     yield Fold(
         f"Each approach, on {words.criterion(config.criterion)}",
-        Grid(leading, [Column("Approach", "title"), *both]),
+        Grid(leading, [Heading("Approach", "title"), *both]),
     )
     groups, some = telling(content, attribute, MOST_LISTED)
     metrics = ["prevalence", *config.leading.rates]
     keys = {"approach": audited, "attribute": attribute, "group": names(groups), "metric": metrics}
-    rates = [
-        {**row, "rate": capitalised(words.rate_title(config, row["metric"]))}
-        for row in _beside(content, "rates", **keys)
-    ]
-    sides = [Column("Recorded", "recorded_value", percent), Column("True", "value", percent)]
-    named = [Column(shortened(attribute), "group"), Column("Rate", "rate")]
+    rates = words.with_rates(config, _beside(content, "rates", **keys))
+    sides = [Heading("Recorded", "recorded_value", percent), Heading("True", "value", percent)]
+    named = [Heading(shortened(attribute), "group"), Heading("Rate", "rate")]
     yield Fold("Each group's rates", Grid(rates, [*named, *sides], some))
 
 

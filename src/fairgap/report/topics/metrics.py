@@ -6,7 +6,7 @@ from functools import partial
 from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content
 from fairgap.report import words
-from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import Drawing, Forest, plain_tick, series
 from fairgap.report.formats import capitalised, fixed, sentences, shortened
 from fairgap.report.topic import (
@@ -39,10 +39,10 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
     config, (groups, some) = content.config, telling(content, attribute, MOST_LISTED)
     keys = {"attribute": attribute, "group": names(groups), "metric": [*config.audit.metrics]}
     columns = [
-        Column("Metric", "metric"),
-        Column(shortened(attribute), "group"),
+        Heading("Metric", "metric"),
+        Heading(shortened(attribute), "group"),
         *estimate("Value", "value", fixed, ""),
-        Column("True", "truth", fixed),
+        Heading("True", "truth", fixed),
     ]
     yield Grid(content.audited("rates", **keys), columns, some)
     others = [
@@ -50,7 +50,7 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
         for row in content.rows("rates", **keys)
         if row["approach"] != content.approach.name
     ]
-    yield Fold("Under the other approaches", Grid(others, [Column("Approach", "name"), *columns]))
+    yield Fold("Under the other approaches", Grid(others, [Heading("Approach", "name"), *columns]))
 
 
 def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:

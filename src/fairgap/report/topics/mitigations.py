@@ -9,7 +9,7 @@ from fairgap.config.schema import Config
 from fairgap.deploy.policy_file import policy_file
 from fairgap.mitigate.lineup import approach_named, lineup
 from fairgap.report import words
-from fairgap.report.blocks import Block, Callout, Code, Column, Fold, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Callout, Code, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import Drawing, Forest, percent_tick, plain_tick, points_tick
 from fairgap.report.formats import (
     capitalised,
@@ -126,16 +126,15 @@ def _deploying(content: Content, fix: Option) -> Iterator[Block]:
 def _cut_offs(content: Content, attribute: str) -> Grid:
     groups, some = telling(content, attribute, MOST_LISTED // 2)
     ends = {float("inf"): "nobody", float("-inf"): "everybody"}
-    rows = [
-        {**row, "name": capitalised(words.approach(content.config, row["approach"]))}
-        for row in content.rows("cut_offs", group=names(groups))
-    ]
-    cut = Column(
+    rows = words.with_approaches(content.config, content.rows("cut_offs", group=names(groups)))
+    cut = Heading(
         "Cut-off", "cut_off", lambda v: ends.get(v * content.config.decision.sign, number(v))
     )
-    chance = Column("Chance that it is used", "weight", percent)
+    chance = Heading("Chance that it is used", "weight", percent)
     return Grid(
-        rows, [Column("Approach", "name"), Column(shortened(attribute), "group"), cut, chance], some
+        rows,
+        [Heading("Approach", "name"), Heading(shortened(attribute), "group"), cut, chance],
+        some,
     )
 
 
@@ -143,12 +142,11 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     config, rows, fix = content.config, _rows(content), assessment.fix
     if len(rows) < 2:
         return
-    attribute, name = rows[0]["attribute"], Column("Approach", "name")
+    attribute, name = rows[0]["attribute"], Heading("Approach", "name")
     in_use = content.rows("mitigations")[0]
     yield sentences(
-        "Every approach is judged by "
-        f"{ranked_on(content, option_of(in_use, in_use, content))}, on the same "
-        f"{words.people(rows[0]['rows'], content)}: {words.held_out(config)}.",
+        f"Every approach is judged by {ranked_on(content, option_of(in_use, in_use, content))}, "
+        f"on the same {words.people(rows[0]['rows'], content)}: {words.held_out(config)}.",
         ""
         if config.mitigate.has_costs or config.mitigate.budget or rows[0]["degenerate"]
         else "Each fitted rule selects as many people as the rule in use.",
@@ -164,7 +162,7 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         yield f"Of those that need no one's group, the {title} ranks first."
     yield Picture("mitigations")
     errors = [
-        Column(
+        Heading(
             f"False {kind} in 1,000",
             f"false_{kind}",
             lambda value: fixed(round(value), 0, signed=True),
@@ -177,20 +175,20 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         "A gap that is cross-fitted looks smaller than it is, so go by its upper limit."
     )
     shown = [
-        Column("Uses the group", "uses"),
-        Column("Verdict", "large_groups_verdict"),
-        Column("Gap, points", "gap", points),
-        Column("At most", "gap_at_most", points),
+        Heading("Uses the group", "uses"),
+        Heading("Verdict", "large_groups_verdict"),
+        Heading("Gap, points", "gap", points),
+        Heading("At most", "gap_at_most", points),
     ]
-    beware = Column("Beware", "flaw")
+    beware = Heading("Beware", "flaw")
     yield Grid(
         rows,
         [
             name,
             *shown,
             *errors,
-            Column("Share selected", "selection_rate", percent),
-            Column("Decided by lot", "randomised_share", percent),
+            Heading("Share selected", "selection_rate", percent),
+            Heading("Decided by lot", "randomised_share", percent),
             beware,
         ],
         note,
@@ -200,8 +198,7 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     if any(approach_named(content.config, row["approach"]).corrects for row in rows):
         yield (
             "The blind correction never sees a person's group, but it has learnt the group from "
-            "the "
-            "features, and that may count in law as using a proxy."
+            "the features, and that may count in law as using a proxy."
         )
     cost = capitalised(words.cost(config))
     changes = [
@@ -216,33 +213,32 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     yield Fold(
         "Changes from the rule in use, with paired intervals", Grid(rows[1:], [name, *changes])
     )
-    own = [
-        {**row, "name": capitalised(words.approach(config, row["approach"]))}
-        for row in content.rows("changes", attribute=attribute, measure=[*config.audit.metrics])
-    ]
-    moved = [name, Column("Metric", "measure"), *estimate("Change", "value", signed, "")]
+    own = words.with_approaches(
+        config, content.rows("changes", attribute=attribute, measure=[*config.audit.metrics])
+    )
+    moved = [name, Heading("Metric", "measure"), *estimate("Change", "value", signed, "")]
     yield Fold("Changes in your own metrics, over everyone", Grid(own, moved))
     gaps = [
-        Column(capitalised(words.criterion(each)), each, points)
+        Heading(capitalised(words.criterion(each)), each, points)
         for each in config.audit.every_criterion
     ]
     overall = [
-        Column("Verdict", "verdict"),
-        Column("Accuracy", "accuracy", percent),
-        Column(cost, "cost", fixed),
+        Heading("Verdict", "verdict"),
+        Heading("Accuracy", "accuracy", percent),
+        Heading(cost, "cost", fixed),
     ]
     working = [row for row in rows if not row["degenerate"]]
     yield Fold("Every gap over all groups, in points", Grid(working, [name, *gaps, *overall]))
     yield Fold(
         "What each approach does",
-        Grid(rows, [name, Column("Name in files", "approach"), Column("Method", "method")]),
+        Grid(rows, [name, Heading("Name in files", "approach"), Heading("Method", "method")]),
     )
     tried = [
-        Column("Dropped", "dropped"),
-        Column("Gap, points", "gap", points),
-        Column("Accuracy", "accuracy", percent),
-        Column(cost, "cost", fixed),
-        Column("Chosen", "chosen", yes_no),
+        Heading("Dropped", "dropped"),
+        Heading("Gap, points", "gap", points),
+        Heading("Accuracy", "accuracy", percent),
+        Heading(cost, "cost", fixed),
+        Heading("Chosen", "chosen", yes_no),
     ]
     note = "Out of fold on the training rows. The choice closes most of the gap for the least loss."
     yield Fold(

@@ -8,7 +8,7 @@ from fairgap.assess.content import Content, Row
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
 from fairgap.report import words
-from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import INK, Drawing, Forest, points_tick
 from fairgap.report.formats import (
     capitalised,
@@ -58,12 +58,12 @@ def grid(content: Content, attribute: str) -> Grid:
         else []
     )
     columns = [
-        Column("model", "name"),
-        Column("selected", "share", percent),
-        Column("gap", "value", points),
-        Column("verdict", "verdict"),
-        Column("change in gap", "gap", signed_points),
-        Column("in accuracy", "accuracy", signed_points),
+        Heading("model", "name"),
+        Heading("selected", "share", percent),
+        Heading("gap", "value", points),
+        Heading("verdict", "verdict"),
+        Heading("change in gap", "gap", signed_points),
+        Heading("in accuracy", "accuracy", signed_points),
     ]
     more = len(rows) - _MOST_SUMMARISED
     return Grid(rows[:_MOST_SUMMARISED], columns, f"{more} more in the report." if more > 0 else "")
@@ -151,21 +151,18 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
 
 
 def _of(content: Content, attribute: str) -> Iterator[Block]:
-    model = Column("Model", "approach")
+    model = Heading("Model", "approach")
     columns = [
-        Column("Share selected", "share", percent),
-        Column("Verdict", "verdict"),
+        Heading("Share selected", "share", percent),
+        Heading("Verdict", "verdict"),
         *estimate("Gap, points", "value", points, ""),
         *estimate("Change in gap", "gap", signed_points),
     ]
     yield Grid(_rows(content, attribute), [model, *columns])
     keys = {"approach": content.judged, "attribute": attribute}
-    gaps = [
-        {**gap, "name": capitalised(words.criterion(gap["criterion"]))}
-        for gap in content.rows("gaps", **keys)
-    ]
-    sizes = [Column("Verdict", "verdict"), *estimate("Gap, points", "value", points, "")]
-    yield Fold("Every gap of each model", Grid(gaps, [model, Column("Criterion", "name"), *sizes]))
+    gaps = words.with_criteria(content.rows("gaps", **keys))
+    sizes = [Heading("Verdict", "verdict"), *estimate("Gap, points", "value", points, "")]
+    yield Fold("Every gap of each model", Grid(gaps, [model, Heading("Criterion", "name"), *sizes]))
     changes = [
         {
             **row,
@@ -176,7 +173,7 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
         if row["measure"] != "cost"
     ]
     apart = estimate("Change, points", "value", signed_points, "")
-    yield Fold("Every change from the first", Grid(changes, [model, Column("In", "name"), *apart]))
+    yield Fold("Every change from the first", Grid(changes, [model, Heading("In", "name"), *apart]))
 
 
 def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from fairgap.assess.content import Content, Row, flag, missing
 from fairgap.config.schema import Config
 from fairgap.config.sources import Synthetic
 from fairgap.report import words
-from fairgap.report.blocks import Block, Column, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import INK, MUTED, Drawing, Forest, percent_tick
 from fairgap.report.formats import (
     capitalised,
@@ -131,19 +131,18 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     )
     yield Picture("pockets")
     columns = [
-        Column("Rule", "rule"),
-        Column(words.size_title(content), "rows", count),
-        Column("Errors", "errors", count),
+        Heading("Rule", "rule"),
+        Heading(words.size_title(content), "rows", count),
+        Heading("Errors", "errors", count),
         *estimate(capitalised(RATE_NAMES[search["target"]]), "error_rate", percent, ""),
-        Column("p-value", "p_value", p_value),
-        Column("Predicted by the scores", "predicted_error_rate", percent),
-        Column("Over that", "as_predicted", lambda expected: "not shown" if expected else "yes"),
+        Heading("p-value", "p_value", p_value),
+        Heading("Predicted by the scores", "predicted_error_rate", percent),
+        Heading("Over that", "as_predicted", lambda expected: "not shown" if expected else "yes"),
     ]
     rows = _failures_first(content)[:MOST_LISTED]
     note = (
         "A pocket that is not shown to be a tenth over its predicted rate is no failure: it marks "
-        "people "
-        "near the cut-off, of whom the scores themselves are unsure."
+        "people near the cut-off, of whom the scores themselves are unsure."
     )
     yield Grid(rows, columns, note if any(flag(row["as_predicted"]) for row in rows) else "")
     yield from (_declared(row, content) for row in content.rows("declared_pockets"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, Row
 from fairgap.mitigate.approaches import SINGLE, TUNED_ON_TEST
-from fairgap.report.blocks import Block, Column, Grid
+from fairgap.report.blocks import Block, Grid, Heading
 from fairgap.report.formats import (
     count,
     fixed,
@@ -90,9 +90,8 @@ def _claims(content: Content) -> Iterator[_Claim]:
     yield (
         f"Fairness costs {reweighted['accuracy_loss_points']:.0f} points of accuracy.",
         reweighted["price_low"] > 0,
-        f"The weights also move the base rate, so that {percent(reweighted['selection_rate'])} are "
-        "flagged. "
-        f"The balanced error differs from the best single cut-off's by {price}.",
+        f"The weights also move the base rate, so that {percent(reweighted['selection_rate'])} "
+        f"are flagged. The balanced error differs from the best single cut-off's by {price}.",
     )
     yield (
         "A cut-off for each group closes the gap.",
@@ -110,11 +109,11 @@ def claims(content: Content) -> list[Row]:
     ]
 
 
-COLUMNS = [Column("The study concludes", "claim"), Column("Here it", "result")]
+COLUMNS = [Heading("The study concludes", "claim"), Heading("Here it", "result")]
 
 
 def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
-    yield Grid(claims(content), [*COLUMNS, Column("Why", "why")])
+    yield Grid(claims(content), [*COLUMNS, Heading("Why", "why")])
 
 
 TOPIC = Topic("published", "The study", _blocks)

@@ -10,7 +10,7 @@ from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
 from fairgap.criteria import equalised
 from fairgap.report import words
-from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import MUTED, Drawing, Forest, percent_tick, series
 from fairgap.report.formats import (
     capitalised,
@@ -116,42 +116,36 @@ def _of(content: Content, assessment: Assessment, attribute: str) -> Iterator[Bl
     listed = dict.fromkeys([*_equalised(config), "accuracy", "prevalence"])
     metrics = listed if config.labelled else ["selection_rate"]
     keys = {"attribute": attribute, "group": names(groups), "metric": list(metrics)}
-    long = [
-        {**row, "rate": capitalised(words.rate_title(config, row["metric"]))}
-        for row in content.audited("rates", **keys)
-    ]
+    long = words.with_rates(config, content.audited("rates", **keys))
     wide = {row["group"]: dict(row) for row in groups}
     for row in long:
         wide[row["group"]][row["metric"]] = row["value"]
-    group, rate = Column(shortened(attribute), "group"), Column("Rate", "rate")
+    group, rate = Heading(shortened(attribute), "group"), Heading("Rate", "rate")
     blanks = content.rows("blanks", attribute=attribute, group=names(groups))
     yield Picture(numbered("rates", content.attributes.index(attribute)))
     if hidden := content.withheld(attribute=attribute):
         some = sentences(words.withheld(config, **withheld_facts(hidden)), some)
-    shares = (Column(capitalised(words.rate_title(config, m)), m, percent) for m in metrics)
+    shares = (Heading(capitalised(words.rate_title(config, m)), m, percent) for m in metrics)
     yield Grid(
-        wide.values(), [group, Column(words.people_title(config), "people", count), *shares], some
+        wide.values(), [group, Heading(words.people_title(config), "people", count), *shares], some
     )
-    counts = [Column("Count", "numerator", count), Column("Out of", "denominator", count)]
-    limits = [*estimate("Value", "value", percent, ""), Column("True", "truth", percent)]
-    cells = [Column(title, key, count) for key, title in _CELLS.items()]
+    counts = [Heading("Count", "numerator", count), Heading("Out of", "denominator", count)]
+    limits = [*estimate("Value", "value", percent, ""), Heading("True", "truth", percent)]
+    cells = [Heading(title, key, count) for key, title in _CELLS.items()]
     yield Fold(
         "Intervals and counts",
         Grid(long, [group, rate, *limits, *counts], some),
         Grid(
             groups if config.labelled else [],
-            [group, *cells, Column("No label", "unlabelled", count)],
+            [group, *cells, Heading("No label", "unlabelled", count)],
         ),
     )
     lacking = {"rows": "In the table", "unlabelled": "No label", "left_out": "Left out for a blank"}
     yield Fold(
-        "Blanks", Grid(blanks, [group, *(Column(t, key, count) for key, t in lacking.items())])
+        "Blanks", Grid(blanks, [group, *(Heading(t, key, count) for key, t in lacking.items())])
     )
     if contrasts := content.audited("contrasts", **keys):
-        rows = [
-            {**row, "rate": capitalised(words.rate_title(config, row["metric"]))}
-            for row in contrasts
-        ]
+        rows = words.with_rates(config, contrasts)
         apart = estimate("Difference, points", "difference", signed_points, "")
         allowed = "These intervals allow for the comparisons with this one group only."
         yield Fold(

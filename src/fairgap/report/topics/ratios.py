@@ -8,10 +8,10 @@ from typing import Any
 from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, Row, flag, missing
 from fairgap.config.schema import Config
-from fairgap.measure.gaps import TINY
+from fairgap.measure.gaps import FEW_PEOPLE
 from fairgap.measure.ratios import FOUR_FIFTHS
 from fairgap.report import words
-from fairgap.report.blocks import Block, Callout, Column, Fold, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Callout, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import Drawing, Forest, plain_tick, series
 from fairgap.report.formats import (
     NULL,
@@ -38,7 +38,7 @@ from fairgap.report.topic import (
     telling,
 )
 
-RULE = (
+FOUR_FIFTHS_RULE = (
     "An impact ratio is a group's rate of the good outcome over the highest group's. Under the US "
     "four-fifths rule (29 CFR 1607.4(D)), a ratio under 0.8 is evidence of adverse impact, unless "
     "it rests on small numbers and the difference is not statistically significant. A higher ratio "
@@ -66,7 +66,7 @@ def _whole(value: Any) -> str:
 def _small_benchmark(content: Content, rows: Sequence[Row], prefix: str) -> str:
     """A warning if the best-treated group among these rows is a handful of people."""
     best = {row[f"{prefix}against"] for row in rows}
-    small = [row for row in rows if row["group"] in best and _seen(content, row) < TINY]
+    small = [row for row in rows if row["group"] in best and _seen(content, row) < FEW_PEOPLE]
     if not small:
         return ""
     who = (
@@ -118,16 +118,16 @@ def remarks(content: Content) -> Iterator[str]:
             )
 
 
-def columns(content: Content, prefix: str) -> list[Column]:
+def columns(content: Content, prefix: str) -> list[Heading]:
     """Those of one reading of the ratios."""
     return [
-        Column(words.size_title(content), "rows", count),
-        Column("Selected", "selected", count),
-        Column(f"Share {readings(content.config)[prefix]}", f"{prefix}rate", percent),
+        Heading(words.size_title(content), "rows", count),
+        Heading("Selected", "selected", count),
+        Heading(f"Share {readings(content.config)[prefix]}", f"{prefix}rate", percent),
         *estimate("Impact ratio", f"{prefix}impact_ratio", impact, prefix),
-        Column("Under 0.8", f"{prefix}below_four_fifths", yes_no),
-        Column("p-value", f"{prefix}p_value", p_value),
-        Column("Shortfall", f"{prefix}shortfall", _whole),
+        Heading("Under 0.8", f"{prefix}below_four_fifths", yes_no),
+        Heading("p-value", f"{prefix}p_value", p_value),
+        Heading("Shortfall", f"{prefix}shortfall", _whole),
     ]
 
 
@@ -171,14 +171,14 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
     )
     for prefix in readings(config):
         warning = _small_benchmark(content, rows, prefix)
-        grid = Grid(rows, [Column(shortened(attribute), "group"), *columns(content, prefix)], note)
+        grid = Grid(rows, [Heading(shortened(attribute), "group"), *columns(content, prefix)], note)
         blocks: list[Block] = [Callout(warning, "inconclusive") if warning else "", grid]
         yield from [Fold("If selection harms a person", *blocks)] if prefix else blocks
 
 
 def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     if content.select("ratios", approach=content.approach.name)["impact_ratio"].notna().any():
-        yield RULE
+        yield FOUR_FIFTHS_RULE
         yield from by_attribute(content, assessment.finding, partial(_of, content))
         yield Fold("As a figure", Picture("ratios"))
 

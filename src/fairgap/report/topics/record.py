@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairgap.assess.content import Content
 from fairgap.config.checking import as_yaml
-from fairgap.report.blocks import Block, Bullets, Callout, Code, Column, Fold, Grid
+from fairgap.report.blocks import Block, Bullets, Callout, Code, Fold, Grid, Heading
 from fairgap.report.differences import Differences, golden_result, shown
 from fairgap.report.formats import quoted
 from fairgap.report.topic import Topic
@@ -37,9 +37,9 @@ def golden_check(content: Content) -> Iterator[Block]:
     if not golden["passed"]:
         yield Code("\n".join(Differences.of_golden(golden).lines()))
     if len(golden["comparisons"]) <= _MOST_MATCHES and not golden.get("withheld"):
-        sides = [Column(side.capitalize(), side, shown) for side in ("expected", "found")]
+        sides = [Heading(side.capitalize(), side, shown) for side in ("expected", "found")]
         yield Fold(
-            "Every figure", Grid(golden["comparisons"], [Column("Figure", "figure"), *sides])
+            "Every figure", Grid(golden["comparisons"], [Heading("Figure", "figure"), *sides])
         )
 
 
@@ -58,7 +58,8 @@ def provenance(content: Content) -> Iterator[Block]:
     }
     rows = [{"name": name, "value": value} for name, value in facts.items() if value]
     yield Fold(
-        "Inputs, code and versions", Grid(rows, [Column("Name", "name"), Column("Value", "value")])
+        "Inputs, code and versions",
+        Grid(rows, [Heading("Name", "name"), Heading("Value", "value")]),
     )
     yield Fold("Every setting", Code(as_yaml(content.config.model_dump(mode="json"))))
 

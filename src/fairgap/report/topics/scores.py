@@ -10,7 +10,7 @@ from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content, Row, flag
 from fairgap.mitigate.approaches import CALIBRATED
 from fairgap.report import words
-from fairgap.report.blocks import Block, Column, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import LIMIT, Drawing, label, percent_tick, series, ticks
 from fairgap.report.formats import (
     fixed,
@@ -95,10 +95,8 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
     groups, some = telling(
         content, attribute, MOST_LISTED, names(_miscalibrated(content, attribute))[:10]
     )
-    rows, keys = (
-        {name: {"group": name} for name in names(groups)},
-        {"attribute": attribute, "group": names(groups)},
-    )
+    rows = {name: {"group": name} for name in names(groups)}
+    keys = {"attribute": attribute, "group": names(groups)}
     for row in content.audited("score_metrics", **keys):
         metric = row["metric"]
         rows[row["group"]] |= {
@@ -111,15 +109,15 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
         rows[row["group"]] |= row
     yield remark(content, attribute)
     columns = [
-        Column(shortened(attribute), "group"),
+        Heading(shortened(attribute), "group"),
         *estimate("AUC", "auc", fixed),
-        Column("Brier score", "brier", fixed),
-        Column("Calibration error", "ece", fixed),
-        Column("Of perfect scores", "ece_floor", fixed),
-        Column("Mean score", "predicted", percent),
-        Column("Observed", "observed", percent),
-        Column("Shown to be miscalibrated", "miscalibrated", yes_no),
-        Column("p-value", "p_value", p_value),
+        Heading("Brier score", "brier", fixed),
+        Heading("Calibration error", "ece", fixed),
+        Heading("Of perfect scores", "ece_floor", fixed),
+        Heading("Mean score", "predicted", percent),
+        Heading("Observed", "observed", percent),
+        Heading("Shown to be miscalibrated", "miscalibrated", yes_no),
+        Heading("p-value", "p_value", p_value),
     ]
     yield Grid(rows.values(), columns, some)
 
@@ -131,9 +129,8 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
         f"AUC is the chance that a person with {words.term(content, 'positive')} is ranked ahead "
         "of one without; 0.5 is guessing.",
         "Scores are calibrated in a group when, among its people who score 20%, about 20% have "
-        "that "
-        "label, and so on. The test looks at the slope and at each bin, so it can fail though the "
-        "means agree. Even perfect scores show some calibration error."
+        "that label, and so on. The test looks at the slope and at each bin, so it can fail "
+        "though the means agree. Even perfect scores show some calibration error."
         if content.audited("calibration_tests")
         else "These scores are not probabilities, so their calibration is not tested.",
     )

@@ -8,7 +8,7 @@ from fairgap.assess.content import Content, Row, missing
 from fairgap.assess.finding import Finding
 from fairgap.config.sources import UserTable
 from fairgap.report import words
-from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import INK, Drawing, Forest, label, points_tick, series
 from fairgap.report.formats import (
     capitalised,
@@ -36,10 +36,8 @@ from fairgap.report.topics.gaps import tolerance_line
 
 def _pooled(content: Content, attribute: str) -> list[Row]:
     """The pooled rows, with those of the leading criterion's rates first."""
-    rows, rates = (
-        content.audited("strata", attribute=attribute, kind="pooled"),
-        content.config.leading.rates,
-    )
+    rows = content.audited("strata", attribute=attribute, kind="pooled")
+    rates = content.config.leading.rates
     return sorted(
         rows,
         key=lambda row: (
@@ -134,15 +132,15 @@ def _draw(content: Content, attribute: str) -> Drawing | None:
 
 def _of(content: Content, attribute: str) -> Iterator[Block]:
     config, every = content.config, _pooled(content, attribute)
-    stratum = Column(shortened(every[0]["within"]), "stratum")
+    stratum = Heading(shortened(every[0]["within"]), "stratum")
     if content.select("withheld", attribute=attribute)["stratum"].count():
         yield (
             "Each stratum's figures leave out the people of any group that has under "
             f"{config.report.min_people} there, and enough others to hide them."
         )
-    ends = [Column("Highest", "highest"), Column("Lowest", "lowest")]
+    ends = [Heading("Highest", "highest"), Heading("Lowest", "lowest")]
     gap = [
-        Column(words.people_title(config), "people", count),
+        Heading(words.people_title(config), "people", count),
         *estimate("Gap, points", "value", points, ""),
     ]
     for pooled in every:
@@ -157,7 +155,11 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
         else ""
     )
     for prefix, outcome in ratios.readings(config).items():
-        columns = [stratum, Column(shortened(attribute), "group"), *ratios.columns(content, prefix)]
+        columns = [
+            stratum,
+            Heading(shortened(attribute), "group"),
+            *ratios.columns(content, prefix),
+        ]
         yield Fold(
             f"Impact ratios in each stratum, of the share {outcome}",
             Grid(found[: 4 * MOST_LISTED], columns, some),

@@ -11,7 +11,7 @@ from fairgap.assess.assessment import Assessment
 from fairgap.assess.content import Content
 from fairgap.config.schema import Config
 from fairgap.report import words
-from fairgap.report.blocks import Block, Column, Fold, Grid, Picture, estimate
+from fairgap.report.blocks import Block, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import (
     INK,
     LIMIT,
@@ -103,15 +103,15 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     )
     yield Picture("thresholds")
     columns = [
-        Column("Cut-off", "threshold", number),
-        Column("Share selected", "selection_rate", percent),
-        Column("Accuracy", "accuracy", percent),
+        Heading("Cut-off", "threshold", number),
+        Heading("Share selected", "selection_rate", percent),
+        Heading("Accuracy", "accuracy", percent),
         *estimate(
             f"{capitalised(words.criterion(config.criterion))} gap, points",
             config.criterion,
             points,
         ),
-        Column("Degenerate", "degenerate", yes_no),
+        Heading("Degenerate", "degenerate", yes_no),
     ]
     for approach in dict.fromkeys(content.tables["thresholds"]["approach"]):
         rows = content.rows("thresholds", approach=approach, attribute=attribute)
