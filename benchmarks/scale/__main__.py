@@ -1,6 +1,6 @@
 """Measure the wall time and peak memory of whole programs, each in an empty folder.
 
-Exits with 1 if a program fails. A missed target is only reported.
+Exits with 1 if a program fails.
 """
 
 import sys
@@ -10,22 +10,22 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.choosing import add_names, chosen
 from benchmarks.printing import hardware, print_header, print_row
-from benchmarks.scale import targets, wide
+from benchmarks.scale import programs, wide
 from benchmarks.scale.measuring import RunFailedError
 from benchmarks.scale.shapes import SHAPES
 
 _WIDE = {f"wide-{name}": name for name in SHAPES}
-_NAMES = [*targets.TARGETS, *_WIDE]
+_NAMES = [*programs.PROGRAMS, *_WIDE]
 
 
 def main() -> None:
     parser = ArgumentParser("python -m benchmarks.scale", description=__doc__)
     add_names(parser, _NAMES)
     add = parser.add_argument
-    add("--all", action="store_true", help=f"with no NAME, also run {', '.join(targets.LONG)}")
+    add("--all", action="store_true", help=f"with no NAME, also run {', '.join(programs.LONG)}")
     add("--route", action="append", choices=wide.ROUTES, help="of the wide cases (default: all)")
     arguments = parser.parse_args()
-    default = [name for name in _NAMES if arguments.all or name not in targets.LONG]
+    default = [name for name in _NAMES if arguments.all or name not in programs.LONG]
     print(f"{hardware()}. Memory is the peak of the largest process.")
     failures, shown = [], None
     for name in sorted(chosen(arguments.names, default), key=_NAMES.index):
@@ -35,7 +35,7 @@ def main() -> None:
                 routes = arguments.route or list(wide.ROUTES)
                 header, rows = wide.HEADER, wide.wide_rows(_WIDE[name], routes, Path(folder))
             else:
-                header, rows = targets.HEADER, targets.TARGETS[name](Path(folder))
+                header, rows = programs.HEADER, programs.PROGRAMS[name](Path(folder))
             if header != shown:
                 print_header(*header)
                 shown = header

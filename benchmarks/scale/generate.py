@@ -7,7 +7,7 @@ import numpy as np
 
 import fairgap
 from benchmarks.inputs import scored
-from benchmarks.scale.shapes import SHAPES, Shape, policy_beside
+from benchmarks.scale.shapes import EVERY_SHAPE, Shape, policy_beside
 
 
 def generate(shape: Shape, rows: int, path: Path) -> None:
@@ -20,6 +20,8 @@ def generate(shape: Shape, rows: int, path: Path) -> None:
         table["weight"] = np.random.default_rng(1).lognormal(sigma=0.5, size=rows)
     if shape.true_label:
         table["truth"] = table["label"] | (np.random.default_rng(2).random(rows) < 0.1)
+    for seed, name in enumerate(shape.other_scores, 3):
+        table[name] = table["score"] ** np.random.default_rng(seed).lognormal(sigma=0.3, size=rows)
     if shape.repeated:
         place = table.groupby("group").cumcount() // 10
         table["customer_id"] = place * shape.groups + table["group"]
@@ -30,4 +32,4 @@ def generate(shape: Shape, rows: int, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    generate(SHAPES[sys.argv[1]], int(sys.argv[2]), Path(sys.argv[3]))
+    generate(EVERY_SHAPE[sys.argv[1]], int(sys.argv[2]), Path(sys.argv[3]))

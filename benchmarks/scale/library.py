@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 import fairgap
-from benchmarks.scale.shapes import SHAPES, Shape, policy_beside
+from benchmarks.scale.shapes import EVERY_SHAPE, Shape, policy_beside
+from fairgap.steps import TABLES
 
 _READ = {
     "parquet": pd.read_parquet,
@@ -23,8 +24,13 @@ def use(shape: Shape, path: Path) -> None:
         table.assign(decision=policy.decide(table)).to_parquet("decided.parquet")
     else:
         audit = fairgap.audit(table, **shape.columns, model=shape.model, settings=shape.settings)
-        audit.report("report.html")
+        if shape.tables_only:
+            audit.summary()
+            for name in TABLES:
+                audit.table(name)
+        else:
+            audit.report("report.html")
 
 
 if __name__ == "__main__":
-    use(SHAPES[sys.argv[1]], Path(sys.argv[2]))
+    use(EVERY_SHAPE[sys.argv[1]], Path(sys.argv[2]))

@@ -22,8 +22,10 @@ class Shape:
     features: int = 0  # with any, a model is trained and the scores go unused
     controlled: bool = False  # unless they are controls
     true_label: bool = False
+    challengers: int = 0  # more scores
     metric: str | None = None  # of the user's own
     model: str = "logistic"
+    tables_only: bool = False  # the library computes every table, and draws nothing
     applied: bool = False  # a policy is applied, in place of an audit
 
     @property
@@ -34,6 +36,10 @@ class Shape:
     def settings(self) -> dict[str, Any]:
         rule = {} if self.trains else {"decision.threshold": THRESHOLD}
         return rule | ({"audit.metrics.own": self.metric} if self.metric else {})
+
+    @property
+    def other_scores(self) -> list[str]:
+        return [f"score{number + 2}" for number in range(self.challengers)]
 
     @property
     def overrides(self) -> list[str]:
@@ -47,6 +53,7 @@ class Shape:
             "groups": ["group"],
             "label": "label",
             **({"features": features} if self.trains else {"score": "score"}),
+            **({"score": ["score", *self.other_scores]} if self.challengers else {}),
             **({"control": features} if self.controlled else {}),
             **({"true_label": "truth"} if self.true_label else {}),
             **({"weight": "weight"} if self.weighted else {}),
@@ -56,7 +63,7 @@ class Shape:
         flags = []
         for role, names in self.columns.items():
             flag = "group" if role == "groups" else role.replace("_", "-")
-            flags.append(f"--{flag}={names if isinstance(names, str) else ','.join(names)}")
+            flags += [f"--{flag}={name}" for name in ([names] if isinstance(names, str) else names)]
         return [*FAIRGAP, "audit", path, *flags, *self.overrides, *CORES]
 
 
@@ -68,6 +75,7 @@ SHAPES = {
     "ties": Shape("tied scores", decimals=2),
     "weights": Shape("weights", weighted=True),
     "repeated": Shape("ten rows a person", repeated=True),
+    "three-scores": Shape("three scores", challengers=2),
     "csv": Shape("CSV", group_type="str", suffix="csv"),
     "xlsx": Shape("xlsx", 20_000, group_type="str", suffix="xlsx"),
     "features": Shape("100 features", 10_000, features=100),
@@ -77,6 +85,11 @@ SHAPES = {
     "metric": Shape("a metric of your own", metric="sklearn.metrics.f1_score"),
     "apply": Shape("`apply`", applied=True),
 }
+# Only some programs use these.
+EVERY_SHAPE = SHAPES | {
+    f"{groups}-groups": Shape(f"{groups} groups", groups=groups, tables_only=True)
+    for groups in (100, 999)
+}
 
 
 def policy_beside(path: Path) -> Path:
@@ -85,7 +98,7 @@ def policy_beside(path: Path) -> Path:
 
 def input_file(folder: Path, shape: str, rows: int) -> Path:
     """A table of this shape, written on first use."""
-    path = folder / f"{shape}-{rows}.{SHAPES[shape].suffix}"
+    path = folder / f"{shape}-{rows}.{EVERY_SHAPE[shape].suffix}"
     if not path.exists():
         measure(module("generate", shape, str(rows), path))
     return path

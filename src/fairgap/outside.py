@@ -83,6 +83,15 @@ def targets(value: Any) -> Iterator[str]:
             yield from targets(inner)
 
 
+def leaves(value: Any) -> Iterator[object]:
+    """Every plain value in nested settings."""
+    if isinstance(value, Mapping | list):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            yield from leaves(inner)
+    else:
+        yield value
+
+
 def built(value: Any, setting: str) -> Any:
     """Settings with each `{_target_: module.name, ...}` made into its object, as in Hydra."""
     if isinstance(value, list):

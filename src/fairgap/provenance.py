@@ -7,7 +7,7 @@ import platform
 import re
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -120,26 +120,50 @@ def _source_files(package: str) -> list[Path]:
     return [f for f in files if f.name.endswith((".py", *EXTENSION_SUFFIXES)) and f.is_file()]
 
 
-def _packages_imported(file: Path) -> Iterator[str]:
+def _is_installed(file: Path) -> bool:
+    return any(file.is_relative_to(sysconfig.get_path(kind)) for kind in ("purelib", "platlib"))
+
+
+@cache
+def is_local(name: str) -> bool:
+    """Whether a dotted name is in the user's own code, which is not installed."""
+    top = top_package(name)
+    return top not in (*_PACKAGES, *sys.stdlib_module_names) and not all(
+        map(_is_installed, _source_files(top))
+    )
+
+
+def _nodes(file: Path) -> list[ast.AST]:
     with suppress(SyntaxError, ValueError):  # compiled, or it cannot be imported either
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.partition(".")[0] for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module.partition(".")[0]
+        return [*ast.walk(ast.parse(file.read_bytes()))]
+    return []
+
+
+def _packages_imported(nodes: list[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]
+
+
+def files_named(values: Iterable[object], *folders: Path) -> set[Path]:
+    """The files that some of these values name, from the working folder or from one of these."""
+    texts = [value for value in values if isinstance(value, str)]
+    paths = (folder / text for folder in (Path.cwd(), *folders) for text in texts)
+    return set(filter(os.path.isfile, paths))  # Path's own raises on a text that is too long.
 
 
 @cache
 def outside_code(name: str) -> tuple[str | None, dict[str, str]]:
     """A hash of the code behind a dotted name, and the versions of the packages that it is in.
 
-    That is its whole top-level package and, if this is not installed, all that it imports. The
-    packages that `versions` lists are left out.
+    That is its whole top-level package and, if this is not installed, all that it imports and
+    every file that it names. The packages that `versions` lists are left out.
     """
     if top_package(name) == "fairgap":
         module = name.replace(":", ".").rpartition(".")[0]
         return code_hash(module) if _file_of(module).is_file() else None, {}
-    installed = [sysconfig.get_path(kind) for kind in ("purelib", "platlib")]
     seen = {*_PACKAGES, *sys.stdlib_module_names}
     packages, files, waiting = [], set(), [top_package(name)]
     while waiting:
@@ -148,8 +172,11 @@ def outside_code(name: str) -> tuple[str | None, dict[str, str]]:
             packages.append(package)
             for file in _source_files(package):
                 files.add(file)
-                if not any(map(file.is_relative_to, installed)):
-                    waiting += _packages_imported(file)
+                if not _is_installed(file):
+                    nodes = _nodes(file)
+                    waiting += _packages_imported(nodes)
+                    stated = (node.value for node in nodes if isinstance(node, ast.Constant))
+                    files |= files_named(stated, file.parent)
     if not files:
         return None, {}
     owners = packages_distributions()

@@ -34,6 +34,25 @@ split: {column: part}
 }
 
 
+@pytest.mark.parametrize("how", ["'shift.txt'", "source"], ids=["in the code", "as a parameter"])
+def test_own_code_opens_files_in_the_working_folder_and_reruns_when_they_change(tmp_path, how):
+    (tmp_path / "mine.py").write_text(
+        "import pandas as pd\n"
+        "def make(n, rng, source):\n"
+        "    group = rng.integers(2, size=n)\n"
+        f"    share = 0.5 - group * float(open({how}).read())\n"
+        "    return pd.DataFrame({'g': group, 'y': rng.random(n) < share})\n"
+    )
+    source = "shift.txt" if how == "source" else "unused"
+    words = ["run", "data=generated", "data.generator=mine.make", "data.groups=[g]", "data.label=y"]
+    words += ["data.features=[]", f"data.params.source={source}", "--out", "a b"]
+    for shift in (0.0, 0.4):
+        (tmp_path / "shift.txt").write_text(str(shift))
+        fairgap(*words, cwd=tmp_path)
+        gap = pd.read_parquet(tmp_path / "a b/gaps.parquet").value[0]
+        assert gap == pytest.approx(shift, abs=0.06)
+
+
 def test_the_example_runs_and_reruns_when_its_module_changes(tmp_path):
     files = [file for file in EXAMPLE.rglob("*") if file.suffix in (".py", ".yaml")]
     assert sum(len(file.read_text().splitlines()) for file in files) < 60

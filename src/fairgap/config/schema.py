@@ -271,6 +271,12 @@ class Config(Section):
         }
 
     @property
+    def outside_params(self) -> dict[str, dict[str, Any]]:
+        """By the same settings, what those are handed."""
+        data = self.data.params if isinstance(self.data, Generated) else {}
+        return {"data": data, "model": self.model.params, "mitigate.custom": self.mitigate.custom}
+
+    @property
     def outside(self) -> list[str]:
         return sorted({name for names in self.outside_names.values() for name in names})
 

@@ -31,6 +31,7 @@ from fairgap.steps.graph import Inputs, Job, Shared
 from fairgap.writing import write_text
 
 REQUEST = f"{STATE}/request.json"
+SPECIAL = set("{}<>")  # Snakemake reads these in a path as wildcards and variables.
 
 _LOADING = threading.Lock()
 

@@ -13,9 +13,10 @@ from pathlib import Path
 from fairgap.bundle import BUNDLE, SNAKEFILE
 from fairgap.config.request import Request
 from fairgap.errors import DISK_FULL, CheckFailedError, InputError, WorkflowFailedError
-from fairgap.pipeline.execution import REQUEST, Execution, stored_execution
+from fairgap.pipeline.execution import REQUEST, SPECIAL, Execution, stored_execution
 from fairgap.pipeline.folder import PASSED, SNAKEMAKE_LOG
 from fairgap.pipeline.run import default_folder
+from fairgap.provenance import is_local
 from fairgap.writing import write_text
 
 _NEARLY_FULL = 1 << 20
@@ -55,6 +56,13 @@ def _snakemake(arguments: list[str]) -> bool:
     return True
 
 
+def _working_folder(execution: Execution) -> Path:
+    """The run's own, unless the user's code runs, which may open a file by a relative path."""
+    folder = execution.folder.path
+    local = any(is_local(name) for _, config in execution.points for name in config.outside)
+    return Path.cwd() if local and SPECIAL.isdisjoint(str(folder)) else folder
+
+
 def launch(
     request: Request, out: Path | None, cores: int, extra: Sequence[str], verbose: bool
 ) -> None:
@@ -69,9 +77,9 @@ def launch(
     folder.claim([SNAKEMAKE_LOG])
     write_text(folder.path / REQUEST, text)
     arguments = [
-        *("--snakefile", SNAKEFILE, "--directory", str(folder.path)),
+        *("--snakefile", SNAKEFILE, "--directory", str(_working_folder(execution))),
         *("--workflow-profile", str(BUNDLE / "profiles" / "default")),
-        *("--config", "request=file", "--cores", str(cores)),
+        *("--config", f"request=x{os.fsencode(folder.path).hex()}", "--cores", str(cores)),
         *extra,
     ]
     log = folder.path / SNAKEMAKE_LOG

@@ -11,7 +11,8 @@ from pydantic_core import to_jsonable_python
 
 from fairgap.config.request import digest
 from fairgap.config.schema import Config
-from fairgap.provenance import code_hash, outside_code, versions
+from fairgap.outside import leaves
+from fairgap.provenance import code_hash, file_hash, files_named, is_local, outside_code, versions
 from fairgap.steps.graph import Step, Store, upstream
 
 
@@ -34,15 +35,16 @@ class Needs:
 
     @cached_property
     def code(self) -> str:
-        """A hash of their code, what they have built in, and any user's code that they name."""
+        """A hash of their code, what they have built in, and any user's code and files."""
         modules = sorted({step.run.__module__ for step in self.steps})
         facts = [(step.name, step.facts) for step in self.steps]
-        outside = [
-            outside_code(name)
-            for setting, names in self.config.outside_names.items()
-            for name in names
-            if self._declared & {setting, setting.partition(".")[0]}
-        ]
+        outside: list[object] = []
+        for setting, names in self.config.outside_names.items():
+            if self._declared & {setting, setting.partition(".")[0]}:
+                outside += map(outside_code, names)
+                if any(map(is_local, names)):
+                    handed = leaves(self.config.outside_params.get(setting))
+                    outside += map(file_hash, sorted(files_named(handed)))
         return digest(code_hash(*modules), versions(), facts, outside)
 
     @cached_property

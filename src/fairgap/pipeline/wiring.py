@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import shlex
 import threading
 import time
@@ -18,7 +19,7 @@ from fairgap.config.sources import UserTable
 from fairgap.errors import InputError, explained
 from fairgap.limits import collect_garbage_seldom
 from fairgap.pipeline import sizing
-from fairgap.pipeline.execution import REQUEST, Execution, for_snakemake, stored_execution
+from fairgap.pipeline.execution import REQUEST, SPECIAL, Execution, for_snakemake, stored_execution
 from fairgap.pipeline.folder import CONFIG, REPORT
 from fairgap.pipeline.run import RESULTS
 from fairgap.pipeline.sweeping import COLLECT_RULE, PLAN_RULE
@@ -27,8 +28,6 @@ from fairgap.steps.explaining import adjusted
 from fairgap.steps.graph import upstream
 from fairgap.writing import write_text
 
-_SPECIAL = set("{}<>")  # Snakemake reads these in a path as wildcards and variables.
-
 
 def open_workflow(workflow: Any, config: Mapping[str, Any]) -> "Wiring":
     """Read Snakemake's `config`: settings, `experiment`, `set` and `out`."""
@@ -36,8 +35,11 @@ def open_workflow(workflow: Any, config: Mapping[str, Any]) -> "Wiring":
     try:
         with explained():
             if "request" in config:
-                execution = stored_execution(Path(REQUEST).read_text("utf-8"), Path.cwd())
-                return Wiring(workflow, execution, None)
+                # The run's folder in hexadecimal, which no shell or parser alters.
+                folder = Path(os.fsdecode(bytes.fromhex(config["request"][1:])))
+                execution = stored_execution((folder / REQUEST).read_text("utf-8"), folder)
+                out = "." if folder == Path.cwd() else str(folder)
+                return Wiring(workflow, execution, out, commanded=True)
             return Wiring(workflow, *_asked_for(workflow, config))
     except InputError as error:
         raise for_snakemake(error) from None
@@ -54,7 +56,7 @@ def _asked_for(workflow: Any, config: Mapping[str, Any]) -> tuple[Execution, str
     bundled = Path(workflow.current_basedir.get_path_or_uri(secret_free=True), "config")
     request = build_request(overrides, stated=stated, bundled=bundled)
     out = Path(str(out or RESULTS / request.name)).expanduser().as_posix()
-    if _SPECIAL.intersection(out):
+    if SPECIAL.intersection(out):
         raise InputError(f"out: Snakemake cannot use a path with braces or angle brackets: {out}")
     # A module's `prefix` moves every relative path.
     directory = Path.cwd() / Path(workflow.modifier.modify_path("here")).parent
@@ -66,13 +68,16 @@ def _asked_for(workflow: Any, config: Mapping[str, Any]) -> tuple[Execution, str
 
 
 class Wiring:
-    """`out` is the run's folder as Snakemake sees it; None if the command runs Snakemake there.
+    """`out` is the run's folder as Snakemake sees it. It is `commanded` if the command runs it.
 
     Snakemake does not see a change in imported code, in a file of the same date, or in an output.
     So each rule has one more input, which is new if the rule is stale and otherwise `ancient`.
     """
 
-    def __init__(self, workflow: Any, execution: Execution, out: str | None) -> None:
+    def __init__(
+        self, workflow: Any, execution: Execution, out: str, commanded: bool = False
+    ) -> None:
+        self._commanded = commanded
         self.execution, self._out, self._main = execution, out, workflow.is_main_process
         self.rules = execution.rules
         self._cores = workflow.resource_settings.nodes or workflow.resource_settings.cores or 1
@@ -86,7 +91,7 @@ class Wiring:
 
     def path(self, name: str) -> str:
         """A file of the run."""
-        return name if self._out is None else Path(self._out, name).as_posix()
+        return Path(self._out, name).as_posix()
 
     @property
     def targets(self) -> list[str]:
@@ -95,10 +100,10 @@ class Wiring:
     def input(self, name: str) -> dict[str, Any]:
         rule, execution = self.rules[name], self.execution
         files: dict[str, Any] = {s.name: self.path(store.file) for s, store in rule.inputs.items()}
-        if self._out is not None and set(rule.needs.files) & set(execution.sources):
+        if not self._commanded and set(rule.needs.files) & set(execution.sources):
             typed = (execution.request.as_typed(point).data for point, _ in execution.points)
             paths = {data.path for data in typed if isinstance(data, UserTable) and data.path}
-            plain = [Path(p).expanduser() for p in sorted(paths) if _SPECIAL.isdisjoint(p)]
+            plain = [Path(p).expanduser() for p in sorted(paths) if SPECIAL.isdisjoint(p)]
             files["table"] = plain
         if self._main:
             if name == COLLECT_RULE and execution.sweep:
@@ -153,7 +158,7 @@ class Wiring:
     def end(self) -> None:
         """After the last job. The command prints the summary itself."""
         self.execution.progress.stop()
-        if self._out is not None and (self.execution.folder.path / REPORT).exists():
+        if not self._commanded and (self.execution.folder.path / REPORT).exists():
             print(self.execution.summary())
         # Spare Python the wait for the scheduler's last timers, and a last garbage collection.
         for thread in threading.enumerate():
