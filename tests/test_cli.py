@@ -56,6 +56,7 @@ def test_bad_input_gets_one_message_and_leaves_nothing(tmp_path, words, parts):
 
 
 @pytest.mark.parametrize(("tolerance", "status"), [("0.05", 1), ("0.5", 0)])
+@pytest.mark.slow
 def test_the_gate_passes_only_on_within(tmp_path, tolerance, status):
     flags = ["--group", "group", "--label", "qualified", "--decision", "hired", "--count", "people"]
     gate = ["--gate", "equal_opportunity", "--tolerance", tolerance, "--out", "out"]
@@ -105,6 +106,7 @@ def test_the_command_and_the_library_agree_and_a_policy_deploys(tmp_path):
     assert list(decided.decision) == list(audit.policies["equalized_odds"].decide(loans, id="id"))
 
 
+@pytest.mark.slow
 def test_odd_names_survive_every_file_and_a_saved_experiment(tmp_path):
     names = ["NA", "None", "${x}", "<b>1e3"]
     column, path = "a {b} ${c} #d", "données [1] $x.csv"
@@ -131,6 +133,7 @@ def test_odd_names_survive_every_file_and_a_saved_experiment(tmp_path):
     assert (tmp_path / "again/gaps.parquet").read_bytes() == (folder / "gaps.parquet").read_bytes()
 
 
+@pytest.mark.slow
 def test_adult_runs_every_step(tmp_path):
     features = (
         "age,workclass,education_num,marital_status,occupation,capital_gain,capital_loss,"
@@ -207,6 +210,7 @@ def test_a_dry_run_never_passes_a_gate(asked, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+@pytest.mark.slow
 def test_a_files_id_column_is_found_and_its_blanks_outlive_the_steps(suffix, tmp_path):
     person = np.repeat(np.arange(200), 3)
     rows = pd.DataFrame({"Customer ID": person, "g": person % 2, "s": person / 200})
@@ -240,6 +244,7 @@ def test_a_sweep_leads_with_its_worst_attribute_and_each_settings_own_criterion(
     assert re.search(r"equal_opportunity +19\.7 +0\.0% +100\.0%", text)
 
 
+@pytest.mark.slow
 def test_a_sweep_marks_a_model_that_sees_the_group(tmp_path):
     words = ["run", "seed=0,1", "data.n=2000", "model.group_as_feature=true", "--out", "run"]
     assert "The baseline is degenerate in 100.0% of cells" in fairgap(*words, cwd=tmp_path).stdout

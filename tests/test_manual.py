@@ -45,6 +45,7 @@ SHIPPED = {path.stem for path in (BUNDLE / "config" / "experiment").glob("*.yaml
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
+@pytest.mark.slow
 def test_the_pages_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", checkout(tmp_path) / "examples")
     printed = "".join(run_program(command, tmp_path, status=0).stdout for command in examples(page))

@@ -8,6 +8,8 @@ from support import ROOT, edit, fairgap, row, scratch_copy
 
 from fairgap.steps import TABLES
 
+pytestmark = pytest.mark.slow
+
 CRITERION, MITIGATION, TABLE = re.findall(
     r"^```text\n(.*?)^```", (ROOT / "docs/architecture.md").read_text(), re.M | re.S
 )

@@ -23,6 +23,7 @@ def test_policies_select_the_same_people(home, policy, selected):
     assert pd.read_csv(home / "out.csv").decision.sum() == selected
 
 
+@pytest.mark.slow
 def test_a_stored_sweep_and_a_runs_config_run(home):
     fairgap("run", "experiment=grid", cwd=home)
     assert len(pd.read_parquet(home / "results/grid/cells.parquet")) == 6
@@ -30,6 +31,7 @@ def test_a_stored_sweep_and_a_runs_config_run(home):
     assert pd.read_parquet(home / "again/totals.parquet").rows[0] == 4000
 
 
+@pytest.mark.slow
 def test_every_entry_of_a_golden_file_is_compared(home):
     path = home / "config/golden/loans.json"
     golden = json.loads(path.read_text())

@@ -22,6 +22,7 @@ def folder(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_with_no_home_no_name_and_a_bare_locale(folder):
     # Even root cannot write under /proc.
     bare = {"PATH": os.environ["PATH"], "HOME": "/proc/nobody", "LC_ALL": "C"}
@@ -46,6 +47,7 @@ def test_with_ascii_alone(folder):
 @pytest.mark.parametrize(
     ("words", "status"), [(HIRING, 1), (HIRING[:-2], 0), (["--help"], 0), (HIRING[:2], 2)]
 )
+@pytest.mark.slow
 def test_a_closed_pipe_keeps_the_status(folder, words, status):
     reader, writer = os.pipe()
     os.close(reader)

@@ -43,6 +43,7 @@ def fitted(df, **keywords):
 
 @pytest.mark.parametrize("digits", [0, 2, 9])
 @pytest.mark.parametrize("batch", [1, 2, 10, 200])
+@pytest.mark.slow
 def test_batches_with_no_id_keep_the_gap_or_are_refused(digits, batch):
     df = population(3000 if batch < 10 else 20_000, digits)
     policy = fitted(df)
@@ -205,6 +206,7 @@ def test_only_an_earlier_output_is_replaced_unasked(policy, tmp_path, out):
     assert "50 rows" in apply_to_file(policy, tmp_path / "in.csv", path)[0]
 
 
+@pytest.mark.slow
 def test_an_edited_policy_survives_every_rerun(tmp_path):
     command(*AUDIT, "--out", "o", cwd=tmp_path)
     folder = tmp_path / "o/policies"

@@ -168,6 +168,7 @@ def test_what_cannot_be_meant_is_refused(change, message):
         fairgap.audit(DF.assign(baseline=1), **{**KEYWORDS, **change})
 
 
+@pytest.mark.slow
 def test_the_command_and_a_sweep_take_any_names(tmp_path):
     names = ["../old {1}", "<b>fair"]
     DF.rename(columns=dict(zip(NAMES, names, strict=False))).assign(
@@ -212,6 +213,7 @@ def test_an_alarm_fails_only_when_a_gap_is_shown():
     assert among_others.passed and among_others.gaps.verdict[0] == "exceeds"
 
 
+@pytest.mark.slow
 def test_the_alarm_sets_the_exit_status(tmp_path):
     DF[:1500].to_csv(tmp_path / "a.csv")
     flags = [

@@ -91,6 +91,7 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, name):
         read_raw(tmp_path / name, NAMES)
 
 
+@pytest.mark.slow
 def test_a_partitioned_folder_is_audited_and_read_again_when_it_changes(tmp_path):
     LOANS.to_parquet(tmp_path / "loans", partition_cols=["sex"])
     flags = ["audit", "loans", "--group", "sex", "--decision", "repaid", "--out"]
@@ -141,6 +142,7 @@ def test_quoted_text_keeps_its_spaces(tmp_path):
     assert read_raw(tmp_path / "a.txt", ["g", "note"]).frame["note"].tolist() == ["x  y", "z"]
 
 
+@pytest.mark.slow
 def test_text_that_unpacks_past_the_memory_is_refused(tmp_path):
     with gzip.open(tmp_path / "a.csv.gz", "wb", 1) as file:
         for block in (b"g,d\n", *[b"a,1\n" * 2**22] * 96):

@@ -309,11 +309,11 @@ def year():
     """Errors at 50% in the second quarter, and 8% elsewhere."""
     random = np.random.default_rng(0)
     day = pd.Series(
-        pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 366, 6000), "D")
+        pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 366, 24_000), "D")
     )
-    wrong = random.random(6000) < np.where(day.dt.quarter == 2, 0.5, 0.08)
-    y = random.random(6000) < 0.5
-    return pd.DataFrame({"g": random.choice(list("ab"), 6000), "y": y, "d": y ^ wrong, "date": day})
+    wrong = random.random(len(day)) < np.where(day.dt.quarter == 2, 0.5, 0.08)
+    y, group = random.random(len(day)) < 0.5, random.choice(list("ab"), len(day))
+    return pd.DataFrame({"g": group, "y": y, "d": y ^ wrong, "date": day})
 
 
 DATES = {

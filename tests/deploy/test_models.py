@@ -220,6 +220,7 @@ def test_a_model_that_cannot_be_stored_still_has_policies_on_its_scores():
     assert policy.decide(pd.DataFrame({"baseline": [0.2, 0.7]})).tolist() == [0, 1]
 
 
+@pytest.mark.slow
 def test_the_command_goes_from_a_file_to_decisions(tmp_path):
     frame, features = loans(), "income,work,branch,owns"
     frame.to_csv(tmp_path / "loans.csv", index=False)

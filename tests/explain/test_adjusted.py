@@ -54,11 +54,13 @@ def test_berkeleys_departments_give_mantel_and_haenszels_answer():
 
 
 @pytest.mark.parametrize("rule", ["curved", "three cut-offs"])
+@pytest.mark.slow
 def test_controls_that_decide_alone_rarely_leave_a_gap(rule):
     assert explaining.covered(12, rule) >= 10 / 12
 
 
 @pytest.mark.parametrize("design", ["survey weights", "five rows a person", "four groups"])
+@pytest.mark.slow
 def test_a_direct_effect_is_covered(design):
     assert explaining.covered(6, "curved", explaining.EFFECT, design) >= 5 / 6
 

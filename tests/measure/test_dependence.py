@@ -133,10 +133,12 @@ def test_ids_in_another_case_are_one_person_and_blank_ones_are_not():
 
 
 @pytest.mark.parametrize("design", [*dependence.designs()], ids=lambda design: design.name)
+@pytest.mark.slow
 def test_gap_intervals_hold(design):
     assert dependence.coverage(design, 300)[0] >= 0.93
 
 
+@pytest.mark.slow
 def test_false_pockets_are_rare_among_repeated_people():
     assert next(dependence.beyond_rates(60)).met
 

@@ -200,6 +200,7 @@ def test_the_simulation_measures_what_an_audit_reports():
     assert simulated.verdict[:, 0].tolist() == [a.verdict for a in audits]
 
 
+@pytest.mark.slow
 def test_intervals_and_verdicts_meet_their_targets_in_simulation():
     figures = simulation.figures(simulation.grid([2])[::3] + simulation.grid([3, 12])[::23])
     assert [figure for figure in figures if not figure.met] == []

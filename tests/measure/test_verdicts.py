@@ -249,6 +249,7 @@ def test_every_gap_that_is_not_within_has_a_reason(groups):
     assert gaps.reason.isna().equals(gaps.verdict == "within")
 
 
+@pytest.mark.slow
 def test_six_gaps_at_the_tolerance_seldom_make_a_lead_finding():
     lead, anywhere = conclusions.false_leads(200)
     assert lead <= 0.05 < anywhere

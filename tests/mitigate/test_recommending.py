@@ -90,6 +90,7 @@ def test_beside_a_degenerate_baseline_a_fix_must_be_within():
 
 
 @pytest.mark.parametrize("setting", [conclusions.SETTINGS[n] for n in (2, 3, 5)], ids=str)
+@pytest.mark.slow
 def test_a_fair_rule_of_many_groups_is_not_told_to_change(setting):
     covered, fixed = conclusions.fixes(setting, 20)
     assert covered >= 0.93 and fixed <= 0.05

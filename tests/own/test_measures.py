@@ -18,6 +18,7 @@ def audited(frame, settings, **keywords):
     return fairgap.audit(frame, groups="g", label="y", **given, **keywords, settings=settings)
 
 
+@pytest.mark.slow
 def test_a_criterion_that_repeats_one_of_ours_has_all_its_figures(frame):
     settings = {"audit.criteria.again": ["tpr", "fpr"]}
     ours = audited(frame, {}, criterion="equalized_odds", features=["z", "x"], within="h")

@@ -15,6 +15,8 @@ from support import ROOT, contents, fairgap, refusal, result_files, run_program
 from fairgap.pipeline.execution import REQUEST
 from fairgap.pipeline.folder import Folder
 
+pytestmark = pytest.mark.slow
+
 RUN = ["run", "data.n=3000", "data.prevalence=0.2", "mitigate.frontier=[0,1]"]
 HIRING = ["audit", ROOT / "examples/hiring.csv", "--group", "group", "--decision", "hired"]
 

@@ -10,6 +10,8 @@ from support import ROOT, compared, fairgap, refusal
 from fairgap.errors import InputError
 from fairgap.pipeline.golden import load_golden
 
+pytestmark = pytest.mark.slow
+
 AUDIT = "audit loans.csv --group sex --label repaid --score score --threshold 600".split()  # noqa: SIM905
 
 

@@ -14,6 +14,8 @@ import pandas as pd
 import pytest
 from support import ROOT, edit, fairgap, public_data, refusal, row, times
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = ROOT / "examples" / "paper"
 BENCHMARK = """# @package _global_
 mitigate: {fp_cost: 1, approaches: [reweighted, equal_opportunity]}

@@ -85,6 +85,7 @@ def test_snakemake_names_a_misspelt_key(tmp_path):
         ("config.yaml", "test_share: 0.3", "test_share: 0.31", "parts[test].rows"),
     ],
 )
+@pytest.mark.slow
 def test_a_changed_study_fails_and_the_report_survives(tmp_path, file, old, new, figure):
     path = checkout(tmp_path) / "config" / file
     path.write_text(path.read_text().replace(old, new))

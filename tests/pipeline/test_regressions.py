@@ -11,6 +11,8 @@ from support import ROOT, edit, fairgap, refusal, scratch_copy
 from fairgap.provenance import outside_code, provenance
 from fairgap.steps import TABLES
 
+pytestmark = pytest.mark.slow
+
 LOANS = [ROOT / "examples/loans.csv", "--group", "sex", "--label", "repaid"]
 SCORED = ["audit", *LOANS, "--score", "score", "--threshold"]
 
@@ -110,7 +112,7 @@ def test_a_diff_gives_causes_then_verdicts_then_the_largest_changes(runs):
         new[cells], lambda a, b: a.clip(b)
     )
     at, column = change.stack().idxmax()
-    assert f"being\n  counts[given, sex, {old.group[at]}].{column}: " in text
+    assert f"being\n  counts[{old.approach[at]}, sex, {old.group[at]}].{column}: " in text
 
 
 @pytest.mark.parametrize(("change", "status"), [(1e-9, 0), (1e-4, 1), (None, 1)])

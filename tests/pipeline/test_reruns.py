@@ -10,6 +10,8 @@ from support import contents, fairgap, row, scratch_copy, times
 from fairgap.config.request import build_request
 from fairgap.pipeline.run import Run
 
+pytestmark = pytest.mark.slow
+
 SMALL = ["run", "data.n=2000", "data.prevalence=0.2", "mitigate.frontier=[]"]
 
 

@@ -14,6 +14,8 @@ from support import ROOT, checkout, contents, edit, fairgap, refusal, scratch_co
 
 from fairgap.steps import TABLES
 
+pytestmark = pytest.mark.slow
+
 SWEEP = ["run", "seed=range(0,6)", "data.n=200,3000", "data.prevalence=0.01"]
 
 

@@ -9,6 +9,8 @@ import pytest
 import yaml
 from support import ROOT, checkout, contents, edit, fairgap, result_files, row, snakemake, times
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"data": {"n": 1500, "prevalence": 0.2}, "mitigate": {"frontier": [0, 1]}, "out": "out"}
 
 

@@ -150,6 +150,7 @@ def test_many_groups_are_cut_down_to_the_telling_ones(audited, scored, read, tmp
     ids=["five rows", "one group", "one label", "one score", "unlabelled", "no weight", "lower"],
 )
 @pytest.mark.parametrize("least", [0, 3, 5])
+@pytest.mark.slow
 def test_thin_tables_are_reported_without_a_null(audited, read, changes, keywords, least, tmp_path):
     df = FIVE.assign(site=list("xyxyx"), **changes)
     audit = audited(

@@ -247,6 +247,7 @@ def test_any_small_table_is_reported(audited, seed, size, mode):
     assert not re.search(r"\b(nan|None)\b", audit.summary())
 
 
+@pytest.mark.slow
 def test_a_run_and_a_sweep_withhold_what_parquet_keeps(tmp_path):
     df = people(400)
     df.loc[:2, ["sex", "s"]] = ["X", 0.9]

@@ -38,7 +38,7 @@ def _behind(found: Verdicts, groups: tuple[str, ...]) -> dict[str, Array]:
             picked = np.take_along_axis(values, group[..., None], axis=-1)[..., 0]
             columns[f"{side}_{suffix}"] = picked + value * 0
     thinnest = terms.size[:, members].min(axis=1)
-    columns["smallest"] = names[thinnest.argmin(axis=-1)]
+    columns["smallest"] = names[thinnest.round(6).argmin(axis=-1)]  # Rounding must break no tie.
     columns["smallest_size"] = thinnest.min(axis=-1)
     return columns
 

@@ -142,8 +142,9 @@ def causes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
     }
     for part, form in forms.items():
         before, after = old.get(part, {}), new[part]
-        # A setting that only one side has is a change too, unless the other side lists none.
-        names = {**before, **after} if before and part == "settings" else before
+        # A setting that only one side has is a change too, unless it is empty or that side is.
+        added = {name: value for name, value in after.items() if value not in ([], {})}
+        names = {**before, **added} if before and part == "settings" else before
         for name in names:
             if before.get(name) != after.get(name) and (part == "settings" or name in after):
                 yield form.format(name, before.get(name), after.get(name))
