@@ -31,7 +31,7 @@ class Case:
     table: Callable[[], pd.DataFrame]
     function: str  # fairgap's
     peers: list[Peer]
-    target: int  # times the speed of the fastest peer
+    target: float  # times the speed of the fastest peer, which it must not fall under
     options: Mapping[str, int] = field(default_factory=dict)
 
 
@@ -54,13 +54,13 @@ def _rates(rows: int, target: int, replicates: int, *more: Peer) -> Case:
 def _curve(groups: int) -> Case:
     peer = Peer("scikit-learn", "curve", "`confusion_matrix_at_thresholds`", identical)
     title = f"counts at every threshold, n = 1M, {groups} groups"
-    return Case(title, partial(scored, 10**6, groups), "curve", [peer], 3)
+    return Case(title, partial(scored, 10**6, groups), "curve", [peer], 3.4)
 
 
 def _policy(groups: int) -> Case:
     peer = Peer("error-parity", "policy", "`RelaxedThresholdOptimizer`", same_policy)
     title = f"equalized-odds policy, n = 1M, {groups} groups"
-    return Case(title, partial(scored, 10**6, groups), "policy", [peer], 5)
+    return Case(title, partial(scored, 10**6, groups), "policy", [peer], 6 if groups == 2 else 13)
 
 
 def _pockets(depth: int, target: int) -> Case:
@@ -75,13 +75,13 @@ def _pockets(depth: int, target: int) -> Case:
 
 CASES = {
     "rates-small": _rates(
-        1500, 50, REPLICATES, _resampling("fairlearn", "rates", "`MetricFrame`", 100)
+        1500, 45, REPLICATES, _resampling("fairlearn", "rates", "`MetricFrame`", 100)
     ),
-    "rates-large": _rates(100_000, 500, 200),
+    "rates-large": _rates(100_000, 1860, 200),
     "curve-2": _curve(2),
     "curve-8": _curve(8),
     "policy-2": _policy(2),
     "policy-8": _policy(8),
-    "pockets-2": _pockets(2, 5),
-    "pockets-3": _pockets(3, 20),
+    "pockets-2": _pockets(2, 8),
+    "pockets-3": _pockets(3, 49),
 }

@@ -43,7 +43,6 @@ class Audit:
         check_names(config)
         check_rows(config, people)
         check_outside(config)
-        self._frames: dict[tuple[str, bool], pd.DataFrame] = {}
         self._full = self._measured = Computation(config, data=people)
         if not config.trains:
             nothing = config.mitigate.model_copy(update={"approaches": []})
@@ -56,11 +55,11 @@ class Audit:
         return self._frame(name, table_named(name).spec.fitted)
 
     def _frame(self, name: str, fitted: bool) -> pd.DataFrame:
-        if (name, fitted) not in self._frames:
-            found = (self._full if fitted else self._measured)[TABLES[name]]
-            self._frames[name, fitted] = TABLES[name].spec.frame(found)
-        # While the first frame lives, pandas copies before edits, and later steps are safe.
-        return self._frames[name, fitted].copy(deep=False)
+        table, computation = TABLES[name], self._full if fitted else self._measured
+        if table.spec.row_level:  # long, and read by no step
+            return table.spec.frame(computation.recomputed(table))
+        # An edit to the frame must not reach later steps.
+        return table.spec.frame({n: column.copy() for n, column in computation[table].items()})
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name not in TABLES:

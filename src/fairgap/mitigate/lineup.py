@@ -53,7 +53,9 @@ def _own_approaches(config: Config) -> tuple[Approach, ...]:
         from fairgap.models.methods import answer_of_entry  # scikit-learn is slow to import
 
         found.append(own_method(name, entry[TARGET], answer_of_entry(name, config)))
-    return (*found, *policies_for(audit.every_criterion[name] for name in audit.criteria))
+    if audit.criteria:
+        found += policies_for(audit.every_criterion[name] for name in audit.criteria)
+    return tuple(found)
 
 
 def approach_named(config: Config, name: str) -> Approach:

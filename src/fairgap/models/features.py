@@ -21,8 +21,8 @@ def listed_features(config: Config) -> list[str]:
 
 def blind_features(config: Config) -> list[str]:
     """Those that are no group column."""
-    groups = () if isinstance(config.data, Synthetic) else [*map(key, config.data.groups)]
-    return [name for name in listed_features(config) if key(name) not in groups]
+    groups = () if isinstance(config.data, Synthetic) else config.data.groups
+    return [name for name in listed_features(config) if key(name) not in map(key, groups)]
 
 
 def telling_features(config: Config, people: People) -> dict[str, Column]:

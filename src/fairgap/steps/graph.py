@@ -162,6 +162,10 @@ class Computation:
         return cast(T, self._values[wanted.name])
 
     def _find(self, wanted: Step[T]) -> T:
+        return self.recomputed(wanted)
+
+    def recomputed(self, wanted: Step[T]) -> T:
+        """A value of the caller's own, which is not kept here."""
         inputs = Inputs(wanted, self)
         return wanted.run(inputs.config, inputs)
 
@@ -185,9 +189,6 @@ class Variant(Computation):
         if wanted in self._changed:
             return cast(T, self._changed[wanted](self._original))
         return self.recomputed(wanted) if wanted.store is None else self._original[wanted]
-
-    def recomputed(self, wanted: Step[T]) -> T:
-        return super()._find(wanted)
 
 
 class Shared:
