@@ -31,8 +31,9 @@ class Setting(NamedTuple):
     thin: bool = False  # the largest group is then a hundred times the smallest
 
     def __str__(self) -> str:
-        kind = f"{'uneven ' * self.thin}groups, {self.rows:,} rows, strength {self.strength:g}"
-        return f"{self.groups} {kind}" + f", shift {self.shift:g}" * bool(self.shift)
+        kind = "uneven groups" if self.thin else "groups"
+        shift = f", shift {self.shift:g}" if self.shift else ""
+        return f"{self.groups} {kind}, {self.rows:,} rows, strength {self.strength:g}{shift}"
 
 
 SETTINGS = (
