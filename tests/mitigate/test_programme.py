@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,8 +7,10 @@ from fairlearn.postprocessing import ThresholdOptimizer
 from measure.samples import repeated, scored
 from mitigate.oracle import AMONG, cost, every_cut, fit, gap, group_rates, least_cost, share
 from sklearn.base import BaseEstimator
-from support import public_data
+from support import ROOT, public_data, run_program
 
+import fairgap
+from benchmarks import inputs
 from fairgap import InputError
 
 criteria = pytest.mark.parametrize("criterion", AMONG)
@@ -141,3 +145,28 @@ def test_rare_positives_are_still_selected(criterion):
     df = pd.DataFrame({"g": np.arange(4000) % 2, "y": y, "s": random.normal(y), "w": 1})
     chance = fit(df, criterion=criterion).probability(df)
     assert group_rates(df, chance, "equal_opportunity", [0, 1]).min() > 0.4
+
+
+def test_a_session_that_has_used_the_solver_on_several_threads_can_fit():
+    program = """
+import highspy, pandas, fairgap
+solver = highspy.Highs()
+solver.setOptionValue("threads", 3)
+solver.minimize(solver.addVariable(0, 1))
+loans = pandas.read_csv("examples/loans.csv")
+assert fairgap.fit_policy(loans, groups="sex", label="repaid", score="score").fitted.gap < 1e-9
+"""
+    run_program([sys.executable, "-c", program], ROOT, status=0)
+
+
+@pytest.mark.parametrize("criterion", ["equal_opportunity", "equalized_odds"])
+@pytest.mark.parametrize("tolerance", [0, 0.07])
+def test_narrowing_by_steps_reaches_the_optimum_of_a_fresh_start(monkeypatch, criterion, tolerance):
+    table = inputs.scored(6000, 40)
+    columns = {"groups": "group", "label": "label", "score": "score"}
+    found = []
+    for many in (30, 1000):
+        monkeypatch.setattr("fairgap.mitigate.programme._MANY_GROUPS", many)
+        found.append(fairgap.fit_policy(table, **columns, criterion=criterion, tolerance=tolerance))
+    assert found[0].fitted.cost == pytest.approx(found[1].fitted.cost, abs=1e-9)
+    assert found[0].fitted.gap <= tolerance + 1e-7

@@ -21,9 +21,9 @@ NEGLIGIBLE = 1e-10
 # With many groups, narrowing the tolerance by these steps is far quicker than starting afresh.
 _MANY_GROUPS, _STEPS = 30, (1, 0.5, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02, 0.01)
 _DEVEX = 1
+# Not `threads`: HiGHS refuses a number other than that of any earlier solve in the session.
 _OPTIONS: dict[str, Any] = {
     "output_flag": False,
-    "threads": 1,
     "presolve": "off",
     "simplex_scale_strategy": 0,
     "simplex_dual_edge_weight_strategy": _DEVEX,
