@@ -218,8 +218,8 @@ def test_merged_mixed_and_error_cells_in_a_workbook(tmp_path):
 def test_readers_are_imported_only_for_their_format(tmp_path):
     pd.DataFrame({"a": [1]}).to_parquet(tmp_path / "t.parquet")
     code = (
-        "import pathlib, sys; from fairgap.data.files import read_cells;"
-        "read_cells(pathlib.Path(sys.argv[1]), ['a']);"
+        "import pathlib, sys; from fairgap.data.files import read_raw;"
+        "read_raw(pathlib.Path(sys.argv[1]), ['a']);"
         "print({'python_calamine', 'charset_normalizer'} & set(sys.modules))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code, tmp_path / "t.parquet"])

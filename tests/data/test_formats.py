@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 
 import duckdb
 import pandas as pd
@@ -14,9 +15,11 @@ import pytest
 import xlwt
 from support import ROOT, public_data, refusal, row
 from support import fairgap as command
+from walking import Walk
 
 import fairgap
 from fairgap import InputError
+from fairgap.config.composing import load_config
 from fairgap.data.files import Layout, read_raw, read_stored
 from fairgap.provenance import file_hash
 
@@ -195,3 +198,16 @@ def test_any_arrow_stream_is_a_table(kind):
 def test_anything_else_is_refused():
     with pytest.raises(InputError, match="not dict"):
         fairgap.audit({"g": [1]}, groups="g", decision="d")
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "feather", "jsonl", "dta"])
+def test_a_total_that_only_another_column_names_is_refused(tmp_path, suffix):
+    table = pd.DataFrame(
+        {"site": ["a", "b", "Total"], "g": ["x", "y", ""], "n": [40, 60, 100], "k": [9, 8, 17]}
+    )
+    path = tmp_path / f"table.{suffix}"
+    write = {"jsonl": partial(table.to_json, orient="records", lines=True), "dta": table.to_stata}
+    write.get(suffix, getattr(table, f"to_{suffix}", None))(path)
+    roles = ["data.groups=[g]", "data.count=n", "data.selected_count=k"]
+    with pytest.raises(InputError, match="There is 'Total' and no group in row 3"):
+        Walk(load_config("data=table", f"data.path='{path}'", *roles)).data  # noqa: B018

@@ -17,8 +17,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
+from support import ROOT, refusal, run_program
 from support import fairgap as command
-from support import refusal, run_program
 
 import fairgap
 from fairgap.steps import deciding, rows, training
@@ -284,3 +284,13 @@ def test_codes_that_lost_their_zeros_are_known_and_surprises_are_warned_of():
         policy.decide(coded.assign(branch="S"))
     with pytest.warns(UserWarning, match="blank in 'owns'"):
         policy.probability(coded.assign(owns=None))
+
+
+@pytest.mark.parametrize(("model", "holds"), [("neighbours", True), ("logistic", False)])
+def test_a_policy_says_if_it_holds_its_training_rows(model, holds):
+    loans = pd.read_csv(ROOT / "examples/loans.csv")
+    settings = {"mitigate.approaches": []}
+    audit = fairgap.audit(
+        loans, groups="sex", label="repaid", features="income", model=model, settings=settings
+    )
+    assert any("training rows" in note for note in audit.policies["baseline"].notes) == holds

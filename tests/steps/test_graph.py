@@ -1,5 +1,8 @@
 """A step is handed only what it declares, and a table is written only as it is declared."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +12,7 @@ from walking import Walk
 import fairgap
 from fairgap.config.composing import load_config
 from fairgap.steps import TABLES, rows
-from fairgap.steps.graph import Computation, Step, UndeclaredError, upstream
+from fairgap.steps.graph import Computation, Job, Shared, Step, UndeclaredError, upstream
 
 CONFIG = load_config("data.n=500")
 LOANS = pd.read_csv(ROOT / "examples/loans.csv")
@@ -120,3 +123,19 @@ def test_the_library_finds_a_model_in_the_working_folder_inside_a_hydra_app(tmp_
             audit = fairgap.audit(LOANS, groups="sex", label="repaid", features="age", model="mine")
             assert audit.config.model.params == {"n_neighbors": neighbours}
         assert compose("theirs").answer == 42
+
+
+def test_jobs_compute_what_they_share_once_until_it_is_released():
+    calls = []
+    common = Step("common", lambda config, inputs: calls.append(time.sleep(0.05)) or len(calls))
+    config, shared = load_config(), Shared()
+
+    def job(rule):
+        return Job(config, rule, {}, shared)[common]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert [*pool.map(job, "abcd")] == [1] * 4
+    shared.keep_only(["common"])
+    assert job("e") == 1
+    shared.keep_only([])
+    assert job("f") == 2

@@ -77,7 +77,10 @@ def read_delimited(
     if separator == SPACES:
         text = _SPARE_SPACES.sub(r"\1", text)
     text += "\n" + separator.join([_END] * fields) + "\n"
-    data = pa.py_buffer(text.encode())
+    # In Arrow's own memory: its threads can outlive Python's, and then abort the process at exit.
+    with pa.BufferOutputStream() as stream:
+        stream.write(text.encode())
+        data = stream.getvalue()
     del text
     skipped = Skipped(header)
     batches, numbers, ends = [], [], []

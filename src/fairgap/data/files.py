@@ -1,6 +1,7 @@
 """Reading a table from a file, in the format that its name says."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _READERS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), columnar.read_json_lines),
     ".dta": columnar.read_stata,
 }
+_MOST_WITH_TOTALS = 100_000
 _NEVER_COMPRESSED = (*_WORKBOOKS, ".feather", ".arrow", ".tar")
 _UNREAD = (
     ".xlsb",
@@ -78,7 +80,11 @@ def _read(path: Path, names: Sequence[str], layout: Layout, whole: bool) -> Stor
     if typed is not None:
         if layout.header:
             raise InputError("This format names its own columns. Leave out --header.")
-        return typed(path, names, whole)
+        table = typed(path, names, whole)
+        if len(table.rows) <= _MOST_WITH_TOTALS and table.ends_in_blanks:
+            # Another column may say that such a row is a total.
+            table = replace(table, whole_rows=typed(path, names, True).end_rows)
+        return table
     if is_workbook:
         from fairgap.data.workbooks import read_workbook
 

@@ -50,14 +50,8 @@ def header_of(path: Path) -> list[str]:
         if path.suffix.lower() == ".xlsx":
             with CalamineWorkbook.from_path(path) as book:
                 (only,) = book.sheet_names
-                return [
-                    *map(
-                        str,
-                        book.get_sheet_by_name(only, load_merged_cells=False).to_python(False, 1)[
-                            0
-                        ],
-                    )
-                ]
+                sheet = book.get_sheet_by_name(only, load_merged_cells=False)
+                return [*map(str, sheet.to_python(False, 1)[0])]
         with path.open(encoding="utf-8-sig") as text:
             return re.split("[,;|\t]", text.readline(1 << 22).rstrip("\n"))
     except (OSError, ValueError, IndexError, CalamineError):

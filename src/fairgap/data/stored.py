@@ -42,12 +42,30 @@ class Stored:
     dialect: Dialect = Dialect()
     schema: pa.Schema | None = None  # of a parquet file
 
+    @property
+    def end_rows(self) -> dict[int, list[object]]:
+        """By position, the text in the rows where a total may stand."""
+        return {
+            at: [own[at] if isinstance(own, list) else _text(own[at]) for own in self.columns]
+            for at in end_positions(len(self.rows))
+        }
+
+    @property
+    def ends_in_blanks(self) -> bool:
+        return any(cell in (None, "") for row in self.end_rows.values() for cell in row)
+
     def raw(self, positions: Sequence[int] | None = None) -> RawTable:
         """Some columns, by default all, ready to be read."""
         positions = range(len(self.names)) if positions is None else positions
         frame = pd.DataFrame({at: _series(self.columns[at]) for at in positions}, copy=False)
         frame.columns = pd.Index([self.names[at] for at in positions])
         return RawTable(frame, list(self.notes), self.rows, self.dialect.marks, self.whole_rows)
+
+
+def _text(cell: pa.Scalar) -> object:
+    """Other types are not converted, since some cannot be."""
+    value = cell.value if isinstance(cell, pa.DictionaryScalar) and cell.is_valid else cell
+    return value.as_py() if isinstance(value, pa.StringScalar) or not cell.is_valid else True
 
 
 def _series(column: StoredColumn) -> "pd.Series":
