@@ -12,7 +12,7 @@ import pandas as pd
 
 from fairgap.criteria import RATES
 from fairgap.data.people import Attribute, People
-from fairgap.measure.counts import Counts, Tally, cell_counter, tally
+from fairgap.measure.counts import Counts, Tally, cell_counter, count_cells
 from fairgap.measure.rates import by_group, rates
 from fairgap.seeds import counting_stream
 from fairgap.tables import Array, Table, cross
@@ -75,14 +75,13 @@ def row_replicates(
     people: People, attribute: Attribute, chance: Array, replicates: int, seed: int
 ) -> Array:
     """Replicates that draw row positions from one legacy generator, as the published study does."""
-    random = np.random.RandomState(seed)
-    bare = People((attribute,), people.label, weight=people.weight)
-    cells = []
+    random, size = np.random.RandomState(seed), 3 * (len(attribute.groups) + 1)
+    index, cells = attribute.codes.astype(np.intp) * 3 + people.label, []
     for _ in range(replicates):
         rows = random.randint(0, len(people), len(people))
-        drawn = bare.take(rows)
-        cells.append(tally(drawn, drawn.grouping[0], chance[rows]).cells)
-    return np.stack(cells)
+        weight = None if people.weight is None else people.weight[rows]
+        cells.append(count_cells(index[rows], size, chance[rows], weight))
+    return np.reshape(cells, (replicates, -1, 3, 2))
 
 
 def percentiles(draws: Array, alpha: float) -> tuple[Array, Array, Array]:

@@ -6,13 +6,13 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from fairgap.config.request import Request
 from fairgap.config.schema import Config
@@ -108,7 +108,7 @@ class Execution(Run):
             if _fits_models(self.config) and not self.sweep:
                 # A library gets its limit only once it is loaded, and threads must load in turn.
                 import_module("fairgap.models.training")
-            threadpool_limits(1)  # OpenMP's limit is per thread.
+            _thread_pools(len(sys.modules)).limit(limits=1)  # OpenMP's limit is per thread.
 
     def _clear_for(self, rule: WorkflowRule) -> None:
         """Remove what this job outdates, and take the names that it will write."""
@@ -167,6 +167,12 @@ def for_snakemake(error: Exception) -> Exception:
 
     message: Exception = WorkflowError(str(error))
     return message
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> Any:
+    """Finding them is slow, and only an import can add one."""
+    return ThreadpoolController()
 
 
 def _fits_models(config: Config) -> bool:
