@@ -15,7 +15,16 @@ from fairgap.config.schema import Config
 from fairgap.errors import CheckFailedError
 from fairgap.pipeline import golden
 from fairgap.pipeline.finished import SPECS, origin
-from fairgap.pipeline.folder import ASSESSMENT, CONFIG, GOLDEN, PASSED, PROVENANCE, REPORT, SUMMARY
+from fairgap.pipeline.folder import (
+    ASSESSMENT,
+    CONFIG,
+    FIGURES,
+    GOLDEN,
+    PASSED,
+    PROVENANCE,
+    REPORT,
+    SUMMARY,
+)
 from fairgap.provenance import package_hash, provenance
 from fairgap.report.drawing import FileType
 from fairgap.report.figures import WORDING_SETTINGS, Plate, plates, reported_tables
@@ -140,7 +149,7 @@ class Conclusion:
     def _draw(self, figure: Plate, kind: FileType) -> Step[bytes]:
         store: Store[bytes] = Store(
             f"draw_{figure.name}",
-            f"figures/{figure.name}.{kind}",
+            f"{FIGURES}/{figure.name}.{kind}",
             lambda path, image, _: write_bytes(path, image),
             Path.read_bytes,
             figure.caption if kind == "png" else None,

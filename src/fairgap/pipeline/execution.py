@@ -19,6 +19,7 @@ from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
 from fairgap.errors import CheckFailedError, InputError, explained, listing
 from fairgap.pipeline.folder import REPORT, STATE, SUMMARY
+from fairgap.pipeline.helper import Helper
 from fairgap.pipeline.policy_files import edit_notes, refit_file, write_policies
 from fairgap.pipeline.preflight import preflight
 from fairgap.pipeline.progress import Progress
@@ -46,6 +47,12 @@ class Execution(Run):
         self._refits = [*map(refit_file, self.policy_files)]
         self._set_aside: list[Path] = []
         self._shared, self._ended = Shared(), set[str]()
+        self._helper: Helper | None = None
+
+    def use_second_core(self) -> None:
+        """For the figures, if any are to be drawn."""
+        if any(self.rules[name].draws for name in self.stale):
+            self._helper = Helper(self._outputs, ["matplotlib.figure"])
 
     def check(self) -> None:
         """Refuse bad settings and bad data while earlier results are still whole."""
@@ -84,8 +91,11 @@ class Execution(Run):
             self._clear_for(rule)
             before = map(self.folder.record, rule.after)
             key = self.key(rule, [record and record.key for record in before])
-            files = {step: Path(path) for step, path in inputs.items() if isinstance(path, str)}
-            job = Job(self.config, name, files, self._shared, **self._checked(rule))
+            files = {
+                n: Path(path).absolute() for n, path in inputs.items() if isinstance(path, str)
+            }
+            drawn = self._helper.attempt(name, files) if self._helper and rule.draws else None
+            job = Job(self.config, name, files, self._shared, **drawn or self._checked(rule))
             try:
                 self.folder.finish(name, key, self._write(rule, job))
             except BaseException:
@@ -94,6 +104,10 @@ class Execution(Run):
             finally:
                 job.close()
                 self._release(rule)
+
+    def _outputs(self, name: str, files: Mapping[str, Path]) -> dict[str, Any]:
+        job = Job(self.config, name, files, Shared())
+        return {step.name: job[step] for step in self.rules[name].outputs}
 
     def _release(self, ended: WorkflowRule) -> None:
         """Free what no job that is still to end will ask for."""

@@ -14,7 +14,7 @@ from fairgap.errors import InputError, listing
 from fairgap.provenance import file_hash
 from fairgap.writing import PARTIAL, write_text
 
-STATE = ".fairgap"
+STATE, FIGURES = ".fairgap", "figures"
 REPORT, SUMMARY, GOLDEN = "report.html", "summary.txt", "golden.json"
 CONFIG, PROVENANCE, ASSESSMENT = "config.yaml", "provenance.json", "assessment.json"
 PASSED, SNAKEMAKE_LOG = f"{STATE}/passed", "logs/snakemake.log"

@@ -70,6 +70,8 @@ def launch(
     text = json.dumps(asdict(request))
     execution = stored_execution(text, (out or default_folder(request)).resolve())
     folder = execution.folder
+    if cores > 1:
+        execution.use_second_core()
     execution.check()
     folder.require_free(execution.names)
     folder.lock()

@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 from fairgap.config.request import digest
 from fairgap.config.schema import Config
 from fairgap.outside import leaves
+from fairgap.pipeline.folder import FIGURES
 from fairgap.provenance import code_hash, file_hash, files_named, is_local, outside_code, versions
 from fairgap.steps.graph import Step, Store, upstream
 
@@ -75,6 +76,10 @@ class WorkflowRule:
     @property
     def files(self) -> list[str]:
         return [store.file for store in self.outputs.values()]
+
+    @property
+    def draws(self) -> bool:
+        return all(file.startswith(f"{FIGURES}/") for file in self.files)
 
     @property
     def log(self) -> str:
