@@ -7,6 +7,8 @@ from typing import Any
 
 from fairgap.errors import InputError
 
+SIZE = "data.n"  # the axis along which a sweep plans its rows
+
 SweepGrid = Mapping[str, Sequence[Any]]
 
 

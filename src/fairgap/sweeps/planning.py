@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairgap.config.grids import SIZE
 from fairgap.data.spelling import row_count
 from fairgap.sweeps.averages import INTEGRATION_ERROR
 from fairgap.sweeps.cells import SUBJECT, SweepTables
 
-SIZE = "data.n"
 SETTLED_SHARE = 0.8  # the share of seeds to settle
 
 # Telling a gap from a limit this near takes some 150,000 people behind each group's rate.

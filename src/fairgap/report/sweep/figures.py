@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairgap.assess.content import Content
+from fairgap.config.grids import SIZE
 from fairgap.config.schema import Config
 from fairgap.criteria import RATES
 from fairgap.mitigate.approaches import SINGLE
@@ -30,7 +31,6 @@ from fairgap.report.sweep.checks import RATE_COVERAGE, claimed, monte_carlo_limi
 from fairgap.report.sweep.settings import is_number, setting_text, value_text
 from fairgap.report.sweep.view import View, evenly
 from fairgap.report.topic import Measure, Trend
-from fairgap.sweeps.planning import SIZE
 from fairgap.tables import Array
 
 if TYPE_CHECKING:

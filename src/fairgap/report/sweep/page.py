@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from fairgap.assess.content import Content, Row, missing, records
+from fairgap.config.grids import SIZE
 from fairgap.mitigate.approaches import TUNED_ON_TEST
 from fairgap.report import words
 from fairgap.report.blocks import Block, Callout, Code, Fold, Grid, Heading, Picture
@@ -20,7 +21,6 @@ from fairgap.report.sweep.settings import value_text
 from fairgap.report.sweep.view import View, column, evenly
 from fairgap.report.topic import Trend
 from fairgap.report.topics import record
-from fairgap.sweeps.planning import SIZE
 
 _MOST_OPEN, _MOST_FOLDED, _MOST_CASES = 24, 200, 10
 _APPROACH = Heading("Approach", "approach")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairgap.assess.content import Content, Row, records
+from fairgap.config.grids import SIZE
 from fairgap.mitigate.approaches import APPROACHES, SINGLE
 from fairgap.mitigate.lineup import lineup
 from fairgap.report import words
@@ -15,7 +16,6 @@ from fairgap.report.blocks import Heading
 from fairgap.report.formats import Format, fixed, percent, points, shortened, signed_points
 from fairgap.report.sweep.settings import PREVALENCE, is_number, value_text
 from fairgap.report.topic import Measure
-from fairgap.sweeps.planning import SIZE
 
 ABSENT = -1
 
