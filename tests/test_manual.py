@@ -67,7 +67,7 @@ def test_the_lists_of_tables_and_figures_follow_their_declarations():
 
 def test_the_readme_shows_what_the_command_prints(tmp_path):
     command, shown = re.search(
-        r"```sh\n(fairgap audit .*?)\n```\s+```text\n(.*?)\n```", PAGES[0].read_text(), re.S
+        r"\n(fairgap audit [^\n]*)\n```\s+```text\n(.*?)\n```", PAGES[0].read_text(), re.S
     ).groups()
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     assert shown in run_program([sys.executable, "-m", *shlex.split(command)], tmp_path).stdout

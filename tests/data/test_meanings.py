@@ -388,7 +388,9 @@ def test_a_day_and_month_in_doubt_are_refused(year):
 
 def test_numeric_codes_as_categories(year):
     code = np.where(
-        year.date.dt.quarter == 2, np.resize([2, 5, 8], 6000), np.resize([1, 3, 4, 6, 7, 9], 6000)
+        year.date.dt.quarter == 2,
+        np.resize([2, 5, 8], len(year)),
+        np.resize([1, 3, 4, 6, 7, 9], len(year)),
     )
     found = fairgap.audit(
         year.assign(code=code),
