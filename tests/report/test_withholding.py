@@ -91,6 +91,10 @@ def figures_shown(audit):
     }
 
 
+def totals_shown(audit):
+    return audit._content(["totals"]).tables["totals"]
+
+
 SMALL = {
     "one column": ({"sex": "X"}, {"groups": "sex"}),
     "another column's totals": ({"sex": "X"}, {"groups": ["sex", "race"], "within": "site"}),
@@ -118,6 +122,23 @@ def test_nothing_that_is_shown_depends_on_a_small_groups_decisions(audited, case
         for name, table in other.items():
             pd.testing.assert_frame_equal(table, shown[0][name], obj=name)
     assert shown[0]["ratios"].query("attribute == 'sex'").impact_ratio.count() == 2
+
+
+@pytest.mark.parametrize("groups", ["sex", ["sex", "race"]])
+@pytest.mark.parametrize("sexes", [[None] * 3, [None, "X", "X"], ["X"] * 3])
+def test_nor_on_those_of_a_few_people_of_unknown_group(audited, groups, sexes):
+    """Their race is unknown too, as is that of many others."""
+    shown = []
+    for decided in ([0, 0, 0], [1, 1, 0], [1, 1, 1]):
+        df = people(400).assign(race=lambda df: df.race.mask(df.index < 60))
+        df.loc[:2, "sex"], df.loc[:2, "d"] = sexes, decided
+        audit = audited(df, groups=groups, label="y", decision="d")
+        assert row(audit.totals, attribute="sex").selected == df.d.sum()
+        shown.append(figures_shown(audit) | {"totals": totals_shown(audit)})
+        assert ("`sex` is unknown for" in audit.summary()) == (None in sexes)
+    for other in shown[1:]:
+        for name, table in other.items():
+            pd.testing.assert_frame_equal(table, shown[0][name], obj=name)
 
 
 @given(st.lists(st.sampled_from([0, 1, 2, 4, 5, 9, 30]), min_size=12, max_size=12))

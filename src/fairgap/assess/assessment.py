@@ -235,6 +235,21 @@ def withheld_facts(rows: list[Row]) -> dict[str, Any]:
     }
 
 
+def _unknown_groups(content: Content, leading: str) -> Iterator[Caution]:
+    """Of the leading attribute, and of any other whose few such people are in no figure."""
+    gone = content.unknown_left_out
+    for name in dict.fromkeys([leading, *gone]):
+        (shown,) = content.audited("totals", attribute=name)
+        (whole,) = content.whole.audited("totals", attribute=name)
+        if unknown := whole["unknown"]:
+            rate = shown["unknown_selected"] / unknown
+            facts = {
+                "share": unknown / whole["rows"],
+                "selection_rate": None if missing(rate) else rate,
+            }
+            yield Caution("unknown_group", {**facts, "attribute": name, "left_out": name in gone})
+
+
 def _cautions(content: Content, finding: Finding) -> Iterator[Caution]:
     exceeding = [gap["criterion"] for gap in content.audited("gaps", verdict="exceeds")]
     if finding.verdict != "exceeds" and (others := set(exceeding) - {finding.criterion}):
@@ -262,12 +277,7 @@ def _cautions(content: Content, finding: Finding) -> Iterator[Caution]:
     for kind in ("left_out", "unlabelled"):
         if blanks and flag(blanks[0][f"uneven_{kind}"]):
             yield Caution("blanks", {"kind": kind, **_blank_shares(blanks, kind)})
-    for total in content.audited("totals", attribute=finding.attribute):
-        if unknown := total["unknown"]:
-            share, rate = unknown / total["rows"], total["unknown_selected"] / unknown
-            yield Caution(
-                "unknown_group", {"share": share, "selection_rate": None if missing(rate) else rate}
-            )
+    yield from _unknown_groups(content, finding.attribute)
     if not content.approach.group_blind:
         yield Caution("sees_group", {})
     for note in content.rows("notes", about="audit"):

@@ -103,6 +103,12 @@ class Content:
         listed = self.rows("withheld", **keys)
         return [row for row in listed if missing(row["stratum"]) and not missing(row["group"])]
 
+    @property
+    def unknown_left_out(self) -> list[str]:
+        """The attributes whose people of unknown group are so few that they are in no figure."""
+        listed = self.rows("withheld")
+        return [row["attribute"] for row in listed if row["left_out"] and missing(row["group"])]
+
     @cached_property
     def repeated(self) -> bool:
         """Whether some people have several rows, so that a count of rows is not one of people."""

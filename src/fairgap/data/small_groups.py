@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from fairgap.data.ordering import like_rows
 from fairgap.data.people import Attribute, People
 from fairgap.data.persons import head_counts
 from fairgap.tables import Array
@@ -19,19 +20,21 @@ _Line = tuple[Array, float]
 
 @dataclass(frozen=True)
 class Veil:
-    """Masks by attribute. The people of a group that is `left_out` are in no figure at all."""
+    """Masks by attribute. The people of a group that is `left_out` are in no figure at all, and
+    that mask ends with the unknown group."""
 
     hidden: dict[str, Array]
     left_out: dict[str, Array]
     atoms: Array = field(default_factory=lambda: np.empty(0, np.uint64))  # that no stratum shows
 
+    def leave_out(self, attribute: Attribute, mask: Array) -> None:
+        self.left_out[attribute.name] = self.left_out.get(attribute.name, False) | mask
+
     def in_no_stratum(self, people: People) -> Array:
         return np.isin(_atoms(people), self.atoms)
 
     def kept(self, people: People) -> Array:
-        gone = [
-            np.append(mask, False)[people.attribute(n).codes] for n, mask in self.left_out.items()
-        ]
+        gone = [mask[people.attribute(name).codes] for name, mask in self.left_out.items()]
         return np.flatnonzero(~np.logical_or.reduce([np.zeros(len(people), bool), *gone]))
 
     def over(self, people: People) -> People:
@@ -70,6 +73,20 @@ def are_small(sizes: Array, least: float) -> Array:
     return (sizes > 0) & (sizes < least)
 
 
+def among_unknown(veil: Veil, people: People, least: int) -> list[bool]:
+    """For each attribute, whether the rate of its unknown group would help to reveal someone's."""
+
+    def unknown(among: People) -> list[Array]:
+        return [own.codes == len(own.groups) for own in among.attributes]
+
+    people = people.take(np.flatnonzero(np.logical_or.reduce(unknown(people))))
+    guarded = np.ones(len(people), bool)
+    guarded[veil.kept(people)] = False
+    for attribute, rows in zip(people.attributes, unknown(people), strict=True):
+        guarded |= rows & are_small(heads(people, attribute)[-1], least)
+    return [bool(guarded[rows].any()) for rows in unknown(people)]
+
+
 def _completed(sizes: Array, lines: Sequence[_Line], least: int) -> Array:
     """The small cells, and the next smallest until no line gives one away."""
     hidden, settled = are_small(sizes, least), False
@@ -106,9 +123,8 @@ def _hidden_in_strata(people: People, within: Attribute, least: int) -> Array:
 
     What is left has no small cell, and no group's total less its strata is of a few people.
     """
-    atom, atoms = pd.factorize(_atoms(people))
-    one = np.empty(len(atoms), np.intp)
-    one[atom] = np.arange(len(atom))
+    atom, one = like_rows(column.codes for column in (*people.grouping, within))
+    atoms = _atoms(people.take(one))
     sizes, stratum = head_counts(atom, len(atoms), people.person, people.counts), within.codes[one]
     placed, hidden = stratum < len(within.groups), np.zeros(len(atoms), bool)
     groups = [attribute.codes[one].astype(np.intp) for attribute in people.attributes]
@@ -129,14 +145,15 @@ def _hidden_in_strata(people: People, within: Attribute, least: int) -> Array:
 
 
 def _leave_out_more(veil: Veil, shown: People, least: int) -> bool:
-    """A column's small groups are left out if they are few in all. Otherwise any total, less the
-    other groups, would be of them."""
+    """A column's small groups are left out if they are few in all, and then its people of unknown
+    group if they are few. Otherwise any total, less the other groups, would be of them."""
     for column in shown.grouping:
         sizes, small = heads(shown, column), veil.hidden[column.name]
         small |= are_small(sizes[:-1], least)
-        few = sizes[:-1][small].sum()
-        if few and (column.name in veil.left_out or few < least <= sizes.sum() - few):
-            veil.left_out[column.name] = small
+        rest = np.append(small, not sizes[:-1][small].any())
+        few = sizes[rest].sum()
+        if 0 < few < least <= sizes.sum() - few:
+            veil.leave_out(column, rest)
             return True
     return False
 
@@ -162,7 +179,7 @@ def _hide_combinations(veil: Veil, shown: People, crossed: Attribute, least: int
         hidden = _completed(sizes, lines, least)
         derived = _may_be_derived(hidden, small, lines) and bool(sizes[~small].any())
     if derived:
-        veil.left_out[crossed.name] = veil.left_out.get(crossed.name, False) | small
+        veil.leave_out(crossed, np.append(small, False))
     veil.hidden[crossed.name] |= small if derived else hidden
     return derived
 

@@ -186,6 +186,17 @@ def _blanks(
     )
 
 
+def _unknown_group(
+    content: Content, attribute: str, share: float, selection_rate: float | None, left_out: bool
+) -> str:
+    said = f"is unknown for {percent(share)} of people"
+    if left_out:
+        return f"{code(attribute)} {said}. {words.TOO_FEW_UNKNOWN}"
+    if selection_rate is not None:
+        said += f", of whom {percent(selection_rate)} have {words.term(content, 'selected')}"
+    return f"The group {said}."
+
+
 def caution(content: Content, found: Caution) -> str:
     facts = found.facts
     match found.kind:
@@ -204,13 +215,7 @@ def caution(content: Content, found: Caution) -> str:
         case "blanks":
             return _blanks(content, **facts)
         case "unknown_group":
-            rate = facts["selection_rate"]
-            whom = (
-                ""
-                if rate is None
-                else f", of whom {percent(rate)} have {words.term(content, 'selected')}"
-            )
-            return f"The group is unknown for {percent(facts['share'])} of people{whom}."
+            return _unknown_group(content, **facts)
         case "withheld":
             return words.withheld(content.config, **facts)
         case "sees_group":

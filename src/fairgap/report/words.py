@@ -100,6 +100,9 @@ def people(amount: float, content: Content, kind: str = "") -> str:
     return f"{count(amount)} {kind}{one if amount == 1 else unit(content)}"
 
 
+TOO_FEW_UNKNOWN = "They are so few that the figures leave them out, to reveal nobody."
+
+
 def withheld(config: Config, groups: list[str], others: int, left_out: bool) -> str:
     """Which groups have no figures, and what that does to the rest."""
     few = f"under {config.report.min_people} {'held-out ' if config.trains else ''}people"

@@ -15,7 +15,7 @@ import numpy as np
 from fairgap.config.schema import Config
 from fairgap.data.people import Attribute, People
 from fairgap.data.persons import head_counts
-from fairgap.data.small_groups import Veil, are_small, heads, veil_for
+from fairgap.data.small_groups import Veil, among_unknown, are_small, heads, veil_for
 from fairgap.data.split import Split
 from fairgap.steps import correcting, explaining, fitting, pockets, rows, training
 from fairgap.steps.declaring import TABLES, TableSpec, TableStep, table
@@ -65,11 +65,12 @@ def withheld(config: Config, inputs: Inputs) -> Table:
         return {}
     people, least = inputs[_judged(config)[0]], config.report.min_people
     veil, found = veil_for(people, least), []
-    for attribute in people.attributes:
+    revealing = among_unknown(veil, people, least)
+    for attribute, unknown in zip(people.attributes, revealing, strict=True):
         name, sizes = attribute.name, heads(people, attribute)
         names, small = objects([*attribute.groups, None]), are_small(sizes, least)
-        at = np.flatnonzero(np.append(veil.hidden[name], small[-1]))
-        left_out = name in veil.left_out and np.append(veil.left_out[name], False)[at]
+        at = np.flatnonzero(np.append(veil.hidden[name], unknown))
+        left_out = name in veil.left_out and veil.left_out[name][at]
         own = {"small": small[at], "left_out": left_out, "stratum": objects([None])}
         found.append(cross({"attribute": [name], "group": names[at]}, **own))
         if people.within is not None:
@@ -86,7 +87,7 @@ def recounting(config: Config, inputs: Inputs) -> Variant | None:
     """The same steps on the people who may be shown. Every rule and pocket stays as it was
     found."""
     listed, everyone = inputs[withheld], inputs[rows.data]
-    if not (length(listed) and any([*listed["group"], *listed["stratum"]])):
+    if not (length(listed) and any([*listed["group"], *listed["stratum"], *listed["left_out"]])):
         return None
     veil = veil_for(inputs[_judged(config)[0]], config.report.min_people)
     place = np.full(len(everyone), -1)
