@@ -150,6 +150,11 @@ class People:
         attribute = self.attribute(name)
         return next((own for own in self.unveiled if own.name == attribute.name), attribute)
 
+    def cells(self, codes: Array) -> Array:
+        """Each row's place in `[code, label]`."""
+        places: Array = codes * 3 + self.label
+        return places
+
     def with_other_label(self) -> "People":
         """The recorded label in place of the true one, or the true one back in its place."""
         if self.other_label is None:

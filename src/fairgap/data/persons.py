@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from fairgap.data.headers import is_personal, person_columns
+from fairgap.data.ordering import numbered
 from fairgap.data.people import Attribute, Column, People
 from fairgap.data.spelling import key, numeral
 from fairgap.data.values import RawTable, bands_for
@@ -65,7 +65,8 @@ def head_counts(codes: Array, size: int, person: Array | None, counts: Array | N
     """How many people have each code. A survey's row is one person, whatever it weighs."""
     if person is None:
         return np.bincount(codes, counts, size)
-    return np.bincount(pd.unique(person.astype(np.int64) * size + codes) % size, minlength=size)
+    span = (int(person.max(initial=0)) + 1) * size
+    return np.bincount(numbered(person * np.int64(size) + codes, span)[1] % size, minlength=size)
 
 
 def is_identifier(column: Column, person: Array | None, counts: Array | None) -> bool:

@@ -231,7 +231,7 @@ def _by_decision(people: People, selected: Array) -> People:
 def _left_out(people: People, kept: Array) -> dict[str, list[list[float]]]:
     gone = people.take(np.delete(np.arange(len(people)), kept))
     found = {
-        a.name: np.bincount(a.codes * 3 + gone.label, gone.weight, 3 * len(a.groups) + 3)
+        a.name: np.bincount(gone.cells(a.codes), gone.weight, 3 * len(a.groups) + 3)
         for a in gone.attributes
     }
     return {

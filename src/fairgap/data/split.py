@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 
 from fairgap.config.schema import SplitSettings
-from fairgap.data.ordering import canonical_order, in_order_of_appearance
+from fairgap.data.ordering import canonical_order, in_order_of_appearance, stable_order
 from fairgap.data.people import NEGATIVE, UNLABELLED, Attribute, People
 from fairgap.seeds import counting_stream, stream
 from fairgap.tables import Array
@@ -30,7 +30,10 @@ class Split:
     lone: Sequence[Sequence[int]] = ()  # the group's code and the label of each stratum of one
 
     def everyone(self, people: People) -> People:
-        return replace(people.take(self.rows, self.count), fold=self.fold)
+        """The people are numbered anew, since sums by person are far quicker in order."""
+        taken = people.take(self.rows, self.count)
+        person = None if taken.person is None else in_order_of_appearance(taken.person)[0]
+        return replace(taken, fold=self.fold, person=person)
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ def split_rows(people: People, how: Dealing, as_given: bool = False) -> Split:
         order, fold, boundary = _stratified(strata, sizes, held, how)
         if person is not None:
             place = np.argsort(order)[person]
-            order = np.argsort(place, kind="stable")
+            order = stable_order(place)
             boundary = int(np.count_nonzero(place < boundary))
             fold = fold[place[order]]
         return Split(rows.take(order), fold, boundary, lone=lone)
@@ -107,15 +110,16 @@ def in_folds(people: People, labelled: Split, how: Dealing) -> People:
     if people.person is not None:
         person, first = in_order_of_appearance(people.person[rows])
         fold = fold[first][person]
-    return replace(people.take(rows, count), fold=fold)
+    return Split(rows, fold, len(rows), count).everyone(people)
 
 
 def _dealt(strata: Array, sizes: Array, tests: int, how: Dealing) -> tuple[Array, Array, int]:
     """Test places and folds are laid evenly along the strata, and shuffled inside each."""
     random, rows, folds = stream(how.seed, "split"), len(strata), how.settings.folds
     tested = np.zeros(rows, bool)
-    tested[(np.arange(tests) * rows + random.integers(rows)) // tests] = True
-    turns = np.resize(np.arange(folds, dtype=np.int16), rows)
+    start = random.integers(rows)
+    tested[np.arange(start, start + tests * rows, rows) // tests] = True
+    turns = np.tile(np.arange(folds, dtype=np.int16), rows // folds + 1)
     places = np.empty(rows, np.int16)  # a test row's is its fold less the number of folds
     places[~tested], places[tested] = turns[: rows - tests], -1 - turns[:tests]
     by_label = np.argsort(np.arange(len(sizes)) % 2, kind="stable")

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 import numpy as np
-import pandas as pd
 
 from fairgap.criteria import RATES
+from fairgap.data.ordering import in_order_of_appearance
 from fairgap.data.people import Attribute, People
 from fairgap.measure.counts import Counts, Tally, cell_counter, count_cells
 from fairgap.measure.rates import by_group, rates
@@ -39,7 +39,8 @@ class Resampler:
     """
 
     def __init__(self, people: People, replicates: int, seed: int) -> None:
-        person = np.arange(len(people)) if people.person is None else pd.factorize(people.person)[0]
+        own = people.person
+        person = np.arange(len(people)) if own is None else in_order_of_appearance(own)[0]
         count, random = person.max(initial=0) + 1, counting_stream(seed, "people")
         self._people, self._bundles = people, min(count, _MOST_BUNDLES)
         self._bundle = (random.permutation(count) % self._bundles)[person]
@@ -48,7 +49,7 @@ class Resampler:
     def cells(self, attribute: Attribute, chances: Iterable[Array]) -> Iterator[Array]:
         """Each rule's `[replicate, group, label, decision]`."""
         people, size = self._people, 3 * (len(attribute.groups) + 1)
-        index = self._bundle * size + (attribute.codes * 3 + people.label)
+        index = self._bundle * size + people.cells(attribute.codes)
         for own in map(cell_counter(index, self._bundles * size, people.weight), chances):
             drawn = self._draws @ own.T.reshape(self._bundles, -1)
             yield drawn.reshape(len(drawn), -1, 3, 2)
@@ -76,7 +77,7 @@ def row_replicates(
 ) -> Array:
     """Replicates that draw row positions from one legacy generator, as the published study does."""
     random, size = np.random.RandomState(seed), 3 * (len(attribute.groups) + 1)
-    index, cells = attribute.codes.astype(np.intp) * 3 + people.label, []
+    index, cells = people.cells(attribute.codes).astype(np.intp), []
     for _ in range(replicates):
         rows = random.randint(0, len(people), len(people))
         weight = None if people.weight is None else people.weight[rows]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc, chdtrc, gammaln, logit, xlogy
+from scipy.special import betainc, chdtrc, gammaln, xlogy
 
 from fairgap.config.schema import CalibrationSettings
 from fairgap.data.people import NEGATIVE, POSITIVE
@@ -37,6 +37,11 @@ class Bins:
     def size(self) -> Array:
         """The effective number of rows."""
         return np.nan_to_num(divide(self.weight**2, self.squares))
+
+    @property
+    def merged(self) -> "Bins":
+        """Each group as one bin."""
+        return Bins(*(sums.sum(axis=1, keepdims=True) for sums in vars(self).values()))
 
 
 def _squares(curve: Curve, weight: Array) -> Array:
@@ -107,7 +112,8 @@ def _cox_p(curve: Curve, rows: ScoredRows | None) -> float:
     """
     weight = np.diff(curve.selected[:2].sum(axis=0))
     chance = np.clip(curve.cuts[1:], 1e-6, 1 - 1e-6)
-    terms = np.array([np.ones(len(chance)), logit(chance)])
+    terms = np.ones((2, len(chance)))
+    np.log(chance / (1 - chance), out=terms[1])
     excess = terms @ (np.diff(curve.selected[POSITIVE]) - weight * chance)
     variances = [terms * (_squares(curve, weight) * chance * (1 - chance)) @ terms.T]
     if rows is not None:
@@ -161,7 +167,9 @@ def calibration_tests_table(
 
     Where too few of either label are expected for Cox's test, the group's exact tail stands in.
     """
-    whole = reliability(curves, rows, CalibrationSettings(bins=1, strategy="uniform"))
+    whole = bins.merged
+    if any(rows):  # A person's rows in several bins are not independent.
+        whole = reliability(curves, rows, CalibrationSettings(bins=1, strategy="uniform"))
     overall = _binomial_p(whole)[:, 0]
     expected = whole.size * np.minimum(whole.predicted, 1 - whole.predicted)
     for group in np.flatnonzero(expected[:, 0] >= _FEWEST_EXPECTED):

@@ -37,7 +37,7 @@ def _covariances(
     if people.person is not None:
         units = Units.of_persons(people.person, codes, groups + 1, people.weight)
     else:
-        key = (codes * 3 + people.label).astype(float)
+        key = people.cells(codes).astype(float)
         for mark, chance in zip(
             np.random.default_rng(0).random(len(chances)), chances, strict=True
         ):

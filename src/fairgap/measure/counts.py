@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from fairgap.criteria import CELLS, RATES
-from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED, Attribute, People
+from fairgap.data.people import NEGATIVE, POSITIVE, UNLABELLED, Attribute, People, members_of
 from fairgap.measure.dependence import Units, effective_size
 from fairgap.tables import Array, Table, cross
 
@@ -109,10 +109,16 @@ def count_cells(index: Array, size: int, chance: Array, weight: Array | None) ->
     return np.ascontiguousarray(cell_counter(index, size, weight)(chance).T)
 
 
+def _by_label(units: Units, people: People) -> tuple[Array, int]:
+    """Each row's place in `[label, unit]`, and how many labels occur."""
+    labels = 3 if (people.label == UNLABELLED).any() else 2
+    return people.label * np.intp(len(units.cell)) + units.of_row, labels
+
+
 def unit_counter(units: Units, people: People) -> Callable[[Array], Array]:
     """From chances of selection to `[cell, unit]` counts, of the labels that occur."""
-    size, labels = len(units.cell), 3 if (people.label == UNLABELLED).any() else 2
-    count = cell_counter(people.label * np.intp(size) + units.of_row, size * labels, people.weight)
+    size, (index, labels) = len(units.cell), _by_label(units, people)
+    count = cell_counter(index, size * labels, people.weight)
     return lambda chance: count(chance).reshape(2, labels, size).swapaxes(0, 1).reshape(-1, size)
 
 
@@ -133,8 +139,31 @@ def _by_person(units: Units, own: Array) -> tuple[Array, Array]:
     return cells, np.stack([sizes, counted.reshape(units.cells, -1) @ belongs], axis=-1)
 
 
+def persons_above(people: People, attribute: Attribute, score: Array, cuts: Array) -> Array:
+    """A tally's `persons` at each cut-off. Each row is added once, as the cut-off falls past it."""
+    assert people.person is not None
+    units = Units.of_persons(
+        people.person, attribute.codes, len(attribute.groups) + 1, people.weight
+    )
+    (index, labels), falling = _by_label(units, people), np.argsort(-cuts)
+    bands = members_of(np.searchsorted(-cuts[falling], -score).astype(np.int16), len(cuts) + 1)
+
+    def add(sums: Array, rows: Array) -> None:
+        np.add.at(sums.ravel(), index[rows], 1.0 if people.weight is None else people.weight[rows])
+
+    # Both are added up in the same order, so that no rounding is left where all are selected.
+    (everyone, selected), found = np.zeros((2, labels, len(units.cell))), []
+    for rows in bands:
+        add(everyone, rows)
+    for rows in bands[:-1]:
+        add(selected, rows)
+        own = np.stack([everyone - selected, selected], axis=1)
+        found.append(_by_person(units, own.reshape(2 * labels, -1))[1])
+    return np.array(found)[np.argsort(falling)]
+
+
 def _tallier(people: People, place: Array, size: int) -> Callable[[Array], Tally]:
-    weight, index = people.weight, place * 3 + people.label
+    weight, index = people.weight, people.cells(place)
     squared = weight**2 if people.survey and weight is not None else None
     if people.person is not None:
         units = Units.of_persons(people.person, place, size, weight)

@@ -54,7 +54,7 @@ class Curve:
 
 def group_curves(people: People, attribute: Attribute, score: Array) -> list[Curve]:
     """A curve for each group, and last for the rows whose group is unknown."""
-    return _curves(people, attribute.codes * 3 + people.label, len(attribute.groups) + 1, score)
+    return _curves(people, people.cells(attribute.codes), len(attribute.groups) + 1, score)
 
 
 def pooled_curve(people: People, score: Array) -> Curve:

@@ -11,12 +11,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from fairgap.data.ordering import numbered
 from fairgap.measure.intervals import divide
 from fairgap.tables import Array
 
 # With fewer people than this behind either side of a rate, its variance is not taken on trust.
 _FEW = 5
-_DENSE = 4  # possible units a row, up to which a table of them is quicker than hashing
 
 
 def effective_size(total: Array, events: Array, moments: Array, trusted: bool = False) -> Array:
@@ -59,15 +59,7 @@ class Units:
     def _of(cls, key: Array, cell: Array, cells: int) -> Self:
         """A unit for each pair of a cell and a key, which is a whole number from 0."""
         keys = int(key.max(initial=0)) + 1
-        pair = cell.astype(np.int64) * keys + key
-        if keys * cells > _DENSE * len(key):
-            of_row, pairs = pd.factorize(pair, sort=True)
-        else:
-            occurs = np.zeros(keys * cells, bool)
-            occurs[pair] = True
-            pairs, place = np.flatnonzero(occurs), np.empty(len(occurs), np.intp)
-            place[pairs] = np.arange(len(pairs))
-            of_row = place.take(pair)
+        of_row, pairs = numbered(cell * np.int64(keys) + key, keys * cells)
         return cls(of_row, pairs // keys, cells, np.ones(len(pairs)))
 
     @classmethod

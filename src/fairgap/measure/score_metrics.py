@@ -23,12 +23,13 @@ def _mean(values: Array, weight: Array, size: float) -> tuple[float, float]:
     look certain.
     """
     total = weight.sum()
-    mean = min(float((weight * values).sum() / total), 1.0)
+    mean = min(float(np.vdot(weight, values) / total), 1.0)
     return mean, (_scatter(values, weight, mean) + (mean**2 + (1 - mean) ** 2) / size) / size
 
 
 def _scatter(values: Array, weight: Array, mean: float) -> float:
-    return float((weight * (values - mean) ** 2).sum() / weight.sum())
+    apart = values - mean
+    return float(np.vdot(weight, np.square(apart, out=apart)) / weight.sum())
 
 
 def auc(curve: Curve, rows: ScoredRows | None = None) -> tuple[float, float]:

@@ -61,7 +61,7 @@ class GroupModel:
 
 def _denominators(people: People, attribute: Attribute, criterion: Criterion) -> Array:
     """`[rate, group]`, in people."""
-    cell = attribute.codes.astype(np.intp) * 3 + people.label
+    cell = people.cells(attribute.codes).astype(np.intp)
     heads = head_counts(cell, 3 * len(attribute.groups) + 3, people.person, people.counts)
     heads = heads.reshape(-1, 3)[:-1]
     return np.array([heads[:, labels_among(RATES[rate])].sum(axis=1) for rate in criterion.rates])

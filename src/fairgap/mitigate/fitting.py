@@ -91,7 +91,7 @@ class Problem:
         totals = np.array([curve.total for curve in curves])
         if people.dependent:
             # What makes a group thin is the people seen, not their rows or their weight.
-            cell = attribute.codes * 3 + people.label
+            cell = people.cells(attribute.codes)
             totals = head_counts(cell, totals.size, people.person, None).reshape(totals.shape)
         covered = np.flatnonzero(
             totals[:-1, :UNLABELLED].min(axis=1) >= settings.min_class

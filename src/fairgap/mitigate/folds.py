@@ -17,9 +17,10 @@ from fairgap.tables import Array
 def can_cross_fit(people: People, attribute: Attribute, selected: Array) -> bool:
     """Whether every fold leaves rows of both labels, and both decisions have some."""
     assert people.fold is not None
-    if labels_are_one_sided(tally(people, attribute, selected).known.cells).any():
+    rows = replace(people, person=None)
+    if labels_are_one_sided(tally(rows, attribute, selected).known.cells).any():
         return False
-    cells = np.bincount(people.fold.astype(np.int16) * 3 + people.label)
+    cells = np.bincount(people.cells(people.fold.astype(np.int16)))
     return all(np.count_nonzero(cells[label::3]) > 1 for label in (0, 1))
 
 
@@ -28,7 +29,7 @@ def fold_curves(
 ) -> Iterator[Curve]:
     """Each group's curve at the falling cut-offs of its grid, with a leading axis of folds."""
     assert people.fold is not None
-    kind = people.fold.astype(np.int16) * 3 + people.label
+    kind = people.cells(people.fold.astype(np.int16))
 
     def running(place: Array, weight: Array | None, cuts: int) -> Array:
         counts = np.bincount(place, weight, (cuts + 1) * folds * 3).reshape(-1, folds, 3)

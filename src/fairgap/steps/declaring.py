@@ -16,7 +16,7 @@ from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
 from fairgap.errors import InputError, choices
 from fairgap.steps.graph import Inputs, Reads, SettingNames, Step, Store
-from fairgap.steps.parquet import read_table, write_arrow
+from fairgap.steps.parquet import as_arrow, read_table, write_arrow
 from fairgap.tables import Array, Table, length
 
 _CONDITION = {
@@ -105,7 +105,7 @@ class TableSpec:
             kind == "count" and column.dtype.kind == "i"
         )
         try:
-            return pa.array(column, None if as_it_is else _TYPES[kind], from_pandas=True)
+            return as_arrow(column, None if as_it_is else _TYPES[kind])
         except pa.ArrowException as error:
             raise TypeError(f"{self.name}.{name} is declared as {kind}: {error}") from None
 

@@ -2,22 +2,39 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fairgap.tables import Table
+from fairgap.tables import Array, Table
 from fairgap.writing import replacing
 
 _SELDOM_REPEATED = (pa.float64(), pa.int32())
+_LONG = 2_000_000  # rows
 
 
 def write_arrow(path: Path, table: pa.Table) -> None:
     """Write a table whole or not at all."""
     # Looking for repeats among millions of distinct numbers costs more than it saves.
     repeating = [field.name for field in table.schema if field.type not in _SELDOM_REPEATED]
+    # Split into their bytes, they pack in half the time and space. Some readers lack that encoding,
+    # so it is kept for where it matters.
+    split = [f.name for f in table.schema if f.type == pa.float64() and len(table) > _LONG]
     with replacing(path) as temporary, temporary.open("wb") as file:
-        pq.write_table(table, file, use_dictionary=repeating, write_statistics=False)
+        pq.write_table(
+            table,
+            file,
+            use_dictionary=repeating,
+            use_byte_stream_split=split,
+            write_statistics=False,
+        )
+
+
+def as_arrow(column: Array, kind: pa.DataType | None = None, mask: Array | None = None) -> pa.Array:
+    """With NaN as null. Arrow's own search for NaN is ten times as slow as numpy's."""
+    whole = column.dtype.kind == "f" and not np.isnan(column).any()
+    return pa.array(column, kind, mask, from_pandas=not whole)
 
 
 def read_arrow(path: Path, columns: list[str] | None = None) -> pa.Table:

@@ -18,7 +18,7 @@ from fairgap.data.people import UNLABELLED, Attribute, Column, People, code_type
 from fairgap.data.split import Split
 from fairgap.data.synthetic import LABEL
 from fairgap.steps.graph import Inputs
-from fairgap.steps.parquet import read_arrow, write_arrow
+from fairgap.steps.parquet import as_arrow, read_arrow, write_arrow
 from fairgap.tables import Array
 
 _ROLES = b"fairgap"
@@ -46,7 +46,7 @@ class _Writer:
             self.columns[stored] = pa.DictionaryArray.from_arrays(codes, groups)
             return {"column": stored, "name": name, "groups": column.groups}
         mask = None if blank is None else column == blank
-        self.columns[stored] = pa.array(column, mask=mask, from_pandas=True)
+        self.columns[stored] = as_arrow(column, mask=mask)
         if dated:
             self.columns[stored] = self.columns[stored].cast(pa.int32()).cast(pa.date32())
         return {"column": stored, "blank": blank}

@@ -1,7 +1,7 @@
 """The tables about scores: every threshold, how well they rank, and their calibration."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from fairgap.measure.calibration import (
     calibration_tests_table,
     reliability,
 )
-from fairgap.measure.counts import Tally, tallies
+from fairgap.measure.counts import Tally, persons_above
 from fairgap.measure.curves import Curve, curve_table, group_curves, tally_at
 from fairgap.measure.score_metrics import score_metrics_table
 from fairgap.measure.scored_rows import ScoredRows, scored_rows
@@ -93,9 +93,10 @@ class Scores:
 
     def tally_at(self, attribute: Attribute, curves: list[Curve], grid: Array) -> Tally:
         """The counts at each cut-off in the user's direction. Curves do not know who is who."""
+        cuts, found = grid * self.sign, tally_at(curves, grid * self.sign)
         if self.people.person is None:
-            return tally_at(curves, grid * self.sign)
-        return tallies(self.people, attribute, (self.score >= cut for cut in grid * self.sign))
+            return found
+        return replace(found, persons=persons_above(self.people, attribute, self.score, cuts))
 
 
 def in_unit_range(config: Config, score: Array) -> bool:

@@ -79,7 +79,7 @@ def _effective_size(people: People) -> float:
 
 def _drawn(config: Config, inputs: Inputs, people: People, names: list[str]) -> Table:
     attributes = inputs[rows.data].attributes
-    places = [_coded_as(a, people.attribute(a.name)) * 3 + people.label for a in attributes]
+    places = [people.cells(_coded_as(a, people.attribute(a.name))) for a in attributes]
     counted = [
         [
             count_cells(place, 3 * len(a.groups) + 3, chance, people.weight)
