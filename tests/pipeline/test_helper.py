@@ -42,15 +42,16 @@ def test_it_ends_when_its_parent_is_killed(tmp_path):
     # A helper that lived on would hold the copy of standard output, and the wait would never end.
     program = """
 os.dup(1)
-Helper(os.getpid, []).attempt()
-os.kill(os.getpid(), signal.SIGKILL)
+Helper(lambda: (os.kill(os.getppid(), signal.SIGKILL), time.sleep(3000)), []).attempt()
 """
     run(program, tmp_path, status=-9)
 
 
-def test_figures_are_the_same_with_and_without_it(tmp_path):
-    drawn = []
+def test_figures_models_and_policies_are_the_same_with_and_without_it(tmp_path):
+    made = []
     for cores in "12":
         fairgap("run", "--cores", cores, "--out", cores, cwd=tmp_path)
-        drawn.append({f.name: f.read_bytes() for f in (tmp_path / cores / "figures").iterdir()})
-    assert drawn[0] == drawn[1] and len(drawn[0]) > 8
+        patterns = ("figures/*", "models/*.skops", "policies/*", "*.parquet")
+        files = [file for pattern in patterns for file in (tmp_path / cores).glob(pattern)]
+        made.append({file.name: file.read_bytes() for file in files})
+    assert made[0] == made[1] and {"rates.png", "baseline.skops", "scores.parquet"} < set(made[0])

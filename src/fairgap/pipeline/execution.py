@@ -18,6 +18,8 @@ from fairgap.config.request import Request
 from fairgap.config.schema import Config
 from fairgap.config.sources import UserTable
 from fairgap.errors import CheckFailedError, InputError, explained, listing
+from fairgap.outside import top_package
+from fairgap.pipeline import sizing
 from fairgap.pipeline.folder import REPORT, STATE, SUMMARY
 from fairgap.pipeline.helper import Helper
 from fairgap.pipeline.policy_files import edit_notes, refit_file, write_policies
@@ -27,7 +29,7 @@ from fairgap.pipeline.rules import WorkflowRule
 from fairgap.pipeline.run import Run
 from fairgap.pipeline.sweeping import PLAN_RULE
 from fairgap.report.summary import POLICY_LINE
-from fairgap.steps import deploying, rows
+from fairgap.steps import deploying, rows, training
 from fairgap.steps.graph import Inputs, Job, Shared
 from fairgap.writing import write_text
 
@@ -35,6 +37,7 @@ REQUEST = f"{STATE}/request.json"
 SPECIAL = set("{}<>")  # Snakemake reads these in a path as wildcards and variables.
 
 _LOADING = threading.Lock()
+_LITTLE_MEMORY = 2**29  # bytes
 
 
 class Execution(Run):
@@ -48,11 +51,22 @@ class Execution(Run):
         self._set_aside: list[Path] = []
         self._shared, self._ended = Shared(), set[str]()
         self._helper: Helper | None = None
+        self._aside: set[str] = set()  # the rules that it is offered
 
     def use_second_core(self) -> None:
-        """For the figures, if any are to be drawn."""
-        if any(self.rules[name].draws for name in self.stale):
-            self._helper = Helper(self._outputs, ["matplotlib.figure"])
+        """For the jobs that hold Python's lock: drawing, and fitting and storing models. Their
+        libraries load while this process loads Snakemake."""
+        config, modules = self.config, ["matplotlib.figure", "matplotlib.backends.backend_agg"]
+        self._aside = {name for name in self.stale if self.rules[name].draws}
+        # Many rows are not worth reading twice, and a user's own code stays in this process.
+        plain = all(top_package(name) == "sklearn" for name in config.outside)
+        if _fits_models(config) and plain and sizing.memory(config) < _LITTLE_MEMORY:
+            steps = {deploying.policies, *training.model_steps(config).values()}
+            if own := {name for name in self.stale if steps.intersection(self.rules[name].outputs)}:
+                self._aside |= own
+                modules += ["fairgap.deploy.archive"]
+        if self._aside:
+            self._helper = Helper(self._outputs, modules)
 
     def check(self) -> None:
         """Refuse bad settings and bad data while earlier results are still whole."""
@@ -94,8 +108,10 @@ class Execution(Run):
             files = {
                 n: Path(path).absolute() for n, path in inputs.items() if isinstance(path, str)
             }
-            drawn = self._helper.attempt(name, files) if self._helper and rule.draws else None
-            job = Job(self.config, name, files, self._shared, **drawn or self._checked(rule))
+            done = (
+                self._helper.attempt(name, files) if self._helper and name in self._aside else None
+            )
+            job = Job(self.config, name, files, self._shared, **done or self._checked(rule))
             try:
                 self.folder.finish(name, key, self._write(rule, job))
             except BaseException:
@@ -106,6 +122,7 @@ class Execution(Run):
                 self._release(rule)
 
     def _outputs(self, name: str, files: Mapping[str, Path]) -> dict[str, Any]:
+        self._limit_threads()
         job = Job(self.config, name, files, Shared())
         return {step.name: job[step] for step in self.rules[name].outputs}
 

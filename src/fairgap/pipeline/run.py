@@ -15,7 +15,7 @@ from fairgap.pipeline.folder import GOLDEN, PASSED, REPORT, SNAKEMAKE_LOG, Folde
 from fairgap.pipeline.rules import WorkflowRule, rules_for
 from fairgap.pipeline.sweeping import PLAN_RULE, Sweep
 from fairgap.provenance import file_hash
-from fairgap.steps import TABLES, deploying, rows
+from fairgap.steps import TABLES, deploying, rows, training
 from fairgap.steps.checking import check_names
 from fairgap.steps.graph import Step
 
@@ -53,8 +53,8 @@ class Run:
     def rules(self) -> dict[str, WorkflowRule]:
         tables: dict[str, Step[Any]] = dict(self.sweep.tables if self.sweep else TABLES)
         ending = Conclusion(self.request, self.points, self.sources, tables).steps()
-        deployed = [] if self.sweep else [deploying.policies]
-        return rules_for([*tables.values(), *deployed, *ending], self.config)
+        others: list[Step[Any]] = [] if self.sweep else [training.scores, deploying.policies]
+        return rules_for([*tables.values(), *others, *ending], self.config)
 
     @cached_property
     def policy_files(self) -> list[str]:

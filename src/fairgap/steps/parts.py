@@ -81,7 +81,9 @@ class Parts:
 _ROWS = [rows.data, rows.split, rows.in_split, rows.train, rows.test, rows.folded]
 
 
-@step(reads=[*_ROWS, scores, corrected], settings="data")
+@step(
+    reads=lambda config: [*_ROWS, corrected, *([scores] if config.trains else [])], settings="data"
+)
 def scored_parts(config: Config, inputs: Inputs) -> Parts:
     return Parts(inputs, config.trains)
 
