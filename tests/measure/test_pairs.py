@@ -1,15 +1,44 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from fairgap.measure.intervals import difference_low, rate_limits
-from fairgap.measure.pairs import over_pairs
+from fairgap.measure.intervals import difference_low, rate_limits, ratio_low, reciprocal
+from fairgap.measure.pairs import greatest, least, ratio_to_best
+
+SAMPLES = (st.integers(0, 9999), st.sampled_from([1, 2, 7, 9, 40, 400]))
 
 
-@pytest.mark.parametrize("groups", [2, 7, 400])
-def test_blocks_give_the_extremes_of_the_whole_matrix(groups):
-    random = np.random.default_rng(groups)
-    found = rate_limits(random.random(groups), random.uniform(5, 500, groups), 0.05)
-    matrix = np.ma.array(difference_low(found.at((..., None)), found), mask=np.eye(groups))
-    least, greatest = over_pairs(found, difference_low)
-    assert least.tolist() == matrix.min(axis=1).tolist()
-    assert greatest.tolist() == matrix.max(axis=0).tolist()
+def estimates(seed, groups):
+    """Three rules' rates, with ties, zeros, ones and groups that have none."""
+    random = np.random.default_rng(seed)
+    size = random.choice([0, 2, 5, 50, 5000], (3, groups))
+    events = random.binomial(size, random.random((3, 1)) ** 2)
+    return rate_limits(events / np.where(size, size, np.nan), size, 0.05)
+
+
+def every_pair(limit, first, second):
+    pairs = limit(first.at((..., None)), second.at((slice(None), None)))
+    return np.where(np.eye(pairs.shape[-1]), np.nan, pairs)
+
+
+def same(found, expected):
+    np.testing.assert_allclose(found, expected, 1e-12, 1e-15)
+
+
+@pytest.mark.parametrize("limit", [difference_low, ratio_low])
+@given(*SAMPLES)
+def test_the_extremes_are_those_of_every_pair(limit, seed, groups):
+    first = estimates(seed, groups)
+    for second in (first, estimates(seed + 1, groups)):
+        pairs = every_pair(limit, first, second)
+        same(least(limit, first, second), np.fmin.reduce(pairs, (1, 2)))
+        same(greatest(limit, first, second), np.fmax.reduce(pairs, (1, 2)))
+
+
+@given(*SAMPLES)
+def test_each_ratio_to_the_best_allows_for_every_other_group(seed, groups):
+    found = estimates(seed, groups)
+    pairs, (low, high) = every_pair(ratio_low, found, found), ratio_to_best(found)
+    same(low, np.minimum(np.fmin.reduce(pairs, 2), 1))
+    same(high, np.minimum(reciprocal(np.fmax.reduce(pairs, 1)), 1))

@@ -24,11 +24,11 @@ def draw_cells(cells: Array, replicates: int, random: np.random.RandomState) -> 
     """Replicates of the counts of independent people."""
     flat = cells.reshape(-1).round(8)  # the last digits of a chance must not change the draws
     filled = np.flatnonzero(flat)
-    draws = np.zeros((replicates, flat.size))
+    draws = np.zeros((flat.size, replicates))  # as `rates` lays them out
     if len(filled):
         total = flat.sum()
-        draws[:, filled] = random.multinomial(round(total), flat[filled] / total, replicates)
-    return draws.reshape(replicates, *cells.shape)
+        draws[filled] = random.multinomial(round(total), flat[filled] / total, replicates).T
+    return draws.T.reshape(replicates, *cells.shape)
 
 
 class Resampler:

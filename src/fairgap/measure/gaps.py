@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from fairgap.criteria import PARITY, Criterion
 from fairgap.measure.counts import Tally
-from fairgap.measure.intervals import Estimate, divide
-from fairgap.measure.pairs import ratio_to_best
+from fairgap.measure.intervals import Estimate, divide, ratio_low, reciprocal
+from fairgap.measure.pairs import greatest, least
 from fairgap.measure.rates import Rates, rates
 from fairgap.measure.spreads import Critical, Limits
 from fairgap.tables import Array
@@ -59,10 +59,8 @@ def measurable(criteria: Criteria, labelled: bool) -> tuple[str, ...]:
 
 def spread(values: Array) -> Array:
     """Highest less lowest along the last axis, among those defined; NaN with fewer than two."""
-    # Reducing over a leading axis is far faster than over a short last one.
-    values = np.ascontiguousarray(np.moveaxis(values, -1, 0))
-    width = np.fmax.reduce(values, initial=np.nan) - np.fmin.reduce(values, initial=np.nan)
-    return np.where((~np.isnan(values)).sum(axis=0) < 2, np.nan, width)
+    highest, lowest = (end.reduce(values, axis=-1, initial=np.nan) for end in (np.fmax, np.fmin))
+    return np.where((~np.isnan(values)).sum(axis=-1) < 2, np.nan, highest - lowest)
 
 
 def extremes(rate: Array) -> tuple[Array, Array]:
@@ -86,8 +84,8 @@ def gap_value(tally: Tally, criterion: Criterion) -> Array:
 
 def lowest_ratio(lower: Estimate, upper: Estimate) -> Estimate:
     """The lowest group's rate over the highest's, from the limits for each end of their gap."""
-    low = np.fmin.reduce(ratio_to_best(upper)[0], axis=-1, initial=np.nan)
-    high = np.fmin.reduce(ratio_to_best(lower)[1], axis=-1, initial=np.nan)
+    low = np.minimum(least(ratio_low, upper, upper), 1)
+    high = np.minimum(reciprocal(greatest(ratio_low, lower, lower)), 1)
     lowest, highest = (
         end.reduce(lower.value, axis=-1, initial=np.nan) for end in (np.fmin, np.fmax)
     )

@@ -7,29 +7,16 @@ import numpy as np
 from fairgap.measure.intervals import Estimate, ratio_low, reciprocal
 from fairgap.tables import Array
 
-_BLOCK = 1 << 16
+ALL_PAIRS = 8  # with more groups, only those that can be an end of the extreme pair are paired
+ROWS, COLUMNS = (..., slice(None), None), (..., None, slice(None))
+
+# A lower limit that rises with the first's rate and lower limit, and falls with the second's rate
+# and upper limit. Groups are on the last axis.
+LowerLimit = Callable[[Estimate, Estimate], Array]
 
 
-def over_pairs(
-    estimate: Estimate, limit: Callable[[Estimate, Estimate], Array], other: Estimate | None = None
-) -> tuple[Array, Array]:
-    """For each group i: the least `limit(i, j)` and the greatest `limit(j, i)` over the others.
-
-    The second of each pair is from `other`, if that is given. Groups are on the last axis.
-    Pairs are taken in blocks, so memory is linear in the groups.
-    """
-    groups = estimate.value.shape[-1]
-    least = np.full(estimate.value.shape, np.nan)
-    greatest = least.copy()
-    step = max(_BLOCK // max(least.size, 1), 1)
-    second = (other or estimate).at((..., None, slice(None)))
-    for start in range(0, groups, step):
-        block = np.arange(start, min(start + step, groups))
-        pairs = limit(estimate.at((..., block, None)), second)
-        pairs[..., block - start, block] = np.nan
-        least[..., block] = np.fmin.reduce(pairs, axis=-1)
-        np.fmax(greatest, np.fmax.reduce(pairs, axis=-2), out=greatest)
-    return least, greatest
+def taken(estimate: Estimate, groups: Array) -> Estimate:
+    return Estimate(*(np.take_along_axis(part, groups, -1) for part in estimate))
 
 
 def highest(values: Array, count: int) -> Array:
@@ -53,7 +40,35 @@ def contenders(value: Array, reach: Array, layers: int) -> Array:
     return np.take_along_axis(order, highest(kept * 1, kept.sum(axis=-1).max(initial=1)), -1)
 
 
+def _extreme(limit: LowerLimit, first: Estimate, second: Estimate, way: int) -> Array:
+    i = j = np.arange(first.value.shape[-1])
+    if len(i) > ALL_PAIRS:
+        i = contenders(way * first.value, way * first.low, 2)
+        j = contenders(-way * second.value, -way * second.high, 2)
+        first, second = taken(first, i), taken(second, j)
+    pairs = np.where(i[ROWS] == j[COLUMNS], np.nan, limit(first.at(ROWS), second.at(COLUMNS)))
+    found: Array = (np.fmax if way > 0 else np.fmin).reduce(pairs, (-2, -1), initial=np.nan)
+    return found
+
+
+def greatest(limit: LowerLimit, first: Estimate, second: Estimate) -> Array:
+    """Over the pairs of different groups; NaN if there is none."""
+    return _extreme(limit, first, second, 1)
+
+
+def least(limit: LowerLimit, first: Estimate, second: Estimate) -> Array:
+    """The same."""
+    return _extreme(limit, first, second, -1)
+
+
 def ratio_to_best(estimate: Estimate) -> tuple[Array, Array]:
     """Limits of each group's rate over the highest true rate, whichever group has that."""
-    least, greatest = over_pairs(estimate, ratio_low)
-    return np.minimum(least, 1), np.minimum(reciprocal(greatest), 1)
+    best = contenders(estimate.value, estimate.high, 2), contenders(estimate.value, estimate.low, 2)
+    own, groups = estimate.at(ROWS), np.arange(estimate.value.shape[-1])[ROWS]
+    possible, sure = (taken(estimate, at).at(COLUMNS) for at in best)
+    low, inverse = (
+        np.where(groups == at[COLUMNS], np.nan, limits)
+        for at, limits in zip(best, (ratio_low(own, possible), ratio_low(sure, own)), strict=True)
+    )
+    low, high = np.fmin.reduce(low, -1), reciprocal(np.fmax.reduce(inverse, -1))
+    return np.minimum(low, 1), np.minimum(high, 1)

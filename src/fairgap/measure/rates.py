@@ -1,6 +1,7 @@
 """Rates of the confusion matrix, over any leading axes."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -46,10 +47,15 @@ class Rates(NamedTuple):
         return Rates(value, events, total, size, self.people.sum(axis=-1))
 
 
-def _sums(cells: Array, metrics: tuple[str, ...]) -> list[Array]:
-    """Numerators and denominators."""
-    flat, shape = cells.reshape(-1, len(CELLS)), (*cells.shape[:-2], len(metrics))
-    return [np.swapaxes((flat @ mask).reshape(shape), -1, -2) for mask in masks(metrics)]
+def _sums(cells: Array, metrics: tuple[str, ...]) -> Array:
+    """`[numerator or denominator, ..., metric, group]`.
+
+    In memory the leading axes come last, since numpy is slow along a short axis such as the groups.
+    """
+    *leading, groups = cells.shape[:-2]
+    flat = cells.reshape(prod(leading), groups, len(CELLS)).T.reshape(len(CELLS), -1)
+    sums = (masks(metrics).swapaxes(1, 2) @ flat).reshape(2, len(metrics), groups, *leading)
+    return sums.transpose(0, *range(3, sums.ndim), 1, 2)
 
 
 def labels_are_one_sided(cells: Array) -> Array:

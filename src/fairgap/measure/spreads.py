@@ -12,10 +12,8 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from fairgap.measure.intervals import Estimate, difference_low, per_pair, rate_limits
-from fairgap.measure.pairs import contenders
+from fairgap.measure.pairs import ALL_PAIRS, COLUMNS, ROWS, contenders, taken
 from fairgap.tables import Array
-
-_ALL_PAIRS = 8  # with more groups, only those that can be an end of the widest pair are paired
 
 
 @cache
@@ -77,22 +75,21 @@ class Limits(NamedTuple):
     def pairs(self, first: Array | None = None, second: Array | None = None) -> Estimate:
         """`[..., i, j]` differences, of all the groups or of some for each side."""
         (a, c), (b, d) = (
-            [own if groups is None else _taken(own, groups) for own in (self.lower, self.upper)]
+            [own if groups is None else taken(own, groups) for own in (self.lower, self.upper)]
             for groups in (first, second)
         )
-        rows, columns = (..., slice(None), None), (..., None, slice(None))
-        value = a.value[rows] - b.value[columns]
-        low = difference_low(a.at(rows), b.at(columns))
+        value = a.value[ROWS] - b.value[COLUMNS]
+        low = difference_low(a.at(ROWS), b.at(COLUMNS))
         # Near a gap of 0 every pair is at both ends, and only Bonferroni's limit holds.
         strict = value - (value - low) * self.stretch[..., None]
         low = np.minimum(low, strict + np.maximum(strict, 0))
-        return Estimate(value, np.maximum(low, -1), -difference_low(d.at(columns), c.at(rows)))
+        return Estimate(value, np.maximum(low, -1), -difference_low(d.at(COLUMNS), c.at(ROWS)))
 
     def spread(self) -> Estimate:
         """The largest difference along the last axis; NaN with fewer than two rates."""
         rate = self.lower.value
         first = second = np.broadcast_to(np.arange(rate.shape[-1]), rate.shape)
-        if rate.shape[-1] > _ALL_PAIRS:
+        if rate.shape[-1] > ALL_PAIRS:
             first, second = (
                 np.concatenate([contenders(way * rate, way * end, 2) for end in ends], -1)
                 for way, ends in (
@@ -103,10 +100,6 @@ class Limits(NamedTuple):
         apart = first[..., :, None] != second[..., None, :]
         value, low, high = (
             np.fmax.reduce(np.where(apart, part, np.nan), axis=(-2, -1), initial=np.nan)
-            for part in (self.pairs(first, second) if rate.shape[-1] > _ALL_PAIRS else self.pairs())
+            for part in (self.pairs(first, second) if rate.shape[-1] > ALL_PAIRS else self.pairs())
         )
         return Estimate(value, np.maximum(low, 0), np.minimum(high, 1))
-
-
-def _taken(estimate: Estimate, groups: Array) -> Estimate:
-    return Estimate(*(np.take_along_axis(part, groups, -1) for part in estimate))

@@ -13,7 +13,7 @@ from fairgap.measure.counts import Tally
 from fairgap.measure.degeneracy import FATAL, MISTAKES, any_flaw, flaws
 from fairgap.measure.gaps import FEW_PEOPLE, Terms, lowest_ratio, terms_of
 from fairgap.measure.intervals import Estimate, difference_low, ratio_low
-from fairgap.measure.pairs import over_pairs
+from fairgap.measure.pairs import greatest, least
 from fairgap.measure.planning import MOST_GROWTH, RARE, growth
 from fairgap.measure.rates import Rates, labels_are_one_sided, rates
 from fairgap.measure.spreads import Critical, Limits
@@ -56,8 +56,8 @@ def _rare_ratio_low(lowest: Estimate, highest: Estimate, settings: AuditSettings
     found = np.zeros(lowest.value.shape[:-1])
     for larger, smaller in ((highest, lowest), (lowest.opposite, highest.opposite)):
         if (rare := (smaller.value < RARE).sum(axis=-1) > 1).any():
-            greatest = over_pairs(larger.at(rare), limit, smaller.at(rare))[1]
-            found[rare] = np.fmax(found[rare], np.fmax.reduce(greatest, axis=-1))
+            few = Estimate(*np.where(larger.value < RARE, larger, np.nan)[:, rare])
+            found[rare] = np.fmax(found[rare], greatest(limit, few, smaller.at(rare)))
     return terms_of(settings.every_criterion).by_criterion(found)
 
 
@@ -125,8 +125,7 @@ class Verdicts:
         if self.blanks is None:
             return exceeds & False
         lowest, highest = (end.lower for end in self._extremes(1.0))
-        least = np.fmax.reduce(over_pairs(lowest, difference_low, highest)[1], axis=-1)
-        return exceeds & (self.layout.by_criterion(least) <= 0)
+        return exceeds & (self.layout.by_criterion(greatest(difference_low, lowest, highest)) <= 0)
 
     @cached_property
     def _found(self) -> _Found:
@@ -176,13 +175,13 @@ class Verdicts:
         ]
 
     def _passes_whatever_the_blanks(self, times: float) -> Array:
-        least, most = self._extremes(times)
-        lowest, highest = least.upper, most.upper
-        high = -np.fmin.reduce(over_pairs(lowest, difference_low, highest)[0], axis=-1)
+        down, up = self._extremes(times)
+        lowest, highest = down.upper, up.upper
+        high = -least(difference_low, lowest, highest)
         ends = [good_outcome(e.at((..., 0, slice(None))), self.settings) for e in (lowest, highest)]
         worst, best = ends[::-1] if self.settings.selected_is == "bad" else ends
-        ratio = np.fmin.reduce(over_pairs(worst, ratio_low, best)[0], axis=-1)
-        rare = _rare_ratio_low(least.lower, most.lower, self.settings)
+        ratio = least(ratio_low, worst, best)
+        rare = _rare_ratio_low(down.lower, up.lower, self.settings)
         return self._passes(self.layout.by_criterion(high), ratio, rare)
 
     def _one_sided_parity(self, selection: Estimate) -> dict[str, Array]:

@@ -5,7 +5,6 @@ or four steps reach it, in a tenth of the time that scikit-learn takes to check 
 """
 
 import numpy as np
-from scipy.special import expit
 
 from fairgap.config.schema import ModelSettings
 from fairgap.tables import Array
@@ -26,7 +25,8 @@ def plain_penalty(settings: ModelSettings) -> float | None:
 
 def logistic_scores(line: Array, matrix: Array) -> Array:
     """Probabilities under coefficients that end with the intercept."""
-    scores: Array = expit(matrix @ line[:-1] + line[-1])
+    with np.errstate(over="ignore"):  # scipy's expit takes four times as long
+        scores: Array = 1 / (1 + np.exp(-line[-1] - matrix @ line[:-1]))
     return scores
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import config_context
+from sklearn.linear_model import LogisticRegression
 
 from fairgap.config.schema import Config, GivenModel
 from fairgap.config.sources import Synthetic
@@ -46,6 +47,13 @@ class Model:
         with config_context(assume_finite=isinstance(self.encoder, Encoder)):
             return checked_scores(type(self.estimator).__name__, self.estimator, matrix)
 
+    def nearly_score(self, people: People) -> Array:
+        """The same but for the last digit, and for a logistic regression three times as fast."""
+        if type(self.estimator) is not LogisticRegression or self.method is not None:
+            return self.score(people)
+        matrix = self.encoder.matrix(columns_named(people, self.encoder.inputs))
+        return logistic_scores(_line(self.estimator), np.asarray(matrix))
+
     def pipeline(self) -> Any:
         return as_pipeline(self.encoder, self.estimator)
 
@@ -65,6 +73,10 @@ class Model:
         if most is None or type(self.estimator).__module__.startswith("sklearn.ensemble"):
             return False
         return bool(0 < most <= np.max(getattr(self.estimator, "n_iter_", 0)))
+
+
+def _line(logistic: Any) -> Array:
+    return np.append(logistic.coef_, logistic.intercept_)
 
 
 def _rows(matrix: Any, rows: Array | slice) -> Any:
@@ -139,9 +151,7 @@ class _Trainer:
             return method_scores(method, fitted, _rows(self._matrix, held), groups)
         others, matrix = self._examples(~held), _rows(self._matrix, held)
         if strength := plain_penalty(self._config.model):
-            start = np.zeros(matrix.shape[1] + 1)
-            if whole is not None:
-                start = np.append(whole.coef_, whole.intercept_)
+            start = np.zeros(matrix.shape[1] + 1) if whole is None else _line(whole)
             if (line := refit(start, strength, *others)) is not None:
                 return logistic_scores(line, matrix)
         fitted = _fit(self._config, *others)

@@ -40,7 +40,7 @@ def large_draw(config: Config, inputs: Inputs) -> People | None:
 def _chances(config: Config, inputs: Inputs, people: People) -> Iterator[Array]:
     """Under each approach's saved rule."""
     decisions = inputs[deciding.decisions]
-    scores = {name: model.score(people) for name, model in inputs[training.models].items()}
+    scores = {name: model.nearly_score(people) for name, model in inputs[training.models].items()}
     scores |= {a.name: training.given_output(people, a) for a in decisions.approaches if a.given}
     if (corrected := inputs[correcting.corrected]) is not None:
         features = columns_named(people, telling_features(config, inputs[rows.data]))
@@ -54,7 +54,7 @@ def _integrated(config: Config, inputs: Inputs, spec: Synthetic, names: list[str
     for own, chance in zip(cells, _chances(config, inputs, everyone.people), strict=True):
         chance = chance.reshape(len(groups), -1).astype(float, copy=False)
         for decision, share in enumerate((1 - chance, chance)):
-            own[..., decision] = np.einsum("gp,lgp->gl", share, everyone.mass)
+            own[..., decision] = np.vecdot(share, everyone.mass).T
     return cross(
         {"approach": names, "attribute": [GROUP], "group": groups},
         **{name: cells[..., *place] for name, place in OUTCOMES.items()},
