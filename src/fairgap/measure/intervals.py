@@ -38,7 +38,9 @@ class Estimate(NamedTuple):
 
 def divide(numerator: ArrayLike, denominator: ArrayLike) -> Array:
     """The quotient, or NaN where the denominator is zero."""
-    quotient: Array = np.divide(numerator, np.where(np.equal(denominator, 0), np.nan, denominator))
+    if (zero := np.equal(denominator, 0)).any():
+        denominator = np.where(zero, np.nan, denominator)
+    quotient: Array = np.divide(numerator, denominator)
     return quotient
 
 

@@ -1,6 +1,7 @@
 """Rates of the confusion matrix, over any leading axes."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import prod
 from typing import NamedTuple
 
@@ -47,6 +48,11 @@ class Rates(NamedTuple):
         return Rates(value, events, total, size, self.people.sum(axis=-1))
 
 
+@cache
+def _rows_of_masks(metrics: tuple[str, ...]) -> Array:
+    return masks(metrics).swapaxes(1, 2).reshape(-1, len(CELLS))
+
+
 def _sums(cells: Array, metrics: tuple[str, ...]) -> Array:
     """`[numerator or denominator, ..., metric, group]`.
 
@@ -54,7 +60,7 @@ def _sums(cells: Array, metrics: tuple[str, ...]) -> Array:
     """
     *leading, groups = cells.shape[:-2]
     flat = cells.reshape(prod(leading), groups, len(CELLS)).T.reshape(len(CELLS), -1)
-    sums = (masks(metrics).swapaxes(1, 2) @ flat).reshape(2, len(metrics), groups, *leading)
+    sums = (_rows_of_masks(metrics) @ flat).reshape(2, len(metrics), groups, *leading)
     return sums.transpose(0, *range(3, sums.ndim), 1, 2)
 
 
@@ -90,9 +96,8 @@ def rates(tally: Tally, metrics: Sequence[str]) -> Rates:
         by_person, heads = np.swapaxes(np.moveaxis(own, -1, 0), -1, -2)
         size = np.minimum(size, by_person.round(9))
         people = heads * (denominator > 0) if tally.squares is None else people
-    return Rates(
-        np.minimum(divide(numerator, denominator), 1), numerator, denominator, size, people
-    )
+    value = divide(numerator, denominator)
+    return Rates(np.minimum(value, 1, out=value), numerator, denominator, size, people)
 
 
 class Truth(NamedTuple):
