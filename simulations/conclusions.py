@@ -14,7 +14,6 @@ import fairgap
 from fairgap.criteria import CRITERIA
 from fairgap.data.people import Attribute, People
 from fairgap.measure.changes import Changes
-from fairgap.measure.counts import tallies
 from fairgap.seeds import stream
 from simulations.figures import Figure, covers, report
 
@@ -83,9 +82,7 @@ def narrowing(samples: int) -> float:
     people, shown = People((attribute,), np.ones(900, np.int8)), []
     for place in random.random((samples, 900)):
         rules = [place < np.take(rates, codes) for rates in ((0.77, 0.6), (0.72, 0.7))]
-        changes = Changes(
-            people, attribute, rules, tallies(people, attribute, rules), ("tpr",), np.zeros(2, bool)
-        )
+        changes = Changes(people, attribute, rules, ("tpr",), np.zeros(2, bool))
         new, old = np.array([1]), np.array([0])
         shown.append(changes.upper(CRITERIA["equal_opportunity"], new, old, 0.05, slice(None)) < 0)
     return np.mean(shown)

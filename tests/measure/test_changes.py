@@ -9,7 +9,6 @@ from scipy.stats import norm
 from fairgap.criteria import CRITERIA, equalised
 from fairgap.data.people import Attribute, People
 from fairgap.measure import changes
-from fairgap.measure.counts import tallies
 from simulations import conclusions
 
 
@@ -28,7 +27,6 @@ def upper(codes, label, rules, criterion, fitted=False, **more):
         people,
         attribute,
         rules,
-        tallies(people, attribute, rules),
         equalised(CRITERIA.values()),
         np.array([False, fitted]),
     )

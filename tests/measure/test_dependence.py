@@ -10,6 +10,8 @@ from walking import Walk
 
 import fairgap
 from fairgap.api.inputs import read_inputs
+from fairgap.data.people import Attribute, People
+from fairgap.measure.counts import persons_above, tallies
 from simulations import dependence
 
 SCORED = {"groups": "g", "label": "y", "score": "s", "threshold": 0.5}
@@ -56,6 +58,23 @@ def test_like_rows_give_what_the_people_give(people, table, columns):
         assert (often.equal_opportunity_high <= once.equal_opportunity_high + 1e-9).all()
         once, often = (own[own.randomised_share == 0] for own in (once, often))
     pd.testing.assert_frame_equal(once[columns.split()], often[columns.split()], check_dtype=False)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_sweep_of_thresholds_counts_people_as_each_threshold_alone_does(weighted):
+    random, rows = np.random.default_rng(0), 600
+    groups = Attribute("g", ("a", "b"), random.integers(3, size=rows))
+    weight = random.lognormal(size=rows) if weighted else None
+    everyone = People(
+        (groups,),
+        random.integers(3, size=rows),
+        person=random.integers(90, size=rows),
+        weight=weight,
+        survey=weighted,
+    )
+    score, cuts = random.random(rows).round(1), np.array([0.3, -1, 2, 0.7, 0.35])
+    alone = tallies(everyone, groups, (score >= cut for cut in cuts)).persons
+    np.testing.assert_allclose(persons_above(everyone, groups, score, cuts), alone)
 
 
 def test_the_bootstrap_resamples_people(people):

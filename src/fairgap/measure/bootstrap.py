@@ -4,7 +4,7 @@ A resample of rows is a multinomial draw on the cells that they fall in, so draw
 the same distribution at a cost that does not grow with the rows.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 import numpy as np
@@ -46,13 +46,15 @@ class Resampler:
         self._bundle = (random.permutation(count) % self._bundles)[person]
         self._draws = draw_cells(np.ones(self._bundles), replicates, random)
 
-    def cells(self, attribute: Attribute, chances: Iterable[Array]) -> Iterator[Array]:
-        """Each rule's `[replicate, group, label, decision]`."""
+    def counter(self, attribute: Attribute) -> Callable[[Array], Array]:
+        """From a rule's chances of selection to `[replicate, group, label, decision]`."""
         people, size = self._people, 3 * (len(attribute.groups) + 1)
         index = self._bundle * size + people.cells(attribute.codes)
-        for own in map(cell_counter(index, self._bundles * size, people.weight), chances):
-            drawn = self._draws @ own.T.reshape(self._bundles, -1)
-            yield drawn.reshape(len(drawn), -1, 3, 2)
+        count, shape = (
+            cell_counter(index, self._bundles * size, people.weight),
+            (-1, size // 3, 3, 2),
+        )
+        return lambda chance: (self._draws @ count(chance).T.reshape(-1, 2 * size)).reshape(shape)
 
 
 class CellDraws:

@@ -14,7 +14,7 @@ from scipy.special import ndtri
 
 from fairgap.criteria import Criterion
 from fairgap.data.people import Attribute, People
-from fairgap.measure.counts import Tally, masks, unit_counter
+from fairgap.measure.counts import Tallier, Tally, masks, stack_tallies, unit_counter
 from fairgap.measure.dependence import Units
 from fairgap.measure.intervals import divide, per_pair
 from fairgap.measure.pairs import contenders, highest
@@ -25,27 +25,28 @@ from fairgap.tables import Array
 _OLD_ENDS = 4
 
 
-def _covariances(
-    people: People,
-    attribute: Attribute,
-    chances: Sequence[Array],
-    metrics: tuple[str, ...],
-    found: Rates,
-) -> Array:
-    """`[rule, rule, metric, group]`, of the linearised rates."""
-    codes, groups = attribute.codes, len(attribute.groups)
+def _counted(
+    people: People, attribute: Attribute, chances: Sequence[Array]
+) -> tuple[Tally, Units, Array]:
+    """The rules' tally, and their `[rule, cell, unit]` counts in independent units."""
+    count = Tallier.by_group(people, attribute)
     if people.person is not None:
-        units = Units.of_persons(people.person, codes, groups + 1, people.weight)
-    else:
-        key = people.cells(codes).astype(float)
-        for mark, chance in zip(
-            np.random.default_rng(0).random(len(chances)), chances, strict=True
-        ):
-            key += chance * (mark / len(chances))
-        units = Units.of_like_rows(key, codes, groups + 1, people.weight, people.survey)
-    cells = np.vstack([*map(unit_counter(units, people), chances)])
-    used = len(cells) // len(chances)
-    products = units.products(cells)[:-1].reshape(groups, len(chances), used, len(chances), used)
+        cells = np.array([*map(count.by_unit, chances)])
+        return stack_tallies([*map(count, chances, cells)]), count.units, cells
+    codes, groups = attribute.codes, len(attribute.groups)
+    key = people.cells(codes).astype(float)
+    for mark, chance in zip(np.random.default_rng(0).random(len(chances)), chances, strict=True):
+        key += chance * (mark / len(chances))
+    units = Units.of_like_rows(key, codes, groups + 1, people.weight, people.survey)
+    cells = np.array([*map(unit_counter(units, people), chances)])
+    return stack_tallies([*map(count, chances)]), units, cells
+
+
+def _covariances(units: Units, cells: Array, metrics: tuple[str, ...], found: Rates) -> Array:
+    """`[rule, rule, metric, group]`, of the linearised rates."""
+    rules, used, _ = cells.shape
+    products = units.products(cells.reshape(rules * used, -1))[:-1]
+    products = products.reshape(-1, rules, used, rules, used)
     events, among = masks(metrics)[:, :used, None, :, None]
     pull = np.nan_to_num(divide(events - found.value * among, found.denominator))
     half = np.einsum("camg,gacbd->abdmg", pull, products)
@@ -100,17 +101,17 @@ class Changes:
         people: People,
         attribute: Attribute,
         chances: Sequence[Array],
-        tally: Tally,
         metrics: tuple[str, ...],
         fitted: Array,
     ) -> None:
-        found, self._metrics, self._fitted = rates(tally.known, metrics), metrics, fitted
+        self.tally, units, cells = _counted(people, attribute, chances)
+        found, self._metrics, self._fitted = rates(self.tally.known, metrics), metrics, fitted
         # Half a person is added to each of a group's four joint counts, so no variance is 0.
         padded, self._value = found.size + 2, found.value
         real, shrunk = found.size / padded, (found.value * found.size + 1) / padded
         self._variance = shrunk * (1 - shrunk) / padded
         lean = np.sqrt(real * (1 - real) / padded) * (found.value - 0.5)
-        sampled = _covariances(people, attribute, chances, metrics, found)
+        sampled = _covariances(units, cells, metrics, found)
         most = np.sqrt(self._variance[:, None] * self._variance)
         covariance = sampled * real[:, None] * real + lean[:, None] * lean
         self._covariance = np.nan_to_num(np.clip(covariance, -most, most))

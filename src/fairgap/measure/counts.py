@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from math import prod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -162,43 +162,45 @@ def persons_above(people: People, attribute: Attribute, score: Array, cuts: Arra
     return np.array(found)[np.argsort(falling)]
 
 
-def _tallier(people: People, place: Array, size: int) -> Callable[[Array], Tally]:
-    weight, index = people.weight, people.cells(place)
-    squared = weight**2 if people.survey and weight is not None else None
-    if people.person is not None:
-        units = Units.of_persons(people.person, place, size, weight)
-        by_unit = unit_counter(units, people)
+class Tallier:
+    """From a rule's decisions, or chances of selection, to its tally by place and label."""
 
-    def one(chance: Array) -> Tally:
-        squares = persons = None
+    def __init__(self, people: People, place: Array, size: int) -> None:
+        self._people, self._size, self._index = people, size, people.cells(place)
+        if people.person is not None:
+            self.units = Units.of_persons(people.person, place, size, people.weight)
+            self.by_unit = unit_counter(self.units, people)
+
+    @classmethod
+    def by_group(cls, people: People, attribute: Attribute) -> Self:
+        return cls(people, attribute.codes, len(attribute.groups) + 1)
+
+    def __call__(self, chance: Array, by_unit: Array | None = None) -> Tally:
+        """Where people have several rows, the rule's counts `by_unit` may be at hand."""
+        people, size, squares, persons = self._people, self._size, None, None
         if people.person is None:
-            cells = count_cells(index, size * 3, chance, weight)
+            cells = count_cells(self._index, size * 3, chance, people.weight)
         else:
-            cells, persons = _by_person(units, by_unit(chance))
-        if squared is not None:
-            squares = count_cells(index, size * 3, chance, squared).reshape(size, 3, 2)
+            own = self.by_unit(chance) if by_unit is None else by_unit
+            cells, persons = _by_person(self.units, own)
+        if people.survey and people.weight is not None:
+            squares = count_cells(self._index, size * 3, chance, people.weight**2)
+            squares = squares.reshape(size, 3, 2)
         return Tally(cells.reshape(size, 3, 2), squares, persons)
-
-    return one
-
-
-def tallier(people: People, attribute: Attribute) -> Callable[[Array], Tally]:
-    """From a rule's decisions, or chances of selection, to its tally by group and label."""
-    return _tallier(people, attribute.codes, len(attribute.groups) + 1)
 
 
 def tally_places(people: People, place: Array, shape: tuple[int, ...], chance: Array) -> Tally:
     """`[*shape, label, decision]`, of rows that are at a `place` in `shape`."""
-    flat = _tallier(people, place, prod(shape))(chance)
+    flat = Tallier(people, place, prod(shape))(chance)
     return flat.changed(lambda part: part.reshape(*shape, *part.shape[1:]))
 
 
 def tallies(people: People, attribute: Attribute, chances: Iterable[Array]) -> Tally:
-    return stack_tallies([*map(tallier(people, attribute), chances)])
+    return stack_tallies([*map(Tallier.by_group(people, attribute), chances)])
 
 
 def tally(people: People, attribute: Attribute, chance: Array) -> Tally:
-    return tallier(people, attribute)(chance)
+    return Tallier.by_group(people, attribute)(chance)
 
 
 def _columns(cells: Array, labelled: bool) -> dict[str, Array]:

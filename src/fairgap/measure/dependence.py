@@ -6,6 +6,7 @@ are summed by person (Korn and Graubard 1998).
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -107,7 +108,7 @@ class Units:
 
     def products(self, sums: Array) -> Array:
         """`[cell, k, k]`: the sums of products of `[k, unit]` values."""
-        parts = np.split(sums * self.scale, self._starts[1:-1], axis=1)
+        parts = (sums[:, a:b] * self.scale[a:b] for a, b in pairwise(self._starts.tolist()))
         return np.array([own @ own.T for own in parts])
 
     def sizes(self, weight: Array | None, event: Array, trusted: bool) -> Array:

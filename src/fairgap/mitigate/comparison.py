@@ -54,7 +54,7 @@ def _replicates(paired: Paired, draws: CellDraws, config: Config) -> Iterator[Ar
     attribute, names = paired.attribute, tuple(approach.name for approach in paired.approaches)
     if paired.people.dependent:
         resampler = Resampler(paired.people, config.bootstrap.replicates, config.bootstrap_seed)
-        return resampler.cells(attribute, paired.chances)
+        return map(resampler.counter(attribute), paired.chances)
     counts = Counts(attribute.name, attribute.groups, names, paired.counts, True)
     return (draws.of(counts, at) for at in range(len(names)))
 

@@ -1,9 +1,9 @@
 """Cost and accuracy against the gap as a policy's tolerance moves, fitted and held out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from fairgap.criteria import Criterion
 from fairgap.data.ordering import like_rows
 from fairgap.data.people import Attribute, People
 from fairgap.measure.bootstrap import Resampler, draw_cells, percentiles
-from fairgap.measure.counts import Tally, tallies
+from fairgap.measure.counts import Tallier, Tally, stack_tallies
 from fairgap.measure.degeneracy import is_degenerate
 from fairgap.measure.gaps import gap_value, gaps
 from fairgap.mitigate.comparison import performance
@@ -40,8 +40,13 @@ class HeldOut:
         self._replicates, self._seed = config.bootstrap.replicates, config.bootstrap_seed
 
     @cached_property
-    def _resampler(self) -> Resampler:
-        return Resampler(self._people, self._replicates, self._seed)
+    def _tallier(self) -> Tallier:
+        return Tallier.by_group(self._people, self._attribute)
+
+    @cached_property
+    def _resampled(self) -> Callable[[Array], Array]:
+        everyone = Attribute("", (), np.zeros(len(self._score), np.int8))
+        return Resampler(self._people, self._replicates, self._seed).counter(everyone)
 
     def judge(self, rules: Mapping[str, list[list[Rule]]]) -> dict[str, Judged]:
         """Of each criterion's `[fold][rule]`."""
@@ -52,12 +57,12 @@ class HeldOut:
             cuts = {cut for own in chain(*rules.values()) for rule in own for cut in rule.cuts}
             alike, one = like_rows([people.fold, deciding.codes, place_among(cuts, self._score)])
             few = people.fold[one], deciding[one], self._score[one]
-            return {
-                name: self.count(
-                    [by_fold(own, *few)[alike] for own in zip(*folds, strict=True)], name
-                )
-                for name, folds in rules.items()
-            }
+
+            def chances(folds: list[list[Rule]]) -> Iterator[Array]:
+                for own, times in groupby(zip(*folds, strict=True)):
+                    yield from [by_fold(own, *few)[alike]] * len([*times])
+
+            return {name: self.count(chances(folds), name) for name, folds in rules.items()}
         mixtures = (rule.mixtures(groups) for own in chain(*rules.values()) for rule in own)
         grids = [
             np.unique([np.inf, -np.inf, *(cut for cut, _ in chain(*own))])[::-1]
@@ -72,13 +77,15 @@ class HeldOut:
             judged[name] = self._drawn(Tally(cells), name)
         return judged
 
-    def count(self, chances: Sequence[Array], name: str) -> Judged:
-        """Of each rule's chances of selection."""
-        held = tallies(self._people, self._attribute, chances)
-        if not self._people.dependent:
-            return self._drawn(held, name)
-        everyone = Attribute("", (), np.zeros(len(self._score), np.int8))
-        return held, [*self._resampler.cells(everyone, chances)]
+    def count(self, chances: Iterable[Array], name: str) -> Judged:
+        """Of each rule's chances of selection. Wide tolerances often share one rule."""
+        held, draws, last = list[Tally](), list[Array](), None
+        for chance in chances:
+            held.append(held[-1] if chance is last else self._tallier(chance))
+            if self._people.dependent:
+                draws.append(draws[-1] if chance is last else self._resampled(chance))
+            last = chance
+        return (stack_tallies(held), draws) if draws else self._drawn(stack_tallies(held), name)
 
     def _drawn(self, held: Tally, name: str) -> Judged:
         random, pooled = counting_stream(self._seed, "frontier", name), held.cells.sum(axis=1)

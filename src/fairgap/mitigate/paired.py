@@ -10,7 +10,7 @@ from fairgap.config.schema import Config
 from fairgap.criteria import Criterion, equalised
 from fairgap.data.people import Attribute, People
 from fairgap.measure.changes import Changes
-from fairgap.measure.counts import Tally, tallies
+from fairgap.measure.counts import Tally
 from fairgap.measure.degeneracy import beats_chance, is_degenerate
 from fairgap.measure.gaps import gap_value, measurable
 from fairgap.measure.intervals import Estimate
@@ -56,17 +56,14 @@ class Paired:
         self.chances = chances
         self._config, self._alpha = config, config.audit.alpha
         self.fitted = np.array([approach.judged_where_fitted for approach in approaches])
-        self.counts = tallies(people, attribute, chances)
-        self.criterion = config.leading
-        self.large = large_groups(self.counts.known[0], self.criterion)
         metrics = equalised(config.audit.every_criterion.values())
-        self._changes = [Changes(people, attribute, chances, self.counts, metrics, self.fitted)]
+        self._changes = [Changes(people, attribute, chances, metrics, self.fitted)]
+        self.counts, self.criterion = self._changes[0].tally, config.leading
+        self.large = large_groups(self.counts.known[0], self.criterion)
         self.deployed, self.refit = deployed, None
         if any(approach.cross_fitted for approach in approaches):
-            self.refit = tallies(people, attribute, deployed)
-            self._changes.append(
-                Changes(people, attribute, deployed, self.refit, metrics, self.fitted)
-            )
+            self._changes.append(Changes(people, attribute, deployed, metrics, self.fitted))
+            self.refit = self._changes[1].tally
 
     def _upper(
         self, criterion: Criterion, new: Array, old: Array, alpha: float, groups: Array
@@ -137,17 +134,16 @@ class Paired:
         wider[0, given] = self.challenges[given] == "narrower"
         return wider
 
-    def _pooled(self, metrics: tuple[str, ...]) -> tuple[Tally, Changes]:
+    def _pooled(self, metrics: tuple[str, ...]) -> Changes:
         everyone = Attribute("", ("",), np.zeros(len(self.people), np.int16))
-        pooled = tallies(self.people, everyone, self.chances)
-        return pooled, Changes(self.people, everyone, self.chances, pooled, metrics, self.fitted)
+        return Changes(self.people, everyone, self.chances, metrics, self.fitted)
 
     def _metric_changes(self) -> dict[str, Estimate]:
         """In each of the user's own metrics, over everyone, by the delta method."""
         found = {}
         for name, metric in own_metrics(self._config.audit).items():
-            pooled, changes = self._pooled(PARTS)
-            own, slopes = metric.estimate(pooled.known, self._alpha)
+            changes = self._pooled(PARTS)
+            own, slopes = metric.estimate(changes.tally.known, self._alpha)
             value = own.value[:, 0] - own.value[0, 0]
             margin = -ndtri(self._alpha / 2) * np.sqrt(changes.variance_of(slopes)[:, 0])
             found[name] = Estimate(value, value - margin, value + margin)
@@ -156,12 +152,12 @@ class Paired:
     @cached_property
     def overall(self) -> dict[str, Estimate]:
         """`[a, b]`: one approach's figure less another's, over everyone."""
-        pooled, changes = self._pooled(_OVERALL)
+        changes = self._pooled(_OVERALL)
         value, variance = (
             dict(zip(_OVERALL, np.moveaxis(part[..., 0], -1, 0), strict=True))
             for part in changes.of_rates()
         )
-        sizes = pooled.cells[0, 0, :2].sum(axis=-1)
+        sizes = changes.tally.cells[0, 0, :2].sum(axis=-1)
         with np.errstate(divide="ignore", invalid="ignore"):
             costs = np.multiply(self._config.mitigate.unit_costs(*sizes), sizes)
         for name, (fp, fn) in {"cost": costs, "balanced_accuracy": (-0.5, -0.5)}.items():
@@ -171,7 +167,8 @@ class Paired:
             # The cost a person also moves with the share of positives.
             shares = sizes / sizes.sum()
             lean = costs[0] / shares[0] * value["fpr"] - costs[1] / shares[1] * value["fnr"]
-            variance["cost"] += lean**2 * shares.prod() / rates(pooled[0], ["accuracy"]).size[0, 0]
+            people = rates(changes.tally[0], ["accuracy"]).size[0, 0]
+            variance["cost"] += lean**2 * shares.prod() / people
         margins = {name: -ndtri(self._alpha / 2) * np.sqrt(own) for name, own in variance.items()}
         return {
             name: Estimate(own, own - margins[name], own + margins[name])

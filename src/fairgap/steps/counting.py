@@ -8,7 +8,7 @@ from fairgap.config.schema import Config
 from fairgap.data.people import UNLABELLED, People
 from fairgap.measure.blanks import Blanks
 from fairgap.measure.bootstrap import CellDraws
-from fairgap.measure.counts import Counts, stack_tallies, tallier, tally
+from fairgap.measure.counts import Counts, Tallier, stack_tallies, tally
 from fairgap.steps import rows
 from fairgap.steps.deciding import decisions
 from fairgap.steps.graph import Inputs, step
@@ -44,7 +44,7 @@ def _counts(config: Config, inputs: Inputs, blank: Found, labelling: Labelling) 
     whose = {a.given: labelling(people) for a, (people, _) in zip(approaches, judged, strict=True)}
     for attribute in inputs[rows.data].attributes:
         name, in_doubt, refit = attribute.name, None, None
-        count = {given: tallier(people, people.attribute(name)) for given, people in whose.items()}
+        count = {given: Tallier.by_group(own, own.attribute(name)) for given, own in whose.items()}
         own = stack_tallies(
             [count[a.given](c) for a, (_, c) in zip(approaches, judged, strict=True)]
         )

@@ -282,7 +282,9 @@ def bootstrap(config: Config, inputs: Inputs) -> Table:
     def replicates(counted: Counts) -> Iterator[Array]:
         if everyone.dependent and not by_rows:
             resampler, chances = Resampler(decided.held_out, count, seed), decided.compared.values()
-            yield from resampler.cells(decided.held_out.attribute(counted.attribute), chances)
+            yield from map(
+                resampler.counter(decided.held_out.attribute(counted.attribute)), chances
+            )
             return
         for at, approach in enumerate(decided.approaches):
             if not by_rows or decided.judged(approach)[0].counts is not None:
