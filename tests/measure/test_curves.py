@@ -2,10 +2,15 @@ from itertools import permutations
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from measure.samples import audit, scored
 from sklearn.metrics import confusion_matrix_at_thresholds
 from support import row
+
+from fairgap.steps import scoring
+from fairgap.steps.graph import Inputs
+from fairgap.steps.parquet import read_frame, write_pieces
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -20,6 +25,15 @@ def test_curves_agree_with_scikit_learn(digits, weighted, sign):
         *cells, cuts = confusion_matrix_at_thresholds(own.y, own.s * sign, sample_weight=own.w)
         found = curve[curve.group == group][["tn", "fp", "fn", "tp", "threshold"]].to_numpy()
         assert found[1:] == pytest.approx(np.column_stack([*cells, cuts * sign]))
+
+
+def test_a_curve_that_is_written_in_pieces_is_the_whole_one(tmp_path):
+    df = scored(0).assign(g=lambda df: np.arange(len(df)) % 150)
+    found, spec, path = audit(df), scoring.curve.spec, tmp_path / "curve.parquet"
+    inputs = Inputs(scoring.curve, found._full)
+    write_pieces(path, map(spec.arrow, scoring._curve(inputs.config, inputs, 40)))
+    assert pq.read_metadata(path).num_row_groups > 5
+    pd.testing.assert_frame_equal(read_frame(path), found.curve)
 
 
 def test_ties_are_decided_alike_in_any_row_order():

@@ -1,5 +1,6 @@
 """Exact counts at every threshold, from one sort of each group's scores."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -115,35 +116,31 @@ def tally_at(curves: list[Curve], thresholds: Array) -> Tally:
     return by_group.changed(lambda part: part.swapaxes(0, 1))
 
 
-def curve_table(
-    approach: str, curves: dict[str, tuple[tuple[str, ...], list[Curve]]], sign: int, labelled: bool
-) -> Table:
-    """Every point of each attribute's known groups. Names are categorical: this table is long."""
-    parts = [
-        (attribute, group, curve)
-        for attribute, (groups, own) in curves.items()
-        for group, curve in zip(groups, own, strict=False)
-    ]
-    lengths = [len(curve.cuts) for *_, curve in parts]
+def _points(curves: Sequence[Curve], sign: int, labelled: bool) -> Table:
+    lengths = [len(curve.cuts) for curve in curves]
     names = ["threshold", "selected", *(("tp", "fp", "fn", "tn") if labelled else ())]
     values = np.empty((len(names), sum(lengths)))
-    blocks = np.split(values, np.cumsum(lengths)[:-1], axis=1)
-    for (*_, curve), block in zip(parts, blocks, strict=True):
+    for curve, block in zip(curves, np.split(values, np.cumsum(lengths)[:-1], axis=1), strict=True):
         np.multiply(curve.cuts, sign, out=block[0])
         curve.selected.sum(axis=0, out=block[1])
         if labelled:
             for row, label in ((2, POSITIVE), (3, NEGATIVE)):
                 block[row] = curve.selected[label]
                 np.subtract(curve.total[label], curve.selected[label], out=block[row + 2])
+    return dict(zip(names, values, strict=True))
 
-    def repeated(labels: list[str]) -> Any:
-        distinct: Any = pd.Categorical(labels)
-        codes = distinct.codes.repeat(lengths)
-        return pd.Categorical.from_codes(codes, dtype=distinct.dtype, validate=False)
 
-    columns = {
-        "approach": repeated([approach] * len(parts)),
-        "attribute": repeated([attribute for attribute, *_ in parts]),
-        "group": repeated([group for _, group, _ in parts]),
-    }
-    return {**columns, **dict(zip(names, values, strict=True))}
+def curve_pieces(
+    curves: Mapping[tuple[str, str, str], Curve], sign: int, labelled: bool, rows: float
+) -> Iterator[Table]:
+    """Every point of these curves, by approach, attribute and group. A piece ends with the curve
+    that takes it to that many `rows`. Names are categorical: this table is long."""
+    names: list[Any] = [pd.Categorical(own) for own in zip(*curves, strict=True)]
+    listed, start, size = [*curves.values()], 0, 0
+    lengths = [len(curve.cuts) for curve in listed]
+    for end, length in enumerate(lengths, 1):
+        if (size := size + length) >= rows or end == len(listed):
+            own = (column[start:end].repeat(lengths[start:end]) for column in names)
+            piece = dict(zip(("approach", "attribute", "group"), own, strict=True))
+            yield piece | _points(listed[start:end], sign, labelled)
+            start, size = end, 0

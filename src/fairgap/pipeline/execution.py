@@ -165,7 +165,8 @@ class Execution(Run):
 
     def _write(self, rule: WorkflowRule, job: Job) -> list[str]:
         for step, store in rule.outputs.items():
-            store.write(self.folder.path / store.file, job[step], Inputs(step, job))
+            value = job[step] if store.by_value else None
+            store.write(self.folder.path / store.file, value, Inputs(step, job))
         if deploying.policies not in rule.outputs:
             return rule.files
         copies, self._set_aside = write_policies(self.folder, job[deploying.policies])

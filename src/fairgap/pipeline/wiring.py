@@ -24,6 +24,7 @@ from fairgap.pipeline.folder import CONFIG, REPORT
 from fairgap.pipeline.run import RESULTS
 from fairgap.pipeline.sweeping import COLLECT_RULE, PLAN_RULE
 from fairgap.steps import rows
+from fairgap.steps.comparing import frontier
 from fairgap.steps.deploying import policies
 from fairgap.steps.explaining import adjusted
 from fairgap.steps.graph import upstream
@@ -131,11 +132,11 @@ class Wiring:
         return {key: _constant(value) for key, value in {"step": name, **values}.items() if value}
 
     def priority(self, name: str) -> int:
-        """Adjusting for controls is the longest job. Figures and policies are slow, and at the
-        end would have nothing to run beside. Then come those that most others wait for."""
+        """Adjusting for controls is the longest job. Figures, policies and the frontier are slow,
+        and at the end would have nothing to run beside. Then come those that most others await."""
         own, later = self.rules[name], self.execution.later(name)
         after = {step for rule in (own, *later) for step in rule.outputs}
-        slow = own.draws or policies in own.outputs
+        slow = own.draws or not {policies, frontier}.isdisjoint(own.outputs)
         return (2000 if adjusted in after else 1000 if slow else 0) + len(later)
 
     def is_local(self, name: str) -> bool:

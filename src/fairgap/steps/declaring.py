@@ -1,6 +1,6 @@
 """Declaring a result table: its keys, its typed columns and the step that computes it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
@@ -16,7 +16,7 @@ from fairgap.config.schema import Config
 from fairgap.criteria import CRITERIA
 from fairgap.errors import InputError, choices
 from fairgap.steps.graph import Inputs, Reads, SettingNames, Step, Store
-from fairgap.steps.parquet import as_arrow, read_table, write_arrow
+from fairgap.steps.parquet import LONG, as_arrow, read_table, write_pieces
 from fairgap.tables import Array, Table, length
 
 _CONDITION = {
@@ -167,9 +167,13 @@ def table(
     columns: Mapping[str, str],
     reads: Reads,
     settings: SettingNames,
+    pieces: Callable[[Config, Inputs, float], Iterator[Table]] | None = None,
     **more: Any,
 ) -> Declare:
-    """Declare a function as the table of the same name. Its docstring goes into the manual."""
+    """Declare a function as the table of the same name. Its docstring goes into the manual.
+
+    A long one is written from its `pieces`, of about so many rows, and is never held whole.
+    """
 
     def declare(run: Callable[[Config, Inputs], Table]) -> TableStep:
         name = run.__name__
@@ -179,9 +183,10 @@ def table(
         spec = TableSpec(name, about, tuple(keys.split()), columns, **more)
 
         def write(path: Path, value: Table, inputs: Inputs) -> None:
-            write_arrow(path, spec.arrow(value))
+            own = [value] if pieces is None else pieces(inputs.config, inputs, LONG)
+            write_pieces(path, map(spec.arrow, own))
 
-        store = Store(rule, f"{name}.parquet", write, read_table)
+        store = Store(rule, f"{name}.parquet", write, read_table, by_value=pieces is None)
         TABLES[name] = TableStep(name, run, reads, settings, store, spec=spec)
         return TABLES[name]
 

@@ -32,6 +32,7 @@ class Store(Generic[T]):
     write: Callable[[Path, T, "Inputs"], None]
     read: Callable[[Path], Any]
     caption: str | None = None  # for Snakemake's report
+    by_value: bool = True  # False if `write` works from the inputs, and is handed None
 
 
 def pickled(rule: str, file: str) -> Store[Any]:

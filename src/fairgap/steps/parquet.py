@@ -1,5 +1,6 @@
 """Result tables in parquet files."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,24 +12,30 @@ from fairgap.tables import Array, Table
 from fairgap.writing import replacing
 
 _SELDOM_REPEATED = (pa.float64(), pa.int32())
-_LONG = 2_000_000  # rows
+LONG = 2**20  # rows
+
+
+def write_pieces(path: Path, pieces: Iterator[pa.Table]) -> None:
+    """Write a table whole or not at all."""
+    piece = next(pieces)
+    # Looking for repeats among millions of distinct numbers costs more than it saves.
+    repeating = [field.name for field in piece.schema if field.type not in _SELDOM_REPEATED]
+    # Split into their bytes, they pack in half the time and space. Some readers lack that encoding,
+    # so it is kept for where it matters.
+    split = [f.name for f in piece.schema if f.type == pa.float64() and len(piece) >= LONG]
+    how = {"use_dictionary": repeating, "use_byte_stream_split": split, "write_statistics": False}
+    with (
+        replacing(path) as temporary,
+        temporary.open("wb") as file,
+        pq.ParquetWriter(file, piece.schema, **how) as writer,
+    ):
+        writer.write_table(piece)
+        for piece in pieces:
+            writer.write_table(piece)
 
 
 def write_arrow(path: Path, table: pa.Table) -> None:
-    """Write a table whole or not at all."""
-    # Looking for repeats among millions of distinct numbers costs more than it saves.
-    repeating = [field.name for field in table.schema if field.type not in _SELDOM_REPEATED]
-    # Split into their bytes, they pack in half the time and space. Some readers lack that encoding,
-    # so it is kept for where it matters.
-    split = [f.name for f in table.schema if f.type == pa.float64() and len(table) > _LONG]
-    with replacing(path) as temporary, temporary.open("wb") as file:
-        pq.write_table(
-            table,
-            file,
-            use_dictionary=repeating,
-            use_byte_stream_split=split,
-            write_statistics=False,
-        )
+    write_pieces(path, iter([table]))
 
 
 def as_arrow(column: Array, kind: pa.DataType | None = None, mask: Array | None = None) -> pa.Array:

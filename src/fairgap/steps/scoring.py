@@ -1,6 +1,6 @@
 """The tables about scores: every threshold, how well they rank, and their calibration."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,7 @@ from fairgap.measure.calibration import (
     reliability,
 )
 from fairgap.measure.counts import Tally, persons_above
-from fairgap.measure.curves import Curve, curve_table, group_curves, tally_at
+from fairgap.measure.curves import Curve, curve_pieces, group_curves, tally_at
 from fairgap.measure.score_metrics import score_metrics_table
 from fairgap.measure.scored_rows import ScoredRows, scored_rows
 from fairgap.measure.thresholds import sweep_grid, thresholds_table
@@ -181,6 +181,18 @@ def thresholds(config: Config, inputs: Inputs) -> Table:
     return stack(tables)
 
 
+def _curve(config: Config, inputs: Inputs, most: float) -> Iterator[Table]:
+    if not config.scored:
+        return iter([{}])
+    audited, traced = inputs[rows.approaches][0], inputs[audited_curves]
+    curves = {
+        (audited.name, a.name, group): own
+        for a in inputs[rows.data].attributes
+        for group, own in zip(a.groups, traced[a.name], strict=False)
+    }
+    return curve_pieces(curves, config.decision.sign, config.labelled, most)
+
+
 @table(
     "trace_curve",
     keys=f"{_GROUP} selected",
@@ -189,15 +201,12 @@ def thresholds(config: Config, inputs: Inputs) -> Table:
     settings="data decision.direction",
     swept=False,
     row_level=True,
+    pieces=_curve,
 )
 def curve(config: Config, inputs: Inputs) -> Table:
     """The audited scores' counts at every distinct score. An infinite `threshold` selects
     nobody."""
-    if not config.scored:
-        return {}
-    audited, traced = inputs[rows.approaches][0], inputs[audited_curves]
-    curves = {a.name: (a.groups, traced[a.name]) for a in inputs[rows.data].attributes}
-    return curve_table(audited.name, curves, config.decision.sign, config.labelled)
+    return next(_curve(config, inputs, np.inf))
 
 
 class Binned(NamedTuple):
