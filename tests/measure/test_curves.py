@@ -28,7 +28,7 @@ def test_curves_agree_with_scikit_learn(digits, weighted, sign):
 
 
 def test_a_curve_that_is_written_in_pieces_is_the_whole_one(tmp_path):
-    df = scored(0).assign(g=lambda df: np.arange(len(df)) % 150)
+    df = pd.concat(map(scored, range(4))).assign(g=lambda df: np.arange(len(df)) % 150)
     found, spec, path = audit(df), scoring.curve.spec, tmp_path / "curve.parquet"
     inputs = Inputs(scoring.curve, found._full)
     write_pieces(path, map(spec.arrow, scoring._curve(inputs.config, inputs, 40)))
