@@ -11,7 +11,7 @@ from walking import Walk
 import fairgap
 from fairgap.api.inputs import read_inputs
 from fairgap.data.people import Attribute, People
-from fairgap.measure.counts import persons_above, tallies
+from fairgap.measure.tallying import persons_above, tallies
 from simulations import dependence
 
 SCORED = {"groups": "g", "label": "y", "score": "s", "threshold": 0.5}

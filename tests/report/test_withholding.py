@@ -135,10 +135,23 @@ def test_nor_on_those_of_a_few_people_of_unknown_group(audited, groups, sexes):
         audit = audited(df, groups=groups, label="y", decision="d")
         assert row(audit.totals, attribute="sex").selected == df.d.sum()
         shown.append(figures_shown(audit) | {"totals": totals_shown(audit)})
-        assert ("`sex` is unknown for" in audit.summary()) == (None in sexes)
+        assert ("figures leave them out" in " ".join(audit.summary().split())) == (None in sexes)
     for other in shown[1:]:
         for name, table in other.items():
             pd.testing.assert_frame_equal(table, shown[0][name], obj=name)
+
+
+def test_figures_without_a_few_unknown_people_say_that_verdicts_cover_them(audited, read):
+    cells = [(sex, g, d, n) for g in "ab" for sex, d, n in [("M", 1, 5), ("M", 0, 15)]]
+    cells += [("F", g, d, 10) for g in "ab" for d in (0, 1)]
+    cells += [("F", None, 1, 2), ("M", None, 0, 2)]
+    df = pd.DataFrame(cells, columns=["sex", "g", "d", "n"])
+    audit = audited(df, groups=["sex", "g"], decision="d", count="n")
+    said = " ".join(audit.summary().split())
+    assert "verdicts cover all" in said and "in the totals" not in said
+    assert "The verdicts cover them" in read(audit, "gaps")
+    assert row(audit.gaps, attribute="sex").verdict == "exceeds"
+    assert np.isnan(row(figures_shown(audit)["gaps"], attribute="sex").rows_needed)
 
 
 @given(st.lists(st.sampled_from([0, 1, 2, 4, 5, 9, 30]), min_size=12, max_size=12))

@@ -19,9 +19,9 @@ from fairgap.data.split import Dealing, split_rows
 from fairgap.data.values import RawTable
 from fairgap.deploy.reading import read_features
 from fairgap.errors import InputError, choices
-from fairgap.measure.counts import tally
 from fairgap.measure.degeneracy import beats_chance, is_degenerate
 from fairgap.measure.gaps import gap_value
+from fairgap.measure.tallying import tally
 from fairgap.mitigate.blind import Fitting, Objective, covered_groups
 from fairgap.mitigate.correction import LABEL_INPUT
 from fairgap.models.estimators import fit_weighted, positive_score, seeded

@@ -17,8 +17,8 @@ def _values(column: Column, rows: Array | slice) -> Array:
 
 
 def _packed(keys: Array) -> tuple[Array, int]:
-    """Sort, in place, whole numbers whose low bits are free to hold their positions; and a mask of
-    those. It takes a quarter of the time of an argsort."""
+    """Sort whole numbers in place, with their low bits replaced by their positions; and give a mask
+    of those bits. It takes a quarter of the time of an argsort."""
     mask = (1 << len(keys).bit_length()) - 1
     keys &= ~mask
     keys |= np.arange(len(keys), dtype=np.uint32)

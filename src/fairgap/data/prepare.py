@@ -264,7 +264,7 @@ def _blank_notes(people: People, table: UserTable) -> list[str]:
         blanks.append((unlabelled, f"no label in {name!r}: {fate}"))
     for column in people.grouping:
         unknown = column.codes == len(column.groups)
-        blanks.append((unknown, f"{column.name!r} unknown: in the totals, outside the gaps"))
+        blanks.append((unknown, f"{column.name!r} unknown: kept, but outside the gaps"))
     for name, feature in people.columns.items():
         if not isinstance(feature, Attribute):
             blanks.append((np.isnan(feature), f"no number in {name!r}: kept, with it missing"))

@@ -148,9 +148,11 @@ def _leave_out_more(veil: Veil, shown: People, least: int) -> bool:
     """A column's small groups are left out if they are few in all, and then its people of unknown
     group if they are few. Otherwise any total, less the other groups, would be of them."""
     for column in shown.grouping:
-        sizes, small = heads(shown, column), veil.hidden[column.name]
-        small |= are_small(sizes[:-1], least)
-        rest = np.append(small, not sizes[:-1][small].any())
+        sizes = heads(shown, column)
+        veil.hidden[column.name] |= are_small(sizes[:-1], least)
+        small = veil.hidden[column.name]
+        unknown_stand_alone = not sizes[:-1][small].any()
+        rest = np.append(small, unknown_stand_alone)
         few = sizes[rest].sum()
         if 0 < few < least <= sizes.sum() - few:
             veil.leave_out(column, rest)

@@ -12,8 +12,9 @@ import numpy as np
 from fairgap.criteria import RATES
 from fairgap.data.ordering import in_order_of_appearance
 from fairgap.data.people import Attribute, People
-from fairgap.measure.counts import Counts, Tally, cell_counter, count_cells
+from fairgap.measure.counts import Counts, Tally
 from fairgap.measure.rates import by_group, rates
+from fairgap.measure.tallying import cell_counter, count_cells
 from fairgap.seeds import counting_stream
 from fairgap.tables import Array, Table, cross
 
@@ -50,10 +51,8 @@ class Resampler:
         """From a rule's chances of selection to `[replicate, group, label, decision]`."""
         people, size = self._people, 3 * (len(attribute.groups) + 1)
         index = self._bundle * size + people.cells(attribute.codes)
-        count, shape = (
-            cell_counter(index, self._bundles * size, people.weight),
-            (-1, size // 3, 3, 2),
-        )
+        count = cell_counter(index, self._bundles * size, people.weight)
+        shape = (len(self._draws), -1, 3, 2)
         return lambda chance: (self._draws @ count(chance).T.reshape(-1, 2 * size)).reshape(shape)
 
 

@@ -14,11 +14,12 @@ from scipy.special import ndtri
 
 from fairgap.criteria import Criterion
 from fairgap.data.people import Attribute, People
-from fairgap.measure.counts import Tallier, Tally, masks, stack_tallies, unit_counter
+from fairgap.measure.counts import Tally, masks, stack_tallies
 from fairgap.measure.dependence import Units
 from fairgap.measure.intervals import divide, per_pair
 from fairgap.measure.pairs import contenders, highest
 from fairgap.measure.rates import Rates, rates
+from fairgap.measure.tallying import Tallier, unit_counter
 from fairgap.tables import Array
 
 # Leaving out old pairs can only raise the limit, so only those at the two ends are tried.

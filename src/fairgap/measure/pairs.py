@@ -40,35 +40,38 @@ def contenders(value: Array, reach: Array, layers: int) -> Array:
     return np.take_along_axis(order, highest(kept * 1, kept.sum(axis=-1).max(initial=1)), -1)
 
 
+def _paired(limit: LowerLimit, first: Estimate, i: Array, second: Estimate, j: Array) -> Array:
+    """`[..., i, j]`, where `first` and `second` are of those groups. None is paired with itself."""
+    return np.where(i[ROWS] == j[COLUMNS], np.nan, limit(first.at(ROWS), second.at(COLUMNS)))
+
+
 def _extreme(limit: LowerLimit, first: Estimate, second: Estimate, way: int) -> Array:
     i = j = np.arange(first.value.shape[-1])
     if len(i) > ALL_PAIRS:
         i = contenders(way * first.value, way * first.low, 2)
         j = contenders(-way * second.value, -way * second.high, 2)
         first, second = taken(first, i), taken(second, j)
-    pairs = np.where(i[ROWS] == j[COLUMNS], np.nan, limit(first.at(ROWS), second.at(COLUMNS)))
-    found: Array = (np.fmax if way > 0 else np.fmin).reduce(pairs, (-2, -1), initial=np.nan)
+    end = np.fmax if way > 0 else np.fmin
+    found: Array = end.reduce(_paired(limit, first, i, second, j), (-2, -1), initial=np.nan)
     return found
 
 
 def greatest(limit: LowerLimit, first: Estimate, second: Estimate) -> Array:
-    """Over the pairs of different groups; NaN if there is none."""
+    """The greatest limit over the pairs of different groups; NaN if there is none."""
     return _extreme(limit, first, second, 1)
 
 
 def least(limit: LowerLimit, first: Estimate, second: Estimate) -> Array:
-    """The same."""
+    """The least limit over the pairs of different groups; NaN if there is none."""
     return _extreme(limit, first, second, -1)
 
 
 def ratio_to_best(estimate: Estimate) -> tuple[Array, Array]:
     """Limits of each group's rate over the highest true rate, whichever group has that."""
-    best = contenders(estimate.value, estimate.high, 2), contenders(estimate.value, estimate.low, 2)
-    own, groups = estimate.at(ROWS), np.arange(estimate.value.shape[-1])[ROWS]
-    possible, sure = (taken(estimate, at).at(COLUMNS) for at in best)
-    low, inverse = (
-        np.where(groups == at[COLUMNS], np.nan, limits)
-        for at, limits in zip(best, (ratio_low(own, possible), ratio_low(sure, own)), strict=True)
-    )
-    low, high = np.fmin.reduce(low, -1), reciprocal(np.fmax.reduce(inverse, -1))
-    return np.minimum(low, 1), np.minimum(high, 1)
+    every = np.arange(estimate.value.shape[-1])
+    possible = contenders(estimate.value, estimate.high, 2)
+    low = _paired(ratio_low, estimate, every, taken(estimate, possible), possible)
+    sure = contenders(estimate.value, estimate.low, 2)
+    inverse = _paired(ratio_low, taken(estimate, sure), sure, estimate, every)
+    high = reciprocal(np.fmax.reduce(inverse, -2))
+    return np.minimum(np.fmin.reduce(low, -1), 1), np.minimum(high, 1)

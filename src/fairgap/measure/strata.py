@@ -8,13 +8,14 @@ from scipy.special import ndtri
 from fairgap.config.schema import AuditSettings
 from fairgap.data.people import Attribute, People
 from fairgap.errors import InputError
-from fairgap.measure.counts import Counts, Tally, masks, tally, tally_places
+from fairgap.measure.counts import Counts, Tally, masks
 from fairgap.measure.dependence import Units
 from fairgap.measure.gaps import extremes, measurable, spread
 from fairgap.measure.intervals import Estimate, divide, per_pair
 from fairgap.measure.rates import Rates, rates
 from fairgap.measure.ratios import ratios_table
 from fairgap.measure.spreads import Critical, Limits
+from fairgap.measure.tallying import tally, tally_places
 from fairgap.tables import Array, Table, cross, flags, objects, stack, where
 
 MAX_STRATA_CELLS = 50_000

@@ -4,8 +4,8 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.data.people import People
-from fairgap.measure.counts import tally
 from fairgap.measure.degeneracy import is_degenerate
+from fairgap.measure.tallying import tally
 from fairgap.models.recipe import Aim
 from fairgap.tables import Array
 

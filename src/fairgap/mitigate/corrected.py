@@ -7,7 +7,8 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.data.people import UNLABELLED, Column, People
-from fairgap.measure.counts import Tally, tallies
+from fairgap.measure.counts import Tally
+from fairgap.measure.tallying import tallies
 from fairgap.mitigate.blind import Fitting, GroupModel, Objective
 from fairgap.mitigate.correction import Correction
 from fairgap.models.recipe import Aim

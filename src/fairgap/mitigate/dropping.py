@@ -7,8 +7,8 @@ import numpy as np
 
 from fairgap.config.schema import Config
 from fairgap.data.people import Attribute, People
-from fairgap.measure.counts import tally
 from fairgap.measure.gaps import gap_value
+from fairgap.measure.tallying import tally
 from fairgap.mitigate.comparison import performance
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.paired import among, large_groups

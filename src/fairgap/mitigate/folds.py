@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from fairgap.data.people import Attribute, People
-from fairgap.measure.counts import tally
 from fairgap.measure.curves import Curve
 from fairgap.measure.rates import labels_are_one_sided
+from fairgap.measure.tallying import tally
 from fairgap.mitigate.fitting import MOST_CUTS, Problem
 from fairgap.mitigate.rules import Rule
 from fairgap.tables import Array

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain, groupby, repeat
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from fairgap.criteria import Criterion
 from fairgap.data.ordering import like_rows
 from fairgap.data.people import Attribute, People
 from fairgap.measure.bootstrap import Resampler, draw_cells, percentiles
-from fairgap.measure.counts import Tallier, Tally, stack_tallies
+from fairgap.measure.counts import Tally, stack_tallies
 from fairgap.measure.degeneracy import is_degenerate
 from fairgap.measure.gaps import gap_value, gaps
+from fairgap.measure.tallying import Tallier
 from fairgap.mitigate.comparison import performance
 from fairgap.mitigate.fitting import Problem
 from fairgap.mitigate.folds import by_fold, fold_curves, of_folds
@@ -58,9 +59,9 @@ class HeldOut:
             alike, one = like_rows([people.fold, deciding.codes, place_among(cuts, self._score)])
             few = people.fold[one], deciding[one], self._score[one]
 
-            def chances(folds: list[list[Rule]]) -> Iterator[Array]:
+            def chances(folds: list[list[Rule]]) -> Iterator[tuple[Array, int]]:
                 for own, times in groupby(zip(*folds, strict=True)):
-                    yield from [by_fold(own, *few)[alike]] * len([*times])
+                    yield by_fold(own, *few)[alike], len([*times])
 
             return {name: self.count(chances(folds), name) for name, folds in rules.items()}
         mixtures = (rule.mixtures(groups) for own in chain(*rules.values()) for rule in own)
@@ -77,14 +78,13 @@ class HeldOut:
             judged[name] = self._drawn(Tally(cells), name)
         return judged
 
-    def count(self, chances: Iterable[Array], name: str) -> Judged:
-        """Of each rule's chances of selection. Wide tolerances often share one rule."""
-        held, draws, last = list[Tally](), list[Array](), None
-        for chance in chances:
-            held.append(held[-1] if chance is last else self._tallier(chance))
+    def count(self, chances: Iterable[tuple[Array, int]], name: str) -> Judged:
+        """Of each rule's chances of selection, and how many tolerances in a row have that rule."""
+        held, draws = list[Tally](), list[Array]()
+        for chance, times in chances:
+            held += repeat(self._tallier(chance), times)
             if self._people.dependent:
-                draws.append(draws[-1] if chance is last else self._resampled(chance))
-            last = chance
+                draws += repeat(self._resampled(chance), times)
         return (stack_tallies(held), draws) if draws else self._drawn(stack_tallies(held), name)
 
     def _drawn(self, held: Tally, name: str) -> Judged:

@@ -111,7 +111,7 @@ class Execution(Run):
             done = (
                 self._helper.attempt(name, files) if self._helper and name in self._aside else None
             )
-            job = Job(self.config, name, files, self._shared, **done or self._checked(rule))
+            job = Job(self.config, name, files, self._shared, **(done or self._checked(rule)))
             try:
                 self.folder.finish(name, key, self._write(rule, job))
             except BaseException:

@@ -42,7 +42,7 @@ def headline(content: Content, finding: Finding) -> str:
             if finding.verdict == "exceeds"
             else f"the data cannot settle whether {criterion} holds"
         )
-        return f"{by}, {said}. Its figures would reveal a small group's, and are withheld."
+        return f"{by}, {said}. That rests on a few people whose figures are withheld."
     if finding.verdict == "degenerate":
         rule = words.term(content, "selected")
         gaps = "gaps in errors" if finding.reason in MISTAKES else "gaps"
@@ -189,12 +189,11 @@ def _blanks(
 def _unknown_group(
     content: Content, attribute: str, share: float, selection_rate: float | None, left_out: bool
 ) -> str:
-    said = f"is unknown for {percent(share)} of people"
-    if left_out:
-        return f"{code(attribute)} {said}. {words.TOO_FEW_UNKNOWN}"
+    group = code(attribute) if len(content.attributes) > 1 else "The group"
+    said = f"{group} is unknown for {percent(share)} of people"
     if selection_rate is not None:
         said += f", of whom {percent(selection_rate)} have {words.term(content, 'selected')}"
-    return f"The group {said}."
+    return f"{said}. {words.few_unknown(content.config)}" if left_out else f"{said}."
 
 
 def caution(content: Content, found: Caution) -> str:

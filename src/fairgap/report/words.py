@@ -100,12 +100,18 @@ def people(amount: float, content: Content, kind: str = "") -> str:
     return f"{count(amount)} {kind}{one if amount == 1 else unit(content)}"
 
 
-TOO_FEW_UNKNOWN = "They are so few that the figures leave them out, to reveal nobody."
+def _few(config: Config) -> str:
+    return f"under {config.report.min_people} {'held-out ' if config.trains else ''}people"
+
+
+def few_unknown(config: Config) -> str:
+    """Of the people of unknown group, where they are in no figure."""
+    return f"The figures leave them out, as totals would reveal {_few(config)}; verdicts cover all."
 
 
 def withheld(config: Config, groups: list[str], others: int, left_out: bool) -> str:
     """Which groups have no figures, and what that does to the rest."""
-    few = f"under {config.report.min_people} {'held-out ' if config.trains else ''}people"
+    few = _few(config)
     named = [f"{joined(map(quoted, groups), 3)} ({few})"] if groups else []
     if others:
         named.append(

@@ -165,5 +165,5 @@ def blind_frontier(config: Config, inputs: Inputs) -> Table:
         return {}
     people, score = decided.parts.held_out(decided.audited)
     selected = found.frontier[:, found.frontier.shape[1] - len(people) :]
-    judged = HeldOut(people, score, config).count([*selected], "blind")
+    judged = HeldOut(people, score, config).count(((own, 1) for own in selected), "blind")
     return frontier_table(config.leading, found.fitted[1:], found.covered, judged, config)

@@ -8,7 +8,8 @@ from fairgap.config.schema import Config
 from fairgap.data.people import UNLABELLED, People
 from fairgap.measure.blanks import Blanks
 from fairgap.measure.bootstrap import CellDraws
-from fairgap.measure.counts import Counts, Tallier, stack_tallies, tally
+from fairgap.measure.counts import Counts, stack_tallies
+from fairgap.measure.tallying import Tallier, tally
 from fairgap.steps import rows
 from fairgap.steps.deciding import decisions
 from fairgap.steps.graph import Inputs, step

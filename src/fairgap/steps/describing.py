@@ -9,8 +9,8 @@ from fairgap.config.sources import UserTable
 from fairgap.data.people import POSITIVE, UNLABELLED, People
 from fairgap.data.synthetic import LABEL
 from fairgap.errors import listing
-from fairgap.measure.counts import count_cells
 from fairgap.measure.intervals import divide
+from fairgap.measure.tallying import count_cells
 from fairgap.mitigate.approaches import CORRECTED
 from fairgap.steps import correcting, counting, deciding, fitting, rows, training
 from fairgap.steps.declaring import table

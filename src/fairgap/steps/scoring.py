@@ -18,10 +18,11 @@ from fairgap.measure.calibration import (
     calibration_tests_table,
     reliability,
 )
-from fairgap.measure.counts import Tally, persons_above
+from fairgap.measure.counts import Tally
 from fairgap.measure.curves import Curve, curve_pieces, group_curves, tally_at
 from fairgap.measure.score_metrics import score_metrics_table
 from fairgap.measure.scored_rows import ScoredRows, scored_rows
+from fairgap.measure.tallying import persons_above
 from fairgap.measure.thresholds import sweep_grid, thresholds_table
 from fairgap.mitigate.approaches import CALIBRATED
 from fairgap.mitigate.calibrators import calibrated_scores, calibrators_table

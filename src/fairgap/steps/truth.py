@@ -12,8 +12,9 @@ from fairgap.data.generated import draw
 from fairgap.data.people import UNLABELLED, Attribute, People
 from fairgap.data.spelling import key
 from fairgap.data.synthetic import GROUP, population
-from fairgap.measure.counts import OUTCOMES, Tally, count_cells
+from fairgap.measure.counts import OUTCOMES, Tally
 from fairgap.measure.rates import Truth
+from fairgap.measure.tallying import count_cells
 from fairgap.mitigate.approaches import CORRECTED
 from fairgap.models.features import columns_named, telling_features
 from fairgap.seeds import stream

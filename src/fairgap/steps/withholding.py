@@ -169,6 +169,7 @@ def _without_groups(spec: TableSpec, found: Table, whole: Table, listed: Table) 
         # A plan for the groups that are shown is none for the verdict, and one for all reveals
         # them.
         unplanned = np.isin(found["attribute"], overall["attribute"][~unknown])
+        unplanned |= found["verdict"] != "inconclusive"
         found |= {
             n: np.where(unplanned, np.nan, found[n]) for n in ("rows_needed", "rows_needed_as_seen")
         }

@@ -9,7 +9,7 @@ from fairgap.measure.planning import POWER
 from fairgap.report import words
 from fairgap.report.blocks import Block, Bullets, Fold, Grid, Heading, Picture, estimate
 from fairgap.report.drawing import INK, MUTED, Drawing, Forest, Style, points_tick
-from fairgap.report.formats import capitalised, code, count, joined, points, shortened
+from fairgap.report.formats import capitalised, code, count, joined, points, sentences, shortened
 from fairgap.report.reasons import reason
 from fairgap.report.topic import Figure, Measure, Topic, Trend, measured
 
@@ -52,10 +52,10 @@ def _blocks(content: Content, assessment: Assessment) -> Iterator[Block]:
     )
     yield Picture("gaps")
     lacking = joined(map(code, dict.fromkeys(row["attribute"] for row in content.withheld())))
-    partial = lacking and (
-        f"By {lacking} the figures leave out the withheld groups. The verdicts cover them, and so "
-        "may differ."
-    )
+    partial = lacking and f"By {lacking} the figures leave out the withheld groups."
+    if gone := joined(map(code, content.unknown_left_out)):
+        partial = sentences(partial, f"All figures leave out the few people of unknown {gone}.")
+    partial = partial and f"{partial} The verdicts cover them, and so may differ."
     rows = words.with_criteria(gaps)
     named = [Heading("Criterion", "name"), Heading("By", "attribute")]
     sizes = [Heading("Verdict", "verdict"), *estimate("Gap, points", "value", points, "")]

@@ -166,7 +166,7 @@ def _of(content: Content, attribute: str) -> Iterator[Block]:
     note = sentences(
         f"Group unknown: {words.people(total['unknown'], content)}, of {count(total['rows'])} in "
         "all.",
-        words.TOO_FEW_UNKNOWN if attribute in content.unknown_left_out else "",
+        words.few_unknown(config) if attribute in content.unknown_left_out else "",
         aside if any(row["excluded"] for row in rows) else "",
         some,
     )
