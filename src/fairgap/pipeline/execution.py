@@ -64,7 +64,7 @@ class Execution(Run):
             steps = {deploying.policies, *training.model_steps(config).values()}
             if own := {name for name in self.stale if steps.intersection(self.rules[name].outputs)}:
                 self._aside |= own
-                modules += ["fairgap.deploy.archive"]
+                modules += ["fairgap.models.training", "fairgap.deploy.archive"]
         if self._aside:
             self._helper = Helper(self._outputs, modules)
 
