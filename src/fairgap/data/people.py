@@ -38,6 +38,10 @@ class Attribute:
     def __getitem__(self, rows: Array | slice) -> Self:
         return replace(self, codes=self.codes[rows])
 
+    def take(self, rows: Array) -> Self:
+        """As an array's own, which is quicker than indexing."""
+        return replace(self, codes=self.codes.take(rows))
+
     def __len__(self) -> int:
         return len(self.codes)
 

@@ -70,7 +70,7 @@ class Sample:
         """Some rows, with new weights if given."""
         if weight is None and self.weight is not None:
             weight = self.weight[rows]
-        features = tuple(f._replace(column=f.column[rows]) for f in self.features)
+        features = tuple(f._replace(column=f.column.take(rows)) for f in self.features)
         person = None if self.person is None else self.person[rows]
         return Sample(features, self.error[rows], weight, self.survey, person)
 
@@ -127,8 +127,11 @@ def halves(sample: Sample, seed: int) -> tuple[Sample, Sample]:
     """Send each person to the search or the confirming half by the toss of a coin."""
     random = stream(seed, "pockets")
     if sample.weight is None or sample.survey or sample.person is not None:
-        person = np.arange(len(sample)) if sample.person is None else sample.person
-        heads = random.integers(2, size=person.max(initial=-1) + 1, dtype=bool)[person]
+        if sample.person is None:
+            heads = random.integers(2, size=len(sample), dtype=bool)
+        else:
+            tosses = random.integers(2, size=sample.person.max(initial=-1) + 1, dtype=bool)
+            heads = tosses[sample.person]
         return sample.take(np.flatnonzero(heads)), sample.take(np.flatnonzero(~heads))
     searched = random.binomial(sample.weight.astype(np.int64), 0.5).astype(float)
     first, second = (
