@@ -227,6 +227,7 @@ def test_a_files_id_column_is_found_and_its_blanks_outlive_the_steps(suffix, tmp
     assert pd.read_csv(tmp_path / "ratios.csv").loc[0, ["people", "rows"]].tolist() == [100, 300]
 
 
+@pytest.mark.slow
 def test_a_sweep_leads_with_its_worst_attribute_and_each_settings_own_criterion(tmp_path):
     words = [
         *BY_SEX[:2],

@@ -26,6 +26,7 @@ def tables(folder):
     return {path.name: path.read_bytes() for path in folder.glob("*.parquet")}
 
 
+@pytest.mark.slow
 def test_a_sweep_on_slurm_gives_the_local_tables(tmp_path):
     cluster, local, states = tmp_path / "on slurm", tmp_path / "local", tmp_path / "states"
     often = ["--slurm-init-seconds-before-status-checks=2", "--seconds-between-status-checks=2"]

@@ -2,6 +2,7 @@
 
 import sys
 
+import pytest
 from support import fairgap, run_program
 
 START = """
@@ -47,6 +48,7 @@ Helper(lambda: (os.kill(os.getppid(), signal.SIGKILL), time.sleep(3000)), []).at
     run(program, tmp_path, status=-9)
 
 
+@pytest.mark.slow
 def test_figures_models_and_policies_are_the_same_with_and_without_it(tmp_path):
     made = []
     for cores in "12":

@@ -49,6 +49,7 @@ def test_a_second_run_does_nothing(study):
     assert times(folder) == before
 
 
+@pytest.mark.slow
 def test_overrides_get_their_own_folder_and_no_golden_check(study):
     home, folder, _ = study
     before = contents(folder)
