@@ -148,6 +148,7 @@ def test_figures_without_a_few_unknown_people_say_that_verdicts_cover_them(audit
     df = pd.DataFrame(cells, columns=["sex", "g", "d", "n"])
     audit = audited(df, groups=["sex", "g"], decision="d", count="n")
     said = " ".join(audit.summary().split())
+    assert "`g` is unknown for 4.8% of people" in said
     assert "verdicts cover all" in said and "in the totals" not in said
     assert "The verdicts cover them" in read(audit, "gaps")
     assert row(audit.gaps, attribute="sex").verdict == "exceeds"

@@ -71,7 +71,8 @@ def persons_above(people: People, attribute: Attribute, score: Array, cuts: Arra
         people.person, attribute.codes, len(attribute.groups) + 1, people.weight
     )
     (index, labels), falling = _by_label(units, people), np.argsort(-cuts)
-    bands = members_of(np.searchsorted(-cuts[falling], -score).astype(np.int16), len(cuts) + 1)
+    band = np.searchsorted(-cuts[falling], -score).astype(np.min_scalar_type(len(cuts)))
+    bands = members_of(band, len(cuts) + 1)
 
     def add(sums: Array, rows: Array) -> None:
         np.add.at(sums.ravel(), index[rows], 1.0 if people.weight is None else people.weight[rows])
@@ -92,6 +93,7 @@ class Tallier:
 
     def __init__(self, people: People, place: Array, size: int) -> None:
         self._people, self._size, self._index = people, size, people.cells(place)
+        self._squared = people.weight**2 if people.survey and people.weight is not None else None
         if people.person is not None:
             self.units = Units.of_persons(people.person, place, size, people.weight)
             self.by_unit = unit_counter(self.units, people)
@@ -108,9 +110,8 @@ class Tallier:
         else:
             own = self.by_unit(chance) if by_unit is None else by_unit
             cells, persons = _by_person(self.units, own)
-        if people.survey and people.weight is not None:
-            squares = count_cells(self._index, size * 3, chance, people.weight**2)
-            squares = squares.reshape(size, 3, 2)
+        if self._squared is not None:
+            squares = count_cells(self._index, size * 3, chance, self._squared).reshape(size, 3, 2)
         return Tally(cells.reshape(size, 3, 2), squares, persons)
 
 
